@@ -1,0 +1,1 @@
+"""What a frame holds and the maths that prepares it. Nothing here imports Blender."""

@@ -1,0 +1,47 @@
+"""The array type, and the few matrix helpers that the core shares."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+
+def lengths(vectors: Array) -> Array:
+    """The length of each vector along the last axis."""
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+
+
+def transformed(matrix: Array, points: Array) -> Array:
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def translation(offset: Array) -> Array:
+    matrix = np.eye(4)
+    matrix[:3, 3] = offset
+    return matrix
+
+
+def determinants(matrices: Array) -> Array:
+    """Of each matrix's linear part. Several times faster than LAPACK at this size."""
+    (a, b, c), (d, e, f), (g, h, i) = matrices[:, :3, :3].transpose(1, 2, 0)
+    return a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)
+
+
+def axes_of(matrix: Array) -> Array:
+    """The matrix's x, y and z axes as orthonormal rows. Z keeps its direction, and a mirror stays one."""
+    basis, triangle = np.linalg.qr(matrix[:3, [2, 0, 1]])
+    return (basis * np.where(np.diag(triangle) < 0, -1, 1)).T[[1, 2, 0]]
+
+
+def frames_along(directions: Array) -> Array:
+    """Rotations whose z axes are the given unit vectors."""
+    helper = np.where(np.abs(directions[:, 2:]) < 0.9, (0.0, 0.0, 1.0), (1.0, 0.0, 0.0))
+    across = np.cross(helper, directions)
+    across /= np.maximum(lengths(across), 1e-30)[:, None]
+    return np.stack([across, np.cross(directions, across), directions], axis=2)
+
+
+def box_corners(low: Array, high: Array) -> Array:
+    return np.where(np.indices((2, 2, 2)).reshape(3, -1).T, high, low)

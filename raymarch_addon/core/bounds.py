@@ -1,0 +1,93 @@
+"""Sizes that flow up from members to groups: boxes, blend widths and Lipschitz bounds."""
+
+import numpy as np
+
+from .arrays import Array, determinants, lengths
+from .operands import levels
+from .placement import SMALLEST_SCALE, Placement
+from .shapes import PLANE, Operation
+
+# The steepest slope of `lumps` in groups.glsl, at one radian per unit.
+LUMP_SLOPE = np.sqrt(3) * (0.42 + 0.17 * 2.03 + 0.07 * 4.11)
+
+
+class Bounds:
+    """Outside its box, an operand's distance is at least the distance to the box divided by `slack`."""
+
+    def __init__(self, operands: Array, parents: Array, placement: Placement) -> None:
+        count = len(operands)
+        is_group = operands["is_group"]
+        self.endless = ~is_group & (operands["shape"] == PLANE)
+        self.blend = operands["blend"] * operands["inherited_scale"]
+        self.erosion = np.zeros(count)
+        self.influence = operands["influence"].astype(float)
+        self.deformation = np.zeros((count, 4))  # twist and bend per metre, lump height, lump frequency
+        self.warp_radius = np.zeros(count)
+        self.warp_stretch = np.ones(count)
+        self.lipschitz = np.ones(count)
+
+        boxless = (is_group | self.endless)[:, None]
+        self.low = np.where(boxless, np.inf, placement.centre - placement.reach)
+        self.high = np.where(boxless, -np.inf, placement.centre + placement.reach)
+        self.radius = np.where(is_group, 0, placement.radius)
+        self.slack = np.where(is_group | self.endless, 1, placement.slack)
+        self._inner_radius = np.where(is_group, 0, placement.inner_radius)
+
+        for rows in levels(operands["depth"], deepest_first=True):
+            self._deform(operands, rows[is_group[rows]])
+            self._fade(operands["operation"][rows], rows)
+            if parents[rows[0]] >= 0:
+                self._gather(rows, parents[rows])
+
+    def _fade(self, operation: Array, rows: Array) -> None:
+        """Caps the blend. A fading union or cut wears its operand away; the rest are mixed on the GPU."""
+        bounded = ~self.endless[rows]
+        self.blend[rows] = np.minimum(self.blend[rows], np.where(bounded, 4 * self.radius[rows], np.inf))
+        worn = rows[bounded & (operation <= Operation.SUBTRACT) & (self.influence[rows] < 1)]
+        self.erosion[worn] = (1 - self.influence[worn]) * self._inner_radius[worn]
+        self.blend[worn] *= self.influence[worn]
+        self.influence[worn] = 1
+
+    def _gather(self, rows: Array, parents: Array) -> None:
+        groups, starts, sizes = np.unique(parents, return_index=True, return_counts=True)
+        # However long a chain of blends is, it swells by no more than its widest.
+        widest = np.maximum.reduceat(self.blend[rows], starts)
+        swell = (np.repeat(widest, sizes) * self.slack[rows])[:, None]
+        self.low[groups] = np.minimum.reduceat(self.low[rows] - swell, starts)
+        self.high[groups] = np.maximum.reduceat(self.high[rows] + swell, starts)
+        self.slack[groups] = np.maximum.reduceat(self.slack[rows], starts)
+        self.endless[groups] = np.logical_or.reduceat(self.endless[rows], starts)
+        self._inner_radius[groups] = np.maximum.reduceat(self._inner_radius[rows], starts) + widest
+        with np.errstate(invalid="ignore"):  # an endless member has no centre, and its group no radius
+            centres = (self.low + self.high) / 2
+            farthest = lengths(centres[rows] - centres[parents]) + self.radius[rows]
+        self.radius[groups] = np.fmax.reduceat(np.nan_to_num(farthest), starts)
+
+    def _deform(self, operands: Array, groups: Array) -> None:
+        rows = groups[(operands["twist"][groups] != 0) | (operands["bend"][groups] != 0)]
+        rows = rows[~self.endless[rows]]
+        if rows.size:
+            matrices = operands["matrix"][rows]
+            centre = matrices[:, :3, 3]
+            height = 2 * np.maximum(lengths(matrices[:, :3, 2]), SMALLEST_SCALE)
+            twist, bend = operands["twist"][rows] / height, operands["bend"][rows] / height / 2
+            radius = lengths(np.maximum(centre - self.low[rows], self.high[rows] - centre))
+            shear = np.abs(twist) * radius
+            self.deformation[rows, 0], self.deformation[rows, 1] = twist, bend
+            self.warp_radius[rows] = radius
+            self.warp_stretch[rows] = (shear + np.hypot(shear, 2)) / 2 * (1 + np.abs(bend) * radius)
+            # Both turn points about the centre, so the operand stays within this ball.
+            self.low[rows], self.high[rows] = centre - radius[:, None], centre + radius[:, None]
+            self.slack[rows] = 1
+
+        rows = groups[operands["noise"][groups] != 0]
+        if rows.size:
+            scale = np.maximum(np.cbrt(np.abs(determinants(operands["matrix"][rows]))), SMALLEST_SCALE)
+            height = operands["noise"][rows] * scale / self.warp_stretch[rows]
+            frequency = np.pi / (operands["noise_size"][rows] * scale)
+            self.deformation[rows, 2], self.deformation[rows, 3] = height, frequency
+            self.lipschitz[rows] = 1 + height * frequency * LUMP_SLOPE
+            self.low[rows] -= (height * self.slack[rows])[:, None]
+            self.high[rows] += (height * self.slack[rows])[:, None]
+            self._inner_radius[rows] += height
+            self.slack[rows] *= self.lipschitz[rows]

@@ -1,0 +1,118 @@
+"""Everything that one picture depends on, apart from the view and the meshes."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Array
+from .lighting import Lighting
+from .operands import ends_of, with_members
+from .problems import Problem
+from .program import Program, compile_program, effective, in_use
+from .rings import Sonar
+from .shapes import PLANE, Operation
+
+
+class Shading(IntEnum):
+    AUTO = 0
+    STUDIO = 1
+    SCENE = 2
+    FLAT = 3
+    NORMALS = 4
+    DISTANCE = 5
+    STEPS = 6
+
+    @property
+    def is_lit(self) -> bool:
+        return self < Shading.FLAT
+
+    @property
+    def is_diagnostic(self) -> bool:
+        return self > Shading.FLAT
+
+
+class Tracing(NamedTuple):
+    max_steps: int = 256
+    tolerance: float = 0.25  # of a pixel's footprint
+    max_distance: float = 1e5
+    prune: bool = True  # off only to check and time the fast path against the plain one
+
+
+class Style(NamedTuple):
+    shading: Shading = Shading.STUDIO
+    shadows: bool = True
+    ambient_occlusion: bool = True
+    bounces: int = 2
+    volume_steps: int = 24
+    tracing: Tracing = Tracing()
+
+
+class Shapes:
+    """The programs of a frame's expanded operands."""
+
+    def __init__(self, operands: Array, outlines: Array) -> None:
+        self._operands = operands
+        self._outlines = outlines
+        self._blockers: dict[int, Program | None] = {}
+        usable = in_use(operands)
+        is_volume = with_members(operands["look"] != 0, operands["depth"])
+        self._solid_rows = usable & ~is_volume
+        alive, self.stranded = effective(operands, self._solid_rows)
+        self.solid = compile_program(operands, alive, outlines)
+        self.volume = None
+        if is_volume.any():
+            alive, stranded = effective(operands, usable & (is_volume | operands["is_group"]))
+            self.volume = compile_program(operands, alive, outlines)
+            self.stranded = self.stranded | stranded
+
+    @cached_property
+    def stranded_owners(self) -> list[int]:
+        """Those that cut, paint or morph with nothing before them."""
+        return sorted(set(self._operands["owner"][self.stranded].tolist()))
+
+    @cached_property
+    def unwarped_owners(self) -> list[int]:
+        """Those whose twist or bend is ignored, because they hold a plane."""
+        rows = self._operands
+        warped = np.flatnonzero((rows["twist"] != 0) | (rows["bend"] != 0))
+        if not warped.size:
+            return []
+        planes_before = np.append(0, np.cumsum((rows["shape"] == PLANE) & ~rows["is_group"]))
+        endless = warped[planes_before[ends_of(rows["depth"])[warped]] > planes_before[warped]]
+        return sorted(set(rows["owner"][endless].tolist()))
+
+    def blockers(self, bit: int) -> Program | None:
+        """The solid shapes of one linked collection, with all their cuts."""
+        if not bit:
+            return self.solid
+        if bit not in self._blockers:
+            rows = self._operands
+            linked = (rows["links"] & bit != 0) | rows["is_group"]
+            linked |= with_members(rows["operation"] != Operation.UNION, rows["depth"])
+            self._blockers[bit] = compile_program(rows, effective(rows, self._solid_rows & linked)[0], self._outlines)
+        return self._blockers[bit]
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    style: Style = Style()
+    shapes: Shapes | None = None
+    sonar: Sonar | None = None
+    lighting: Lighting | None = None  # the studio's if None
+    owners: tuple[str, ...] = ()  # the names of the objects that operands' `owner` counts
+    problems: tuple[Problem, ...] = ()
+
+    @property
+    def solid(self) -> Program | None:
+        return self.shapes.solid if self.shapes else None
+
+    @property
+    def volume(self) -> Program | None:
+        return self.shapes.volume if self.shapes else None
+
+    @property
+    def is_blank(self) -> bool:
+        return not (self.solid or self.volume or self.sonar)

@@ -1,0 +1,197 @@
+"""Compiles operands into the tables that the GPU's one fixed interpreter reads (shaders/lib/program.glsl)."""
+
+from dataclasses import dataclass
+from enum import IntFlag
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Array, axes_of, determinants
+from .bounds import Bounds
+from .operands import MAX_DEPTH, ends_of, levels, parents_of, take, with_members
+from .placement import SMALLEST_SCALE, Placement, place
+from .problems import LimitError
+from .shapes import SHAPES, SPHERE, Operation
+
+NODE_TEXELS = 8
+MATERIAL_TEXELS = 3
+ENTRY_SHIFT = 5
+
+_CONVEX = np.array([shape.convex for shape in SHAPES])
+
+
+class Entry(IntFlag):
+    """The low bits of a list entry. Its node's row stands above them."""
+
+    BALL = 1  # a true sphere in a smooth union: needs only a centre, a radius and a blend
+    CONVEX = 2
+    OPEN = 4
+    CLOSE = 8
+    START = 16  # set by pruning: nothing before it in its group matters
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """Positions are relative to `origin`, so that work far from the world's origin keeps its precision."""
+
+    origin: Array
+    half_size: Array  # of the box outside which only `endless_entries` matter
+    nodes: Array
+    materials: Array
+    outlines: Array
+    entries: Array
+    endless_entries: Array
+    typical_size: float
+
+    @cached_property
+    def geometry_key(self) -> tuple[bytes, ...]:
+        tables = (self.origin, self.nodes, self.outlines, self.entries, self.endless_entries)
+        return tuple(table.tobytes() for table in tables)
+
+    @cached_property
+    def is_reflective(self) -> bool:
+        return bool(self.materials[:, 0, 3].any() or self.materials[:, 1, 1].any())
+
+    @cached_property
+    def has_selection(self) -> bool:
+        return bool(self.materials[:, 2, 0].any())
+
+
+def effective(operands: Array, usable: Array) -> tuple[Array, Array]:
+    """Which rows can change the result, and which cannot because nothing comes before them."""
+    depth, is_group, operation = operands["depth"], operands["is_group"], operands["operation"]
+    parents = parents_of(depth)
+    alive = usable.copy()
+    stranded = np.zeros(len(operands), bool)
+    filled = np.zeros(len(operands) + 1, bool)
+    for rows in levels(depth, deepest_first=True):
+        rows = rows[alive[rows] & (filled[rows] | ~is_group[rows])]
+        first_union = np.full(len(operands) + 1, len(operands))
+        unions = rows[operation[rows] == Operation.UNION][::-1]
+        first_union[parents[unions]] = unions
+        stranded[rows] = rows < first_union[parents[rows]]
+        filled[parents[unions]] = True
+    alive &= ~stranded & (filled[:-1] | ~is_group)
+    return ~with_members(~alive, depth), stranded
+
+
+def in_use(operands: Array) -> Array:
+    """A shape without volume still counts where its vanishing leaves nothing, so that there is no pop."""
+    solid = np.abs(determinants(operands["matrix"])) > SMALLEST_SCALE**3
+    erases = (operands["operation"] == Operation.INTERSECT) | (operands["operation"] == Operation.MORPH)
+    return ~operands["mute"] & (operands["influence"] > 0) & (solid | erases | operands["is_group"])
+
+
+def compile_program(operands: Array, alive: Array, outlines: Array) -> Program | None:
+    if not alive.any():
+        return None
+    if not alive.all():
+        operands = take(operands, alive)
+    if operands["depth"].max() > MAX_DEPTH:
+        raise LimitError(f"groups, instances and modifiers nest more than {MAX_DEPTH} deep")
+    placement = place(operands)
+    bounds = Bounds(operands, parents_of(operands["depth"]), placement)
+    low, high = _box(operands, bounds)
+    origin = (low + high) / 2
+    nodes = _nodes(operands, placement, bounds, origin)
+    codes = _codes(operands, placement, bounds)
+    radii = bounds.radius[~operands["is_group"] & ~bounds.endless]
+    return Program(
+        origin=origin,
+        half_size=(high - low) / 2,
+        nodes=nodes,
+        materials=_materials(operands),
+        outlines=outlines,
+        entries=_entries(operands["depth"], codes),
+        endless_entries=_endless_entries(operands, bounds, codes),
+        # Weighted by size, so that a shape that shrinks away changes it smoothly.
+        typical_size=float((radii**2).sum() / radii.sum()) if radii.size else 1.0,
+    )
+
+
+def _box(operands: Array, bounds: Bounds) -> tuple[Array, Array]:
+    rows = np.flatnonzero((operands["depth"] == 0) & (bounds.low[:, 0] < np.inf))
+    if not rows.size:
+        centre = operands["matrix"][0, :3, 3]
+        return centre - 1, centre + 1
+    # Each endless operand can carry a neighbour's influence one blend further.
+    swell = bounds.blend[rows].max() + np.count_nonzero(bounds.endless) * 2 * bounds.blend.max()
+    margin = (swell * bounds.slack[rows])[:, None]
+    low, high = (bounds.low[rows] - margin).min(axis=0), (bounds.high[rows] + margin).max(axis=0)
+    rim = 0.005 * (high - low).max()
+    return low - rim, high + rim
+
+
+def _nodes(operands: Array, placement: Placement, bounds: Bounds, origin: Array) -> Array:
+    nodes = np.zeros((len(operands), NODE_TEXELS, 4), "f4")
+    nodes[:, 0, :3], nodes[:, 0, 3] = placement.centre - origin, placement.size[:, 0]
+    nodes[:, 1, 0] = bounds.blend
+    # Cells much smaller than this would keep no fewer shapes.
+    nodes[:, 1, 1] = np.where(bounds.endless, 1e30, bounds.radius + bounds.blend)
+    nodes[:, 1, 2], nodes[:, 1, 3] = operands["operation"], operands["blend_type"]
+    nodes[:, 2:5, :3], nodes[:, 2:5, 3] = placement.to_local, placement.size
+    for number in np.flatnonzero(np.bincount(operands["shape"])):
+        for slot, name in enumerate(SHAPES[number].parameters):
+            np.copyto(nodes[:, 5, slot], operands[name], where=operands["shape"] == number)
+    nodes[:, 5, 2] = operands["rounding"] * operands["inherited_scale"]
+    nodes[:, 5, 3] = operands["shape"]
+    nodes[:, 6, 0] = placement.distance_scale
+    nodes[:, 6, 1] = operands["shell"] * operands["inherited_scale"]
+    nodes[:, 6, 2], nodes[:, 6, 3] = bounds.erosion, bounds.influence
+
+    groups = np.flatnonzero(operands["is_group"])
+    nodes[groups, 0, 3] = bounds.warp_radius[groups]
+    nodes[groups, 5] = bounds.deformation[groups]
+    nodes[groups, 6, 0] = 1 / bounds.lipschitz[groups]
+    nodes[groups, 7, 0] = bounds.warp_stretch[groups]
+    for row in groups[bounds.deformation[groups].any(axis=1)]:
+        nodes[row, 2:5, :3] = axes_of(operands["matrix"][row])
+    return nodes
+
+
+def _materials(operands: Array) -> Array:
+    materials = np.zeros((len(operands), MATERIAL_TEXELS * 4), "f4")
+    materials[:, :3] = operands["color"]
+    names = ("reflectivity", "roughness", "metallic", "emission", "density", "selected", "owner", "links")
+    for column, name in enumerate(names, start=3):
+        materials[:, column] = operands[name]
+    return materials.reshape(-1, MATERIAL_TEXELS, 4)
+
+
+def _codes(operands: Array, placement: Placement, bounds: Bounds) -> Array:
+    """Each operand's list entry. On a group, CONVEX says that it merely joins its members."""
+    plain = (operands["operation"] == Operation.UNION) & (operands["shell"] == 0) & (operands["influence"] == 1)
+    is_group = operands["is_group"]
+    convex = plain & np.where(is_group, ~bounds.deformation.any(axis=1), _CONVEX[operands["shape"]])
+    ball = convex & ~is_group & (operands["shape"] == SPHERE) & (operands["blend_type"] == 0)
+    ball &= placement.slack < 1 + 1e-5
+    flags = ball * Entry.BALL.value | convex * Entry.CONVEX.value | is_group * Entry.OPEN.value
+    return np.arange(len(operands)) << ENTRY_SHIFT | flags
+
+
+def _entries(depth: Array, codes: Array) -> Array:
+    """The codes in order, with a closing entry after each group's last member."""
+    groups = np.flatnonzero(codes & Entry.OPEN.value)[::-1]
+    if groups.size:
+        codes = np.insert(codes, ends_of(depth)[groups], codes[groups] ^ (Entry.OPEN | Entry.CLOSE).value)
+    return codes.astype("f4")
+
+
+def _endless_entries(operands: Array, bounds: Bounds, codes: Array) -> Array:
+    """The program far from every bounded shape, where only planes are left."""
+    if not bounds.endless.any():
+        return np.zeros(0, "f4")
+    operation = operands["operation"]
+    mixes = (operation == Operation.MORPH) | ((operation == Operation.INTERSECT) & (bounds.influence < 1))
+    parents = parents_of(operands["depth"])
+    has_plane = np.append(bounds.endless, True)[parents]
+    if (mixes & has_plane).any():  # mixed with a plane, a shape matters at any distance
+        return _entries(operands["depth"], codes)
+    usable = bounds.endless.copy()
+    while True:
+        alive = effective(operands, usable)[0]
+        before = usable.copy()
+        for row in np.flatnonzero(~alive & (operation == Operation.INTERSECT)):
+            usable[:row] &= parents[:row] != parents[row]
+        if (usable == before).all():
+            return _entries(operands["depth"][alive], codes[alive])

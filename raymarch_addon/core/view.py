@@ -1,0 +1,123 @@
+"""A camera and its pixels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Array, box_corners, transformed, translation
+
+_CUBE_FACES = [  # right, up and forward, in the order that distance_maps.glsl expects
+    ((0, -1, 0), (0, 0, 1), (1, 0, 0)),
+    ((0, 1, 0), (0, 0, 1), (-1, 0, 0)),
+    ((1, 0, 0), (0, 0, 1), (0, 1, 0)),
+    ((-1, 0, 0), (0, 0, 1), (0, -1, 0)),
+    ((-1, 0, 0), (0, 1, 0), (0, 0, 1)),
+    ((1, 0, 0), (0, 1, 0), (0, 0, -1)),
+]
+
+
+class Rect(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Depth means distance along the camera's axis. Positions on the GPU are relative to `position`."""
+
+    size: tuple[int, int]
+    camera: Array  # camera to world, without scale
+    projection: Array  # OpenGL's convention
+
+    @cached_property
+    def key(self) -> tuple[object, ...]:
+        return self.size, self.camera.tobytes(), self.projection.tobytes()
+
+    @property
+    def position(self) -> Array:
+        return self.camera[:3, 3]
+
+    @property
+    def is_perspective(self) -> bool:
+        return bool(self.projection[3, 2])
+
+    @property
+    def clip(self) -> tuple[float, float]:
+        scale, offset = self.projection[2, 2:]
+        if self.is_perspective:
+            # Single precision rounds a very long clip range to an endless one.
+            return offset / (scale - 1), offset / min(scale + 1, -1e-9)
+        return (offset + 1) / scale, (offset - 1) / scale
+
+    def rays(self) -> tuple[Array, Array]:
+        """Maps from (x, y, 1) in pixels to a ray's origin, and to its travel per unit of depth."""
+        scale = self.projection.diagonal()[:2]
+        shift = self.projection[:2, 2] if self.is_perspective else -self.projection[:2, 3]
+        across = np.zeros((3, 3))
+        across[[0, 1], [0, 1]] = 2 / (scale * self.size)
+        across[:2, 2] = (shift - 1) / scale
+        forward = np.diag([0.0, 0.0, -1.0])
+        origin, travel = (0 * across, across + forward) if self.is_perspective else (across, forward)
+        return self.camera[:3, :3] @ origin, self.camera[:3, :3] @ travel
+
+    def resized(self, size: tuple[int, int]) -> View:
+        return replace(self, size=size)
+
+    def cropped(self, x: float, y: float, width: int, height: int) -> View:
+        """The view of a rectangle of pixels. A fractional corner shifts the samples within their pixels."""
+        size, part = np.array(self.size), np.array((width, height))
+        zoom = np.eye(4)
+        zoom[[0, 1], [0, 1]] = size / part
+        zoom[:2, 3] = (size - part - 2 * np.array((x, y))) / part
+        return View((width, height), self.camera, zoom @ self.projection)
+
+    def through_lens(self, offset: Array, focus: float) -> View:
+        """The view from another point of the aperture: only what lies at depth `focus` stays put."""
+        projection = self.projection.copy()
+        if self.is_perspective:
+            projection[:2, 2] -= projection.diagonal()[:2] * offset / focus
+        return View(self.size, self.camera @ translation(np.append(offset, 0)), projection)
+
+    def to_pixels(self, points: Array) -> Array:
+        """Rows of x, y and the clip-space w, which is not positive behind a perspective camera."""
+        local = transformed(np.linalg.inv(self.camera), points)
+        clip = local @ self.projection[:, :3].T + self.projection[:, 3]
+        w = clip[:, 3:]
+        return np.hstack([(clip[:, :2] / np.maximum(w, 1e-12) + 1) / 2 * self.size, w])
+
+    def rect_around(self, low: Array, high: Array) -> Rect:
+        """The pixels whose rays can meet a box."""
+        corners = self.to_pixels(box_corners(low, high))
+        if (corners[:, 2] <= 0).any():
+            return Rect(0, 0, *self.size)
+        start = np.clip(np.floor(corners[:, :2].min(axis=0)) - 1, 0, self.size)
+        end = np.clip(np.ceil(corners[:, :2].max(axis=0)) + 1, 0, self.size)
+        return Rect(*(int(value) for value in (*start, *(end - start))))
+
+
+def perspective_view(camera: Array, pixels: int, zoom: float, near: float, far: float) -> View:
+    projection = np.diag([zoom, zoom, (far + near) / (near - far), 0.0])
+    projection[2, 3], projection[3, 2] = 2 * far * near / (near - far), -1
+    return View((pixels, pixels), camera, projection)
+
+
+def cube_views(position: Array, pixels: int, near: float, far: float) -> list[View]:
+    """Six square views that see all round a point."""
+    views = []
+    for right, up, forward in _CUBE_FACES:
+        camera = translation(position)
+        camera[:3, :3] = np.transpose([right, up, np.negative(forward)])
+        views.append(perspective_view(camera, pixels, 1, near, far))
+    return views
+
+
+def parallel_view(camera: Array, pixels: int, radius: float, near: float, far: float) -> View:
+    projection = np.diag([1 / radius, 1 / radius, 2 / (near - far), 1.0])
+    projection[2, 3] = (far + near) / (near - far)
+    return View((pixels, pixels), camera, projection)

@@ -1,0 +1,1 @@
+"""Where the picture goes: the viewport, renders, playblasts and meshes."""

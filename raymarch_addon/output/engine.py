@@ -1,0 +1,93 @@
+"""The RAYMARCH render engine. It renders the effect alone, for its own scene or as a companion for another."""
+
+import traceback
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..core.problems import RaymarchError
+from ..render.shaders import Shaders
+from ..scene.properties import settings_of
+from ..scene.reader import Purpose
+from . import companion
+from .mismatches import mismatches
+from .shot import DATA, LAYER, SHAPES, SONAR, Shot, Tile
+
+# Name: channels, socket type, the shot's picture and its columns.
+_EXTRA_PASSES = {
+    "Sonar": ("RGBA", "COLOR", SONAR, np.s_[:]),
+    "Shapes": ("RGBA", "COLOR", SHAPES, np.s_[:]),
+    "ShapeDepth": ("Z", "VALUE", DATA, np.s_[3:]),
+    "ShapeNormal": ("XYZ", "VECTOR", DATA, np.s_[:3]),
+}
+_WHOLE_LAYER = ("RGBA", "COLOR", LAYER, np.s_[:])
+
+# Apart from the viewport's: in the window, renders run on a thread with a GPU context of its own.
+shaders = Shaders()
+
+
+def _passes_of(scene: Any) -> dict[str, tuple[str, str, str, slice]]:
+    main = companion.main_of(scene)
+    passes = {companion.LAYER_PASS if main else "Combined": _WHOLE_LAYER}
+    return passes | (_EXTRA_PASSES if settings_of(main or scene).use_passes else {})
+
+
+class RaymarchEngine(bpy.types.RenderEngine):
+    bl_idname = companion.ENGINE
+    bl_label = "Raymarch"
+    bl_use_gpu_context = True
+    bl_use_eevee_viewport = True
+    bl_use_postprocess = True
+    bl_use_shading_nodes_custom = False
+
+    def update_render_passes(self, scene: Any = None, renderlayer: Any = None) -> None:
+        for name, (channels, socket, _, _) in ({"Combined": _WHOLE_LAYER} | _passes_of(scene)).items():
+            self.register_pass(scene, renderlayer, name, len(channels), channels, socket)  # type: ignore[arg-type]
+
+    def render(self, depsgraph: Any) -> None:
+        passes = _passes_of(depsgraph.scene)
+        for name, (channels, *_) in passes.items():
+            if name != "Combined":
+                self.add_pass(name, len(channels), channels)
+        delivered = False
+        try:
+            for tile in self._tiles(depsgraph):
+                self._deliver(tile, passes, depsgraph.view_layer.name)
+                delivered = True
+        except Exception as error:  # an error report stops Blender from writing a frame that lacks the effect
+            if not isinstance(error, RaymarchError):
+                traceback.print_exc()
+            message = f"Raymarch & Sonar could not render: {error}"
+            self.error_set(message)
+            self.report({"ERROR"}, message)
+        if not delivered:  # Blender 5.2 crashes on saving a render without any result
+            self.end_result(self.begin_result(0, 0, 1, 1, layer=depsgraph.view_layer.name))
+
+    def _tiles(self, depsgraph: Any) -> Any:
+        main = companion.main_of(depsgraph.scene)
+        if main and main.render.engine == companion.ENGINE:
+            return ()  # that render holds the layer already
+        scene = main or depsgraph.scene
+        is_solid_mode = scene.render.engine == "BLENDER_WORKBENCH"
+        shot = Shot(depsgraph, scene, Purpose(is_solid_mode, allows_diagnostics=not main), self.frame_set)
+        for problem in (*shot.frame.problems, *mismatches(scene)):
+            self.report({"WARNING"}, f"Raymarch & Sonar: {problem}")
+        camera = scene.camera if main else self.camera_override.original
+        size = self.resolution_x, self.resolution_y
+        return shot.tiles(shaders, camera, size, settings_of(scene).use_passes, self._proceed)
+
+    def _proceed(self, progress: float) -> bool:
+        self.update_progress(progress)
+        return not self.test_break()
+
+    def _deliver(self, tile: Tile, passes: dict[str, tuple[str, str, str, slice]], layer: str) -> None:
+        result: Any = self.begin_result(*tile.rect, layer=layer)
+        for name, (_, _, picture, columns) in passes.items():
+            result.layers[0].passes[name].rect.foreach_set(np.ascontiguousarray(tile.passes[picture][..., columns]).ravel())
+        self.end_result(result)
+
+
+def panels_to_share() -> list[Any]:
+    """Blender's own panels for cameras, lights, worlds and output, which any engine may show."""
+    return [panel for panel in bpy.types.Panel.__subclasses__() if "BLENDER_RENDER" in getattr(panel, "COMPAT_ENGINES", ())]

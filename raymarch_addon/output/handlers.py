@@ -1,0 +1,94 @@
+"""Follows Blender's updates, and does between redraws the work that drawing may not do."""
+
+import time
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+
+from ..scene import changes
+from ..scene.elsewhen import is_scratch
+from ..scene.history import history
+from ..scene.images import forget_images
+from . import companion
+from .overlay import overlay
+from .status import redraw_viewports, status
+from .view_transform import view_tables
+
+_IDLE_TICK = 0.1
+_BUSY_TICK = 0.01
+_QUIET = 0.15  # seconds after an edit before other frames are evaluated
+_SLICE = 0.04  # seconds for which that may hold up the interface
+
+
+class _Clock:
+    last_edit = 0.0
+
+
+def _is_ours_to_follow(scene: Any, depsgraph: Any) -> bool:
+    return depsgraph.mode == "VIEWPORT" and not is_scratch(scene)
+
+
+@persistent
+def _edited(scene: Any, depsgraph: Any) -> None:
+    if _is_ours_to_follow(scene, depsgraph):
+        _Clock.last_edit = time.perf_counter()
+        changes.record_edit(depsgraph)
+        if depsgraph.id_type_updated("SCENE"):
+            companion.follow(scene)
+
+
+@persistent
+def _frame_changed(scene: Any, depsgraph: Any) -> None:
+    if _is_ours_to_follow(scene, depsgraph):
+        changes.record_frame_change(depsgraph)
+
+
+@persistent
+def _undone(*_arguments: object) -> None:
+    changes.publish(changes.Changes(reset=True))
+
+
+@persistent
+def forget_file(*_arguments: object) -> None:
+    overlay.forget()
+    history.forget()
+    view_tables.clear()
+    status.clear()
+    forget_images()
+    _undone()
+
+
+@persistent
+def _before_render(scene: Any, *_arguments: object) -> None:
+    companion.follow(scene)
+
+
+def tick() -> float:
+    """A render's thread cannot safely register a timer, so this one always runs. Idle, it does nothing."""
+    busy = overlay.tend()
+    rendering = bpy.app.is_job_running("RENDER")
+    if history.is_awaited:
+        history.work()
+    elif (not history.is_settled or view_tables.wanted) and not rendering:
+        busy = True
+        if time.perf_counter() - _Clock.last_edit > _QUIET and not _is_dragging():
+            history.work(_SLICE)
+            view_tables.work()
+            redraw_viewports()
+    return _BUSY_TICK if busy else _IDLE_TICK
+
+
+def _is_dragging() -> bool:
+    windows = (window for manager in bpy.data.window_managers for window in manager.windows)
+    return any(operator.bl_idname.startswith("TRANSFORM_OT") for window in windows for operator in window.modal_operators)
+
+
+HANDLERS = (
+    ("depsgraph_update_post", _edited),
+    ("frame_change_post", _frame_changed),
+    ("undo_post", _undone),
+    ("redo_post", _undone),
+    ("load_pre", forget_file),
+    ("render_init", _before_render),
+)

@@ -1,0 +1,188 @@
+"""Renders one frame of the layer, in tiles, through the same lens and shutter as the main render."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from math import ceil, floor
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core.arrays import Array, transformed
+from ..core.frame import Frame
+from ..core.meshes import Meshes
+from ..core.problems import RaymarchError
+from ..core.sampling import Sample, samples
+from ..core.view import Rect, View
+from ..render.accumulator import Accumulator
+from ..render.device import camera_values, own_state
+from ..render.renderer import Renderer
+from ..render.shaders import Shaders
+from ..scene.changes import frame_changes
+from ..scene.properties import settings_of
+from ..scene.reader import Purpose, SceneReader
+from .views import camera_view, render_size
+
+LAYER, SONAR, SHAPES, DATA = "layer", "sonar", "shapes", "data"
+_TILE_PIXELS = 1024  # along a side: small enough for any GPU's memory and watchdog
+_TILE_OVERLAP = 16  # filters and outlines look at neighbouring pixels
+_BLUR_SAMPLES = 4  # times as many with depth of field or motion blur
+_SHUTTER_OPENS = {"START": 0.0, "CENTER": -0.5, "END": -1.0}
+
+
+class _Moment(NamedTuple):
+    frame: Frame
+    view: View
+    meshes: Meshes
+    aperture: Array  # the radii of the lens
+    focus: float
+
+
+class Tile(NamedTuple):
+    rect: Rect  # within the rendered area
+    passes: dict[str, Array]
+
+
+class Shot:
+    def __init__(self, depsgraph: Any, scene: Any, purpose: Purpose, set_frame: Callable[[int, float], None]) -> None:
+        self._depsgraph, self._scene, self._purpose, self._set_frame = depsgraph, scene, purpose, set_frame
+        self._reader = SceneReader()
+        self._now = depsgraph.scene_eval.frame_current, depsgraph.scene_eval.frame_subframe
+        self.frame = self._reader.read(depsgraph, scene, purpose)
+        if fatal := [problem for problem in self.frame.problems if problem.is_fatal]:
+            raise RaymarchError(str(fatal[0]))
+
+    def tiles(
+        self, shaders: Shaders, camera: Any, size: tuple[int, int], with_passes: bool, proceed: Callable[[float], bool]
+    ) -> Iterator[Tile]:
+        """`size` is that of the border. `proceed` hears of the progress, and may stop the render."""
+        scene = self._scene.evaluated_get(self._depsgraph)
+        shutter = _shutter(scene)
+        if self.frame.is_blank and not shutter:
+            return
+        count = settings_of(scene).render_samples
+        blurs = shutter or _has_depth_of_field(scene, camera.evaluated_get(self._depsgraph))
+        plan = samples(count * (_BLUR_SAMPLES if blurs and count > 1 else 1), _filter_size(scene))
+        moments = self._moments(scene, camera, plan, shutter if count > 1 else 0)
+        corner = _border_corner(scene)
+        rects = _tile_rects(size)
+        renderer = Renderer(shaders)
+        try:
+            for index, rect in enumerate(rects):
+                pad = _TILE_OVERLAP * (len(rects) > 1 or size != render_size(scene))
+                padded = Rect(corner[0] + rect.x - pad, corner[1] + rect.y - pad, rect.width + 2 * pad, rect.height + 2 * pad)
+                report = partial(_report, proceed, index, len(rects))
+                with own_state():
+                    passes = _render_tile(renderer, padded, plan, moments, with_passes, report)
+                if passes is None:
+                    return
+                yield Tile(rect, {name: pixels[pad : pad + rect.height, pad : pad + rect.width] for name, pixels in passes.items()})
+        finally:
+            renderer.device.release()
+
+    def _moments(self, scene: Any, camera: Any, plan: list[Sample], shutter: float) -> list[_Moment]:
+        if not shutter:
+            return [self._moment(camera)] * len(plan)
+        opens = sum(self._now) + _SHUTTER_OPENS[scene.render.motion_blur_position] * shutter
+        moments = []
+        try:
+            for sample in plan:
+                moment = opens + sample.moment * shutter
+                self._set_frame(floor(moment), moment % 1)
+                self._reader.note(frame_changes(self._depsgraph, detailed=True))
+                moments.append(self._moment(camera))
+        finally:
+            self._set_frame(*self._now)
+        return moments
+
+    def _moment(self, camera: Any) -> _Moment:
+        depsgraph = self._depsgraph
+        frame = self._reader.read(depsgraph, self._scene, self._purpose)
+        scene, lens = self._scene.evaluated_get(depsgraph), camera.evaluated_get(depsgraph)
+        view = camera_view(depsgraph, scene, camera)
+        aperture, focus = _aperture(lens, view) if _has_depth_of_field(scene, lens) else (np.zeros(2), 1.0)
+        return _Moment(frame, view, self._reader.read_meshes(depsgraph), aperture, focus)
+
+
+def _report(proceed: Callable[[float], bool], tile: int, tiles: int, share: float) -> bool:
+    return proceed((tile + share) / tiles)
+
+
+def _render_tile(
+    renderer: Renderer, rect: Rect, plan: list[Sample], moments: list[_Moment], with_passes: bool, proceed: Callable[[float], bool]
+) -> dict[str, Array] | None:
+    device = renderer.device
+    totals = {name: Accumulator(device, name) for name in ((LAYER, SONAR, SHAPES) if with_passes else (LAYER,))}
+    passes = {}
+    for index, (sample, moment) in enumerate(zip(plan, moments, strict=True)):
+        if not proceed(index / len(plan)):
+            return None
+        view = moment.view
+        if len(plan) > 1:
+            radius, turn = np.sqrt(sample.lens[0]), 2 * np.pi * sample.lens[1]
+            view = view.through_lens(moment.aperture * radius * (np.cos(turn), np.sin(turn)), moment.focus)
+        view = view.cropped(*rect)
+        layer = renderer.draw(moment.frame, view, lambda: moment.meshes, sample=sample, full_height=moment.view.size[1])  # noqa: B023
+        if len(plan) == 1 and not with_passes:
+            return {LAYER: device.read(layer.color)}
+        totals[LAYER].add(layer.color)
+        if with_passes:
+            part = device.target("pass", view.size, "RGBA32F")
+            for name, paint in ((SONAR, layer.paint_sonar), (SHAPES, layer.paint_shapes)):
+                device.clear(part)
+                paint(part)
+                totals[name].add(part)
+            if not index:  # like Blender's own, these come from one sample
+                normals = layer.surface.normals if layer.surface else device.blank
+                device.draw("data", [part], {**camera_values(view), "t_points": layer.points.texture, "t_normals": normals})
+                passes[DATA] = device.read(part)
+        device.finish(totals[LAYER].total)  # keeps the queue short, so that Esc is heard
+    return passes | {name: device.read(total.total) / total.count for name, total in totals.items()}
+
+
+def _tile_rects(size: tuple[int, int]) -> list[Rect]:
+    """Nearly equal tiles."""
+    steps = [ceil(side / ceil(side / _TILE_PIXELS)) for side in size]
+    return [
+        Rect(x, y, min(steps[0], size[0] - x), min(steps[1], size[1] - y))
+        for y in range(0, size[1], steps[1])
+        for x in range(0, size[0], steps[0])
+    ]
+
+
+def _border_corner(scene: Any) -> tuple[int, int]:
+    render = scene.render
+    if not render.use_border:
+        return 0, 0
+    # In single precision, as Blender rounds it.
+    x, y = np.array((render.border_min_x, render.border_min_y), "f4") * np.array(render_size(scene), "f4")
+    return int(x), int(y)
+
+
+def _filter_size(scene: Any) -> float:
+    if scene.render.engine != "CYCLES":
+        return scene.render.filter_size
+    return 1.0 if scene.cycles.pixel_filter_type == "BOX" else scene.cycles.filter_width
+
+
+def _shutter(scene: Any) -> float:
+    """In frames. 0 without motion blur."""
+    render = scene.render
+    return render.motion_blur_shutter if render.use_motion_blur and render.engine != "BLENDER_WORKBENCH" else 0
+
+
+def _has_depth_of_field(scene: Any, camera: Any) -> bool:
+    if scene.render.engine == "BLENDER_WORKBENCH" and not scene.display.shading.use_dof:
+        return False
+    return camera.type == "CAMERA" and camera.data.type == "PERSP" and camera.data.dof.use_dof
+
+
+def _aperture(camera: Any, view: View) -> tuple[Array, float]:
+    dof = camera.data.dof
+    focus = dof.focus_distance
+    if target := dof.focus_object:
+        matrix = target.matrix_world
+        if target.pose and dof.focus_subtarget in target.pose.bones:
+            matrix = matrix @ target.pose.bones[dof.focus_subtarget].matrix
+        focus = abs(transformed(np.linalg.inv(view.camera), np.array(matrix.translation))[2])
+    radius = camera.data.lens / 1000 / (2 * max(dof.aperture_fstop, 1e-5))
+    return np.array((radius / dof.aperture_ratio, radius)), max(focus, 1e-5)

@@ -1,0 +1,53 @@
+"""What the viewport has to tell the panels."""
+
+import platform
+import traceback
+from collections import Counter
+from dataclasses import dataclass, field
+
+import bpy
+import gpu
+
+from ..core.problems import Problem, RaymarchError
+
+
+@dataclass
+class Statistics:
+    """Of one view's last changed frame."""
+
+    seconds: dict[str, float] = field(default_factory=dict)
+    counts: Counter[str] = field(default_factory=Counter)
+    resolution: float = 1.0
+    gpu_bytes: int = 0
+
+
+@dataclass
+class Status:
+    failure: str = ""  # while there is one, the viewport draws nothing
+    details: str = ""
+    problems: dict[int, tuple[Problem, ...]] = field(default_factory=dict)  # by scene
+    statistics: dict[int, Statistics] = field(default_factory=dict)  # by area
+
+    def fail(self, error: Exception) -> None:
+        self.failure = str(error) if isinstance(error, RaymarchError) else f"an internal error: {error!r}"
+        system = gpu.platform.backend_type_get(), gpu.platform.renderer_get(), gpu.platform.version_get()
+        self.details = "\n".join(
+            [f"Blender {bpy.app.version_string} on {platform.platform()}", *system, *traceback.format_exception(error)]
+        )
+        print(f"Raymarch & Sonar stopped drawing.\n{self.details}")
+
+    def clear(self) -> None:
+        self.failure = self.details = ""
+        self.problems.clear()
+        self.statistics.clear()
+
+
+status = Status()
+
+
+def redraw_viewports() -> None:
+    for manager in bpy.data.window_managers:
+        for window in manager.windows:
+            for area in window.screen.areas:
+                if area.type in {"VIEW_3D", "PROPERTIES"}:
+                    area.tag_redraw()

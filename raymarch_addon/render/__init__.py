@@ -1,0 +1,1 @@
+"""The GPU passes. Nothing here touches Blender's data."""

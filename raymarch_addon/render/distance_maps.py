@@ -1,0 +1,95 @@
+"""Depth maps from lights and emitters, side by side in one texture."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import isqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.arrays import Array
+from ..core.frame import Tracing
+from ..core.meshes import Meshes
+from ..core.view import Rect, View
+from .device import Device, Values, camera_values
+from .field import Field
+from .mesh_depth import MeshRasteriser
+from .tracing import camera_rays, trace
+
+_LARGEST_ATLAS = 4096
+
+
+class Lookout(NamedTuple):
+    view: View
+    meshes: Meshes
+    chosen: Array  # which instances block
+    field: Field | None = None
+    clearance: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Maps:
+    values: Values
+    eyes: Array
+    views: Array
+
+    def seen_from(self, device: Device, camera: Array) -> Values:
+        """The values of shaders/lib/distance_maps.glsl."""
+        views = self.views.copy()
+        views[:, :3, 3] = self.eyes - camera
+        return {**self.values, "t_map_views": device.upload_table(views)}
+
+
+def no_maps(device: Device) -> Values:
+    return {"t_maps": device.blank, "t_map_views": device.blank, "u_map_size": 1}
+
+
+def map_size(count: int, best: int) -> int:
+    """The finest size, up to `best`, at which this many maps fit."""
+    size = best
+    while size * _columns(count) > _LARGEST_ATLAS:
+        size //= 2
+    return size
+
+
+def _columns(count: int) -> int:
+    return isqrt(count - 1) + 1
+
+
+class Atlas:
+    """Redraws only the maps whose view or blockers have changed."""
+
+    def __init__(self, device: Device, rasteriser: MeshRasteriser, name: str) -> None:
+        self._device = device
+        self._rasteriser = rasteriser
+        self._name = name
+        self._keys: list[object] = []
+        self._layout = (0, 0)
+
+    def draw(self, lookouts: Sequence[Lookout]) -> Maps:
+        keys = [(view.key, meshes, chosen.tobytes(), *rest) for view, meshes, chosen, *rest in lookouts]
+        return self._device.cached(self._name, keys, lambda: self._redraw(lookouts, keys))
+
+    def _redraw(self, lookouts: Sequence[Lookout], keys: Sequence[object]) -> Maps:
+        device = self._device
+        size, columns = layout = lookouts[0].view.size[0], _columns(len(lookouts))
+        atlas = device.target(self._name, (size * columns, size * columns), "R32F")
+        drawn = self._keys if layout == self._layout else []
+        self._keys = []
+        views = np.zeros((len(lookouts), 4, 4))
+        for index, (view, meshes, chosen, field, clearance) in enumerate(lookouts):
+            views[index, :3, :3] = (view.camera[:3, :3] * (1, 1, -1)).T
+            views[index, 3, :2] = view.projection[0, 0], view.is_perspective
+            if index < len(drawn) and drawn[index] == keys[index]:
+                continue
+            depth = self._rasteriser.draw(f"{self._name} depth", meshes, view, chosen, clearance)
+            hits = device.blank
+            if field:
+                rays = camera_rays(device, view, field.region(view))
+                hits = trace(device, self._name, field, rays, Tracing(), clearance).texture
+            region = Rect(index % columns * size, index // columns * size, size, size)
+            values = {**camera_values(view), "t_depth": depth.texture, "t_hits": hits, "u_corner": region[:2]}
+            device.draw("map_face", [atlas], values, region=region)
+        self._keys, self._layout = list(keys), layout
+        eyes = np.array([lookout.view.position for lookout in lookouts])
+        return Maps({"t_maps": atlas, "u_map_size": size}, eyes, views)

@@ -1,0 +1,140 @@
+"""Uploads a shape program and prunes it into a tree of cells."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..core.arrays import Array
+from ..core.program import Program
+from ..core.view import Rect, View
+from .constants import TABLE_WIDTH, TOP_CELLS
+from .device import Device, Values, table_size
+
+_DENSE_SIDES = (8, 16, TOP_CELLS)
+_DENSE_CELLS = sum(side**3 for side in _DENSE_SIDES)
+_SPARSE_LEVELS = 12
+_UNSPLIT_ENTRIES = 4
+_SIDE_PER_DETAIL = 0.3
+# Indices are stored in floats, which count exactly up to 2 ** 24.
+_MOST_ENTRIES = 2**24
+_MOST_FAMILIES = 2**19
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    origin: Array
+    half_size: Array | None  # None if a plane makes it endless
+    uniforms: Values
+    entries: int = 0
+    cells: int = 0
+
+    def values(self, view: View) -> Values:
+        return {**self.uniforms, "u_camera": view.position - self.origin}
+
+    def region(self, view: View) -> Rect | None:
+        """The pixels that can show it, or None for all."""
+        if self.half_size is None:
+            return None
+        return view.rect_around(self.origin - self.half_size, self.origin + self.half_size)
+
+
+class Pruner:
+    """Builds one program's field. Its pools grow to what the scene needs and are kept between frames."""
+
+    def __init__(self, device: Device, name: str) -> None:
+        self._device = device
+        self._name = name
+        self._entries = 2**18
+        self._families = 2**12
+
+    def field(self, program: Program, *, reach: float = 0.0, prune: bool = True) -> Field:
+        """Distances are exact up to `reach` from the surface. Farther out they may be lower bounds."""
+        key = program.geometry_key, reach, prune
+        return self._device.cached(f"{self._name} field", key, lambda: self._build(program, reach, prune))
+
+    def _build(self, program: Program, reach: float, prune: bool) -> Field:
+        device = self._device
+        half_size = None if program.endless_entries.size else program.half_size
+        entries = np.concatenate([program.entries, program.endless_entries])
+        uniforms = {
+            "t_nodes": device.upload_table(program.nodes),
+            "t_outlines": device.cached(
+                f"{self._name} outlines", program.geometry_key[2], lambda: device.upload_table(program.outlines)
+            ),
+            "t_lists": device.upload_table(entries),
+            "t_cells": device.blank,
+            "u_bounds": np.full(3, 1e15) if half_size is None else half_size,
+            "u_grid": (0, 0, reach),
+            "u_outside_list": (0, len(program.entries)),
+        }
+        if not prune:
+            return Field(program.origin, half_size, uniforms)
+
+        cube = float(program.half_size.max()) + reach
+        values = {
+            **uniforms,
+            "t_entries": uniforms["t_lists"],
+            "u_count": len(entries),
+            "u_program_length": len(program.entries),
+            "u_splitting": (_UNSPLIT_ENTRIES, _SIDE_PER_DETAIL, reach),
+        }
+        self._entries = max(self._entries, 2 * len(entries))
+        while True:
+            used, families = self._prune(values, cube)
+            grown = _grown(self._entries, used, _MOST_ENTRIES), _grown(self._families, families, _MOST_FAMILIES)
+            if grown == (self._entries, self._families):
+                break
+            self._entries, self._families = grown
+        uniforms |= {
+            "t_lists": values["i_lists"],
+            "t_cells": values["i_cells"],
+            "u_grid": (cube, _DENSE_CELLS - TOP_CELLS**3, reach),
+            "u_outside_list": (len(program.entries), len(program.endless_entries)),
+        }
+        return Field(program.origin, half_size, uniforms, used, _DENSE_CELLS + 8 * families)
+
+    def _prune(self, values: dict[str, Any], cube: float) -> tuple[int, int]:
+        """Fills the pools, coarse to fine. Gives the entries and families that were asked for."""
+        device, name = self._device, self._name
+        cells = _DENSE_CELLS + 8 * self._families
+        values |= {
+            "i_lists": device.target(f"{name} lists", table_size(self._entries), "R32F"),
+            "i_cells": device.target(f"{name} cells", table_size(cells), "RGBA32F"),
+            "i_families": device.target(f"{name} families", table_size(self._families), "RGBA32F"),
+            "i_counters": device.target(f"{name} counters", (2, 1), "R32UI"),
+        }
+        device.compute("seed", max(values["u_count"], 2), values)
+
+        def level(first: int, count: int, side: int, dense: tuple[int, int, int], may_split: bool) -> None:
+            capacity = (self._entries, self._families * may_split, _DENSE_CELLS)
+            this_level = {"u_level": (first, count, cube / side), "u_dense": dense, "u_capacity": capacity}
+            device.compute("prune", count, values | this_level)
+
+        first = parent_first = parent_side = 0
+        for side in _DENSE_SIDES:
+            level(first, side**3, side, (side, parent_first, parent_side), side == TOP_CELLS)
+            parent_first, parent_side, first = first, side, first + side**3
+
+        done = 0
+        for depth in range(1, _SPARSE_LEVELS + 2):
+            entries, families = self._counters(values["i_counters"])
+            pending = min(families, self._families) - done
+            if not pending:
+                break
+            level(_DENSE_CELLS + 8 * done, 8 * pending, TOP_CELLS << depth, (0, 0, 0), depth < _SPARSE_LEVELS)
+            done += pending
+        return entries, families
+
+    def _counters(self, counters: Any) -> tuple[int, int]:
+        """Python has no indirect dispatch, so each sparse level's size comes back through here."""
+        copy = self._device.target("counters", (1, 1), "RGBA32F")
+        self._device.draw("counters", [copy], {"t_counters": counters})
+        entries, families = self._device.read(copy)[0, 0, :2]
+        return int(entries), int(families)
+
+
+def _grown(capacity: int, needed: int, most: int) -> int:
+    if needed <= capacity:
+        return capacity
+    return min(-(-3 * needed // TABLE_WIDTH) * TABLE_WIDTH, most)

@@ -1,0 +1,115 @@
+"""Takes the depth that Blender drew, and puts the layer into its framebuffer."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import gpu
+import numpy as np
+from gpu.types import Buffer, GPUTexture
+
+from ..core.arrays import Array
+from ..core.view import View
+from .device import Device, Values, camera_values
+from .mesh_depth import Depth
+from .renderer import Layer
+from .tracing import Picture
+
+
+class ViewTransform(NamedTuple):
+    table: Array | None = None  # that of shaders/lib/display.glsl; None for plain sRGB
+    exposure: float = 0.0
+    gamma: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Capture:
+    """The bound framebuffer's depth, and the alpha of its overlays if there are any."""
+
+    depth: Picture
+    overlay_alpha: Picture | None
+
+
+class Window:
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._copies: dict[str, tuple[Array, Picture]] = {}
+
+    def capture(self, size: tuple[int, int], *, with_overlays: bool) -> Capture:
+        """Python can reach these buffers only by way of the CPU."""
+        framebuffer: Any = gpu.state.active_framebuffer_get()
+        count = size[0] * size[1]
+        depth = np.empty(count, "f4")
+        framebuffer.read_depth(0, 0, *size, data=Buffer("FLOAT", count, depth))
+        self._device.counts.update({"depth reads": 1, "bytes read back": 4 * count * (1 + with_overlays)})
+        alpha = None
+        if with_overlays:
+            colors = np.empty(4 * count, "u1")
+            framebuffer.read_color(0, 0, *size, 4, 0, "UBYTE", data=Buffer("UBYTE", 4 * count, colors))
+            alpha = self._uploaded("alpha", (colors.view("<u4") >> 24).astype("u1").reshape(size[::-1]))
+        return Capture(self._uploaded("depth", depth.reshape(size[::-1])), alpha)
+
+    def _uploaded(self, name: str, pixels: Array) -> Picture:
+        """The same picture for the same pixels, so that a redraw for any other reason redoes nothing."""
+        if name not in self._copies or not np.array_equal(self._copies[name][0], pixels):
+            self._copies[name] = pixels, Picture(self._device.upload(pixels))
+        return self._copies[name][1]
+
+    def _values(self, capture: Capture, view: View) -> Values:
+        alpha = capture.overlay_alpha
+        return {
+            "t_window_depth": capture.depth.texture,
+            "t_overlay_alpha": alpha.texture if alpha else self._device.blank,
+            "u_unproject": (*view.projection[2, 2:], view.is_perspective),
+            "u_has_overlays": alpha is not None,
+        }
+
+    def surface_depth(self, capture: Capture, view: View) -> Depth:
+        def repair() -> Depth:
+            target = self._device.target("window depth", view.size, "RG32F")
+            self._device.draw("repair", [target], self._values(capture, view))
+            return Depth(target)
+
+        return self._device.cached("window depth", (capture.depth, capture.overlay_alpha, view.key), repair)
+
+    def outline(self, layer: Layer, color: tuple[float, ...], width: float) -> Picture | None:
+        surface = layer.surface
+        if not surface:
+            return None
+
+        def draw() -> Picture:
+            target = self._device.target("outline", surface.rays.view.size)
+            values = {**surface.values, "u_color": color, "u_width": width}
+            self._device.draw("outline", [target], values, region=surface.rays.region, clear=True)
+            return Picture(target)
+
+        return self._device.cached("outline", (surface, color, width), draw)
+
+    def present(
+        self,
+        layer: Layer,
+        total: tuple[GPUTexture, int],
+        capture: Capture | None,
+        view: View,
+        transform: ViewTransform,
+        outline: Picture | None = None,
+    ) -> None:
+        """Draws `total`, a sum of samples and their count, over the bound framebuffer."""
+        device = self._device
+        table = transform.table
+        values = {
+            **camera_values(view),
+            **self._values(capture or Capture(Picture(device.blank), None), view),
+            "t_layer": total[0],
+            "u_weight": 1 / total[1],
+            "t_points": layer.points.texture,
+            "t_outline": outline.texture if outline else device.blank,
+            "t_view_table": device.blank if table is None else device.cached("view table", id(table), lambda: (table, device.upload(table)))[1],
+            "u_view": (2**transform.exposure, 1 / max(transform.gamma, 1e-3), table is not None),
+            "u_camera_height": view.position[2],
+        }
+        if not capture or not capture.overlay_alpha:
+            device.draw_bound("present", {**values, "u_erasing": False}, "ALPHA_PREMULT")
+            return
+        if layer.surface:
+            device.draw_bound("present", {**values, "u_erasing": True}, "NONE")
+        device.draw_bound("present", {**values, "u_erasing": False}, "ADDITIVE_PREMULT")

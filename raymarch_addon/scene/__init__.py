@@ -1,0 +1,1 @@
+"""The saved properties, and reading a depsgraph into a frame."""

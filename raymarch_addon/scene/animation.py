@@ -1,0 +1,52 @@
+"""Looks into an object's keys, NLA strips and drivers."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from .. import compat
+
+
+def playing_strips(animation: Any) -> Iterator[Any]:
+    if not animation or not animation.use_nla:
+        return
+    tracks = animation.nla_tracks
+    for track in [track for track in tracks if track.is_solo] or [track for track in tracks if not track.mute]:
+        yield from _clips(track.strips)
+
+
+def _clips(strips: Iterable[Any]) -> Iterator[Any]:
+    for strip in strips:
+        if not strip.mute:
+            yield from _clips(strip.strips) if strip.type == "META" else (strip,)
+
+
+def plays_own_action(animation: Any) -> bool:
+    """In tweak mode the action is a strip's, and a solo track silences it."""
+    solo = animation.use_nla and any(track.is_solo for track in animation.nla_tracks)
+    return not (animation.use_tweak_mode or solo)
+
+
+def curve_in(curves: Iterable[Any], path: str) -> Any:
+    for curve in curves:
+        if curve.data_path == path and not curve.mute and not (curve.group and curve.group.mute):
+            return curve
+    return None
+
+
+def animated_paths(owner: Any) -> set[str]:
+    animation = owner.animation_data
+    if not animation:
+        return set()
+    users = (animation, *playing_strips(animation))
+    return {curve.data_path for curves in (animation.drivers, *map(compat.fcurves_of, users)) for curve in curves}
+
+
+def can_move(candidate: Any) -> bool:
+    """Whether its place may differ between frames."""
+    while candidate:
+        keyed = any(not path.startswith("raymarch.") for path in animated_paths(candidate))
+        follows_data = candidate.parent and (candidate.parent_type != "OBJECT" or candidate.parent.type == "CURVE")
+        if keyed or follows_data or candidate.constraints:
+            return True
+        candidate = candidate.parent
+    return False

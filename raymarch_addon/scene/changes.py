@@ -1,0 +1,95 @@
+"""Tells readers what has changed since they last looked, so that they read only that."""
+
+from dataclasses import dataclass, field
+from typing import Any
+from weakref import WeakSet
+
+import bpy
+
+from .properties import role_of
+
+# Updates of these reach us through the objects that use them.
+_OBJECT_DATA = (bpy.types.Mesh, bpy.types.Curve, bpy.types.Armature, bpy.types.Key, bpy.types.Light, bpy.types.Camera)
+
+
+def uid_of(data: Any) -> int:
+    """Names a data-block or its evaluated copy. A held `Object` would dangle after an undo."""
+    return data.original.session_uid
+
+
+@dataclass
+class Changes:
+    reset: bool = False  # nothing that was read before can be trusted
+    settings: bool = False  # an edit beyond single objects: of a scene, a collection or an action
+    ours: bool = False  # one of the edited objects has a role
+    animation: bool = False
+    materials: bool = False
+    time: bool = False
+    edited: set[int] = field(default_factory=set)
+    moved: set[int] = field(default_factory=set)  # on a change of frame, complete only for a detailed watch
+    reshaped: set[int] = field(default_factory=set)
+
+    @property
+    def any_edit(self) -> bool:
+        return self.reset or self.settings or bool(self.edited)
+
+    def merge(self, other: "Changes") -> None:
+        for name, value in vars(other).items():
+            setattr(self, name, getattr(self, name) | value)
+
+
+class Watch:
+    """Collects changes until they are taken. It stops when its owner drops it."""
+
+    def __init__(self, *, detailed: bool = False) -> None:
+        self.detailed = detailed
+        self.pending = Changes(reset=True)
+        _watches.add(self)
+
+    def take(self) -> Changes:
+        taken, self.pending = self.pending, Changes()
+        return taken
+
+
+_watches: WeakSet[Watch] = WeakSet()
+
+
+def publish(changes: Changes) -> None:
+    for watch in list(_watches):
+        watch.pending.merge(changes)
+
+
+def record_edit(depsgraph: Any) -> None:
+    changes = Changes()
+    for update in depsgraph.updates:
+        data = update.id
+        if isinstance(data, bpy.types.Object):
+            changes.edited.add(uid_of(data))
+            changes.ours |= role_of(data) != "NONE"
+            _note_object(changes, update)
+        elif not isinstance(data, _OBJECT_DATA):
+            changes.settings = True
+            changes.animation |= isinstance(data, bpy.types.Action)
+            changes.materials |= isinstance(data, bpy.types.Material | bpy.types.Image)
+    publish(changes)
+
+
+def record_frame_change(depsgraph: Any) -> None:
+    if _watches:
+        publish(frame_changes(depsgraph, detailed=any(watch.detailed for watch in list(_watches))))
+
+
+def frame_changes(depsgraph: Any, *, detailed: bool) -> Changes:
+    changes = Changes(time=True)
+    for update in depsgraph.updates if depsgraph.id_type_updated("OBJECT") else ():
+        _note_object(changes, update)
+        if changes.moved and not detailed:
+            break
+    return changes
+
+
+def _note_object(changes: Changes, update: Any) -> None:
+    if update.is_updated_transform:
+        changes.moved.add(uid_of(update.id))
+    if update.is_updated_geometry:
+        changes.reshaped.add(uid_of(update.id))

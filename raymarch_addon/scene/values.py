@@ -1,0 +1,60 @@
+"""Copies settings out of Blender into numpy, and mends the values that maths cannot take."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from ..core.arrays import Array
+from ..core.problems import Problem
+
+
+def column(collection: Any, name: str, dtype: str, *shape: int, count: int | None = None) -> Array:
+    """One property of every item of a Blender collection."""
+    values = np.empty((len(collection) if count is None else count, *shape), dtype)
+    collection.foreach_get(name, values.reshape(-1))
+    return values
+
+
+@cache
+def getter(group: Any, name: str) -> Callable[[Any], Any]:
+    """Reads one setting of a property group's class, with an enum as its number."""
+    definition, get = group.bl_rna.properties[name], attrgetter(name)
+    if definition.type == "ENUM":
+        numbers = {item.identifier: item.value for item in definition.enum_items}
+        return lambda settings: numbers.get(get(settings), 0)  # a newer release's item reads as ""
+    return (lambda settings: get(settings)[:]) if definition.is_array else get
+
+
+@cache
+def _getters(group: Any, names: tuple[str, ...]) -> list[Callable[[Any], Any]]:
+    return [getter(group, name) for name in names]
+
+
+def snapshot(settings: Any, layout: np.dtype[Any]) -> tuple[Any, ...]:
+    return tuple([get(settings) for get in _getters(type(settings), layout.names)])
+
+
+def mend(table: Array, group: Any, fields: Iterable[str], names: Sequence[str]) -> list[Problem]:
+    """Puts the default in place of NaN and infinity, which a driver can get past Blender's limits."""
+    problems = []
+    for field in fields:
+        values = table[field]
+        if values.dtype.kind == "f" and not np.isfinite(values.sum()):
+            definition = group.bl_rna.properties[field]
+            broken = ~np.isfinite(values).reshape(len(values), -1).all(axis=1)
+            values[broken] = definition.default_array[:] if definition.is_array else definition.default
+            cause = f"{definition.name} is not a number, so its default is used"
+            problems += [Problem(names[row], cause) for row in np.flatnonzero(broken)]
+    return problems
+
+
+def finite_setting(settings: Any, name: str, problems: list[Problem]) -> Any:
+    value = getattr(settings, name)
+    if np.isfinite(value):
+        return value
+    definition = settings.bl_rna.properties[name]
+    problems.append(Problem(settings.id_data.name, f"{definition.name} is not a number, so its default is used"))
+    return definition.default

@@ -1,0 +1,4 @@
+"""Operators, panels, menus and gizmos."""
+CLASSES=()
+def register(): pass
+def unregister(): pass

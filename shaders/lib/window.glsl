@@ -1,0 +1,15 @@
+// What the viewport held before this add-on drew: its depth buffer, and the alpha of its overlays.
+
+#include "lib/common.glsl"
+
+uniform sampler2D t_window_depth;
+uniform sampler2D t_overlay_alpha;  // from 0 to 255
+uniform vec3 u_unproject;  // the projection's depth scale and offset, and 1 in perspective
+
+float linear_depth(float window_depth)
+{
+  float z = 2.0 * window_depth - 1.0;
+  return window_depth >= 1.0  ? RS_FAR :
+         u_unproject.z > 0.0 ? u_unproject.y / (z + u_unproject.x) :
+                               (u_unproject.y - z) / u_unproject.x;
+}

@@ -1,0 +1,20 @@
+// A ball round the surface points of each tile.
+
+#include "lib/common.glsl"
+
+uniform sampler2D t_points;
+
+out vec4 o_ball;  // with a negative radius on the background
+
+void main()
+{
+  ivec2 corner = ivec2(gl_FragCoord.xy) * TILE_SIZE;
+  vec3 low = vec3(RS_FAR);
+  vec3 high = vec3(-RS_FAR);
+  for (int i = 0; i < TILE_SIZE * TILE_SIZE; i++) {
+    vec4 point = pixel_texel(t_points, corner + ivec2(i % TILE_SIZE, i / TILE_SIZE));
+    low = point.w > 0.0 ? min(low, point.xyz) : low;
+    high = point.w > 0.0 ? max(high, point.xyz) : high;
+  }
+  o_ball = low.x <= high.x ? vec4(0.5 * (low + high), 0.5 * distance(low, high)) : vec4(-1.0);
+}

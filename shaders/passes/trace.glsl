@@ -1,0 +1,26 @@
+// Finds where each pixel's ray meets the shapes.
+
+#include "lib/march.glsl"
+#include "lib/rays.glsl"
+
+uniform vec3 u_span;  // the nearest and farthest depth, and the longest ray
+uniform float u_tolerance;
+uniform int u_max_steps;
+uniform float u_clearance;  // a ray that starts inside may leave the shapes within this distance
+
+out vec4 o_hit;  // distance along the ray, side (0 for a miss), steps, shapes evaluated
+
+void main()
+{
+  Ray ray = pixel_ray(ivec2(gl_FragCoord.xy));
+  vec2 span = vec2(u_span.x * ray.per_depth, ray.exists ? min(u_span.y * ray.per_depth, u_span.z) : -1.0);
+  March hit;
+  for (int attempt = 0; attempt < 2; attempt++) {
+    hit = march(ray.origin + u_camera, ray.direction, span, ray.footprint * u_tolerance, u_max_steps);
+    if (hit.side >= 0.0 || hit.t > u_clearance) {
+      break;
+    }
+    span.x = hit.t + 2.0 * footprint_at(ray, hit.t);
+  }
+  o_hit = vec4(hit.t, hit.side, float(hit.steps), float(hit.evaluations));
+}
