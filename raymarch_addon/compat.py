@@ -56,6 +56,12 @@ def node_tree_of(owner: Any) -> Any:
     return owner.node_tree if owner and (bpy.app.version >= (5, 0) or owner.use_nodes) else None
 
 
+def ensure_node_tree(owner: Any) -> Any:
+    if bpy.app.version < (5, 0):
+        owner.use_nodes = True
+    return owner.node_tree
+
+
 def light_gain(light: Any) -> tuple[float, float, float]:
     """What the exposure and temperature of newer lights multiply their colour by."""
     gain = 2 ** getattr(light, "exposure", 0)

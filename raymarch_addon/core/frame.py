@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, translation
 from .lighting import Lighting
-from .operands import ends_of, with_members
+from .operands import ends_of, joined, plain_group, with_members
 from .problems import Problem
 from .program import Program, compile_program, effective, in_use
 from .rings import Sonar
-from .shapes import PLANE, Operation
+from .shapes import BOX, PLANE, Operation
 
 
 class Shading(IntEnum):
@@ -83,6 +83,20 @@ class Shapes:
         planes_before = np.append(0, np.cumsum((rows["shape"] == PLANE) & ~rows["is_group"]))
         endless = warped[planes_before[ends_of(rows["depth"])[warped]] > planes_before[warped]]
         return sorted(set(rows["owner"][endless].tolist()))
+
+    def to_mesh(self, owners: set[int] | None) -> tuple[Program | None, set[int]]:
+        """A bounded program of these owners' solid shapes, or of all, and the owners that went into it."""
+        rows = self._operands
+        chosen = with_members(np.isin(rows["owner"], list(owners)), rows["depth"]) if owners else self._solid_rows
+        alive = effective(rows, self._solid_rows & (chosen | rows["is_group"]))[0]
+        program = compile_program(rows, alive, self._outlines)
+        if program and program.endless_entries.size:
+            box = plain_group()
+            box["is_group"], box["shape"], box["operation"] = False, BOX, Operation.INTERSECT
+            box["matrix"] = translation(program.origin) @ np.diag([*program.half_size, 1])
+            box["color"] = rows["color"][alive & ~rows["is_group"] & (rows["shape"] == PLANE)][0]
+            program = compile_program(joined([rows, box]), np.append(alive, True), self._outlines)
+        return program, set(rows["owner"][alive & ~rows["is_group"]].tolist())
 
     def blockers(self, bit: int) -> Program | None:
         """The solid shapes of one linked collection, with all their cuts."""

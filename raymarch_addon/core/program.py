@@ -52,6 +52,9 @@ class Program:
     def is_reflective(self) -> bool:
         return bool(self.materials[:, 0, 3].any() or self.materials[:, 1, 1].any())
 
+    def owner_of(self, node: int) -> int:
+        return int(self.materials[node, 2, 1])
+
     @cached_property
     def has_selection(self) -> bool:
         return bool(self.materials[:, 2, 0].any())

@@ -24,7 +24,7 @@ def _strata(count: int, stride: float) -> Array:
     return (np.argsort(np.argsort(np.arange(count) * stride % 1)) + 0.5) / count
 
 
-def samples(count: int, filter_size: float) -> list[Sample]:
+def samples(count: int, filter_size: float = 1.5) -> list[Sample]:
     """A single sample is the pixel's exact centre. Of several, the most central comes first."""
     if count == 1:
         return [Sample()]

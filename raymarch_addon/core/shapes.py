@@ -60,8 +60,8 @@ SHAPES = (
 # fmt: on
 
 SHAPE_NAMED = {shape.name: shape for shape in SHAPES}
-SPHERE, CAPSULE, PLANE, EXTRUSION, TUBE = (
-    SHAPE_NAMED[name].number for name in ("SPHERE", "CAPSULE", "PLANE", "EXTRUSION", "TUBE")
+SPHERE, BOX, CAPSULE, PLANE, EXTRUSION, TUBE = (
+    SHAPE_NAMED[name].number for name in ("SPHERE", "BOX", "CAPSULE", "PLANE", "EXTRUSION", "TUBE")
 )
 
 

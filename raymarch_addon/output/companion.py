@@ -35,9 +35,13 @@ def main_of(scene: Any) -> Any:
     return scene.background_set if _MARK in scene else None
 
 
-def create(main: Any) -> Any:
+def layer_pass_of(scene: Any) -> str:
+    return scene.get(_MARK, "Combined")
+
+
+def create(main: Any, layer_pass: str = LAYER_PASS) -> Any:
     companion: Any = bpy.data.scenes.new(f".Raymarch {main.name}")
-    companion[_MARK] = True
+    companion[_MARK] = layer_pass
     companion.background_set = main
     companion.render.engine = ENGINE
     companion.render.use_compositing = companion.render.use_sequencer = False

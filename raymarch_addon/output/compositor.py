@@ -35,11 +35,12 @@ def _downstream(start: Any) -> list[Any]:
     return reached
 
 
-def has_own_nodes(scene: Any) -> bool:
-    """Whether the user has set up anything beyond a render wired straight to the output."""
+def can_link_unasked(scene: Any) -> bool:
+    """Only where the user has set up nothing beyond a render wired straight to the output."""
     tree = compat.compositor_of(scene)
     plain = {"R_LAYERS", "VIEWER", "REROUTE", *_OUTPUTS}
-    return bool(tree) and any(node.type not in plain and NODE_MARK not in node for node in tree.nodes)
+    has_own_nodes = bool(tree) and (bool(tree.library) or any(node.type not in plain for node in tree.nodes))
+    return not (has_own_nodes or scene.library or scene.render.engine == companion.ENGINE)
 
 
 def link(scene: Any) -> None:

@@ -29,7 +29,7 @@ shaders = Shaders()
 
 def _passes_of(scene: Any) -> dict[str, tuple[str, str, str, slice]]:
     main = companion.main_of(scene)
-    passes = {companion.LAYER_PASS if main else "Combined": _WHOLE_LAYER}
+    passes = {companion.layer_pass_of(scene): _WHOLE_LAYER}
     return passes | (_EXTRA_PASSES if settings_of(main or scene).use_passes else {})
 
 

@@ -23,8 +23,6 @@ class Overlay:
 
     def stop(self) -> None:
         bpy.types.SpaceView3D.draw_handler_remove(self._handle, "WINDOW")
-        self.forget()
-        self.shaders.clear()
 
     def forget(self) -> None:
         for region in list(self._viewports):

@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import compat
 from ..core.arrays import Array
+from ..core.frame import Frame
 from ..render.constants import VIEW_TABLE_SIDE, VIEW_TABLE_STOPS, VIEW_TABLE_TOE
 from ..render.window import ViewTransform
 from ..scene.elsewhen import scratch_scene
@@ -23,7 +24,9 @@ class ViewTables:
         self._tables: dict[int, tuple[object, Array]] = {}  # by scene
         self.wanted: set[int] = set()
 
-    def transform(self, scene: Any) -> ViewTransform:
+    def transform(self, scene: Any, space: Any, frame: Frame) -> ViewTransform:
+        if space.shading.type in {"SOLID", "WIREFRAME"} or frame.style.shading.is_diagnostic:
+            return ViewTransform()
         key, table = self._tables.get(scene.session_uid, (None, None))
         if key != _key(scene):
             self.wanted.add(scene.session_uid)

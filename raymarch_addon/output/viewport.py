@@ -20,7 +20,7 @@ from ..render.renderer import Layer, Preview, Renderer
 from ..render.shaders import Shaders
 from ..render.tracing import Picture
 from ..render.wavefront import draw_wavefronts
-from ..render.window import Capture, ViewTransform, Window
+from ..render.window import Capture, Window
 from ..scene.changes import Watch
 from ..scene.properties import settings_of
 from ..scene.reader import Purpose, SceneReader
@@ -30,7 +30,6 @@ from .view_transform import view_tables
 from .views import filter_of, has_surface_depth, is_solid_mode, region_view, see_through
 
 _SELECTED_GHOST = 0.35
-_FILTER_SIZE = 1.5
 _REST = 0.2  # seconds without change before the picture is refined
 _SHARE_OF_FRAME = 0.7  # the rest is left to Blender
 
@@ -72,13 +71,21 @@ class Viewport:
         reading = time.perf_counter() - started
         with own_state():
             self._canvas = self._canvas or _Canvas(self._shaders)
-            needs_own_depth = self._reader.has_meshes_in_front or bool(self.frame.sonar and self.frame.sonar.has_links)
+            needs_own_depth = self._reader.needs_own_depth(self.frame)
             statistics = self._canvas.draw(
                 context, self.frame, lambda: self._reader.read_meshes(depsgraph, shown), needs_own_depth
             )
         if statistics:
             statistics.seconds = {"Reading the scene": reading, **statistics.seconds}
             status.statistics[context.area.as_pointer()] = statistics
+
+    def owner_at(self, pixel: tuple[int, int]) -> str | None:
+        """The name of the object whose shape shows at this pixel of the region."""
+        if not self._canvas or not self.frame.solid:
+            return None
+        with own_state():
+            node = self._canvas.node_at(pixel)
+        return None if node is None else self.frame.owners[self.frame.solid.owner_of(node)]
 
 
 class _Canvas:
@@ -97,6 +104,7 @@ class _Canvas:
         self._changed_at = 0.0
         self._resolution = 1.0
         self._layer: Layer | None = None
+        self._shown: tuple[Capture | None, View] | None = None
         self._outline: Picture | None = None
 
     def draw(self, context: Any, frame: Frame, load_meshes: Callable[[], Meshes], own_depth: bool) -> Statistics | None:
@@ -114,7 +122,7 @@ class _Canvas:
         geometry = frame.shapes, view.key, depth or load_meshes(), frame.lighting and frame.lighting.key
         preview = Preview(1.0, see_through(space), _SELECTED_GHOST * overlays)
         picture = geometry, frame.style, frame.sonar and frame.sonar.key, preview, settings.viewport_samples
-        plan = samples(settings.viewport_samples, _FILTER_SIZE)
+        plan = samples(settings.viewport_samples)
         is_moving, has_changed = geometry != self._geometry, picture != self._picture
         self._geometry, self._picture = geometry, picture
 
@@ -142,9 +150,9 @@ class _Canvas:
         times.append(time.perf_counter())
 
         assert self._layer
+        self._shown = capture, view
         total = (self._total.total, self._total.count) if self._total.count else (self._layer.color, 1)
-        is_plain = is_solid_mode(space, scene) and space.shading.type != "RENDERED"
-        transform = ViewTransform() if is_plain or frame.style.shading.is_diagnostic else view_tables.transform(scene)
+        transform = view_tables.transform(scene, space, frame)
         self._window.present(self._layer, total, capture, view, transform, self._outline if overlays else None)
         if frame.sonar and overlays and space.overlay.show_extras and settings.show_wires:
             draw_wavefronts(frame.sonar.rings, view, context.preferences.system.pixel_size)
@@ -155,7 +163,7 @@ class _Canvas:
         self.refine_at = None if is_refined else self._changed_at + _REST
         if not has_changed:
             return None
-        seconds = {"Waiting for Blender's depth": times[1] - times[0], "Drawing": times[2] - times[1]}
+        seconds = {"Blender's depth": times[1] - times[0], "Drawing": times[2] - times[1]}
         return Statistics(seconds, device.counts - before, self._resolution, device.target_bytes)
 
     def _captured(self, view: View, space: Any) -> Capture:
@@ -166,6 +174,9 @@ class _Canvas:
         if not self._capture or not only_time or self._capture[0] != key:
             self._capture = key, self._window.capture(view.size, with_overlays=space.overlay.show_overlays)
         return self._capture[1]
+
+    def node_at(self, pixel: tuple[int, int]) -> int | None:
+        return self._window.node_at(self._layer, *self._shown, pixel) if self._layer and self._shown else None
 
     def _outlined(self, context: Any, frame: Frame, layer: Layer) -> Picture | None:
         overlay = context.space_data.overlay

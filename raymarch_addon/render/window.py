@@ -71,6 +71,20 @@ class Window:
 
         return self._device.cached("window depth", (capture.depth, capture.overlay_alpha, view.key), repair)
 
+    def node_at(self, layer: Layer, capture: Capture | None, view: View, pixel: tuple[int, int]) -> int | None:
+        """The program's node that shows at a pixel, unless a wire in front of it is the likelier aim."""
+        if not layer.surface:
+            return None
+        target = self._device.target("pick", (1, 1), "RGBA32F")
+        values = {**self._overlay_values(layer, capture, view), "t_normals": layer.surface.normals, "u_pixel": pixel}
+        self._device.draw("pick", [target], values)
+        node = int(self._device.read(target)[0, 0, 0])
+        return node if node >= 0 else None
+
+    def _overlay_values(self, layer: Layer, capture: Capture | None, view: View) -> Values:
+        buffers = self._values(capture or Capture(Picture(self._device.blank), None), view)
+        return {**camera_values(view), **buffers, "t_points": layer.points.texture, "u_camera_height": view.position[2]}
+
     def outline(self, layer: Layer, color: tuple[float, ...], width: float) -> Picture | None:
         surface = layer.surface
         if not surface:
@@ -95,17 +109,10 @@ class Window:
     ) -> None:
         """Draws `total`, a sum of samples and their count, over the bound framebuffer."""
         device = self._device
-        table = transform.table
         values = {
-            **camera_values(view),
-            **self._values(capture or Capture(Picture(device.blank), None), view),
-            "t_layer": total[0],
-            "u_weight": 1 / total[1],
-            "t_points": layer.points.texture,
+            **self._overlay_values(layer, capture, view),
+            **self.display_values(total, transform),
             "t_outline": outline.texture if outline else device.blank,
-            "t_view_table": device.blank if table is None else device.cached("view table", id(table), lambda: (table, device.upload(table)))[1],
-            "u_view": (2**transform.exposure, 1 / max(transform.gamma, 1e-3), table is not None),
-            "u_camera_height": view.position[2],
         }
         if not capture or not capture.overlay_alpha:
             device.draw_bound("present", {**values, "u_erasing": False}, "ALPHA_PREMULT")
@@ -113,3 +120,10 @@ class Window:
         if layer.surface:
             device.draw_bound("present", {**values, "u_erasing": True}, "NONE")
         device.draw_bound("present", {**values, "u_erasing": False}, "ADDITIVE_PREMULT")
+
+    def display_values(self, total: tuple[GPUTexture, int], transform: ViewTransform) -> Values:
+        device, table = self._device, transform.table
+        # The cache holds the array too, so that no other can take its id.
+        texture = device.blank if table is None else device.cached("view table", id(table), lambda: (table, device.upload(table)))[1]
+        view = 2**transform.exposure, 1 / max(transform.gamma, 1e-3), table is not None
+        return {"t_layer": total[0], "u_weight": 1 / total[1], "t_view_table": texture, "u_view": view}

@@ -41,6 +41,13 @@ def animated_paths(owner: Any) -> set[str]:
     return {curve.data_path for curves in (animation.drivers, *map(compat.fcurves_of, users)) for curve in curves}
 
 
+def simulated_carrier(candidate: Any) -> Any:
+    """The rigid body that carries it, if any. Only its own scene can say where that is on another frame."""
+    while candidate and not (candidate.rigid_body and candidate.rigid_body.type == "ACTIVE" and not candidate.rigid_body.kinematic):
+        candidate = candidate.parent
+    return candidate
+
+
 def can_move(candidate: Any) -> bool:
     """Whether its place may differ between frames."""
     while candidate:

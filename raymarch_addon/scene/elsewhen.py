@@ -6,6 +6,8 @@ from typing import Any
 
 import bpy
 
+from .. import compat
+
 SCRATCH_MARK = "raymarch_scratch"
 
 
@@ -24,6 +26,40 @@ def scratch_scene(like: Any) -> Iterator[Any]:
         yield scratch
     finally:
         bpy.data.scenes.remove(scratch)
+
+
+@contextmanager
+def stepping(scene: Any) -> Iterator[None]:
+    """For jobs that must play the scene itself. Puts back the playhead, the camera and any unkeyed pose."""
+    frame, subframe, camera = scene.frame_current, scene.frame_subframe, scene.camera
+    channels = [(owner, path, _copied(owner.path_resolve(path))) for owner in (scene, *scene.objects) for path in _keyed_paths(owner)]
+    try:
+        yield
+    finally:
+        scene.frame_set(frame, subframe=subframe)
+        scene.camera = camera
+        for owner, path, value in channels:
+            if _copied(owner.path_resolve(path)) != value:
+                holder, _, name = path.rpartition(".")
+                setattr(owner.path_resolve(holder) if holder else owner, name, value)
+
+
+def _keyed_paths(owner: Any) -> set[str]:
+    """Those of plain properties that Blender can resolve."""
+    curves = compat.fcurves_of(owner.animation_data)
+    return {curve.data_path for curve in curves if not curve.data_path.endswith("]") and _resolves(owner, curve.data_path)}
+
+
+def _resolves(owner: Any, path: str) -> bool:
+    try:
+        owner.path_resolve(path)
+    except ValueError:
+        return False
+    return True
+
+
+def _copied(value: Any) -> Any:
+    return value if isinstance(value, str | int | float) else tuple(value)
 
 
 @contextmanager

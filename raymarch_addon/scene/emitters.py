@@ -11,7 +11,7 @@ from ..core.odometer import Odometer, Steady, frame_before
 from ..core.operands import take
 from ..core.problems import LimitError, Problem
 from ..core.rings import LOOK, MAX_EMITTERS, MAX_RINGS, RING, Form, period_of
-from .animation import animated_paths, can_move
+from .animation import animated_paths, can_move, simulated_carrier
 from .cast import Cast
 from .firing import loop_of, read_trains
 from .history import Question, history
@@ -86,10 +86,8 @@ class _Table:
         actor = cast.lineup.actors[row]
         if actor.instancer:
             return Question(scene.session_uid, actor.part.uid, instancer=actor.instancer.uid, path=actor.path)
-        carrier = emitter = cast.object(row).original
-        while carrier and not (carrier.rigid_body and carrier.rigid_body.type == "ACTIVE"):
-            carrier = carrier.parent
-        if carrier:
+        emitter = cast.object(row).original
+        if carrier := simulated_carrier(emitter):
             cause = f"its pulses follow it until the rigid body {carrier.name} is baked to keyframes"
             self.problems.append(Problem(emitter.name, cause))
             return None

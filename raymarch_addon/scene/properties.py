@@ -87,7 +87,6 @@ class RaymarchScene(bpy.types.PropertyGroup):
 
     use_passes: switch("Passes", "Also render the sonar, the shapes, their depth and their normals apart", keyable=False, update=_passes_changed)
 
-    list_index: integer("Active Shape", "The highlighted row of the shape list", 0, keyable=False)
     format_version: _version()
 
 

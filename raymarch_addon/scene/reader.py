@@ -42,10 +42,9 @@ class SceneReader:
         self._links = Links()
         self._last: tuple[object, Frame] | None = None
 
-    @property
-    def has_meshes_in_front(self) -> bool:
-        """Blender flattens the depth of those."""
-        return self._cast.has_meshes_in_front
+    def needs_own_depth(self, frame: Frame) -> bool:
+        """Blender's depth does not tell objects apart, and is flattened where they are drawn In Front."""
+        return self._cast.has_meshes_in_front or bool(frame.sonar and frame.sonar.has_links)
 
     def note(self, changes: Changes) -> None:
         """For a depsgraph whose changes no handler reports."""

@@ -27,10 +27,14 @@ def look_owner(emitter: Any) -> Any:
     return chain[-1]
 
 
+def speed_setting(owner: Any) -> str:
+    return "sweep_speed" if settings_of(owner).sonar.form == "SWEEP" else "speed"
+
+
 def read_odometer(emitter: Any, scene: Any, period: float = 0.0) -> Odometer:
     """`period` is the distance that a looping wave must cover a whole number of times."""
     owner = look_owner(emitter)
-    odometer = _unlooped(owner, scene, "sweep_speed" if settings_of(owner).sonar.form == "SWEEP" else "speed")
+    odometer = _unlooped(owner, scene, speed_setting(owner))
     return Looped(odometer, *loop_of(scene), period) if settings_of(emitter).sonar.loop else odometer
 
 

@@ -1,4 +1,1 @@
 """Operators, panels, menus and gizmos."""
-CLASSES=()
-def register(): pass
-def unregister(): pass

@@ -1,0 +1,27 @@
+import bpy
+
+sonar = bpy.context.object.raymarch.sonar
+scene = bpy.context.scene.raymarch
+
+sonar.form = "SPHERE"
+sonar.color = (1.0, 0.62, 0.22)
+sonar.use_trail_color = True
+sonar.trail_color = (0.6, 0.03, 0.0)
+sonar.amplitude = 2.0
+sonar.glow = 7.0
+sonar.blend_mode = "ADD"
+sonar.exponent = 12.0
+sonar.interval = 9.0
+sonar.speed = 12.0
+sonar.sweep_speed = 2.0944
+sonar.range = 22.0
+sonar.falloff = 0.9
+sonar.angle = 1.0472
+sonar.softness = 0.25
+sonar.pattern = "NONE"
+sonar.pattern_spacing = 0.25
+sonar.pattern_width = 0.025
+sonar.pattern_strength = 1.0
+sonar.line_of_sight = False
+sonar.clearance = 0.3
+scene.darkness = 0.0

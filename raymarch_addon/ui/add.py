@@ -1,0 +1,201 @@
+"""The operators and the menu that add emitters, shapes and groups."""
+
+# mypy: disable-error-code="valid-type"
+from colorsys import hsv_to_rgb
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, FloatVectorProperty
+from mathutils import Matrix
+
+from ..core.shapes import SHAPE_NAMED, SHAPES
+from ..output import compositor
+from ..scene.cast import group_of
+from ..scene.properties import role_of, settings_of
+from ..scene.shape_properties import SHAPE_ITEMS
+from ..scene.wires import fit_wire
+from .base import Operator, select_only
+from .preferences import preference
+
+_FOLLOWING = {"EXTRUSION", "TUBE"}
+_ROUNDED = {"BOX", "CYLINDER", "CONE", "PRISM", "PYRAMID", "STAR", "GYROID", "HELIX"}
+
+
+def new_empty(context: Any, name: str, role: str) -> Any:
+    empty = bpy.data.objects.new(name, None)
+    collection = context.collection
+    (collection if collection and not collection.library and not collection.override_library else context.scene.collection).objects.link(empty)
+    if (space := context.space_data) and space.type == "VIEW_3D" and space.local_view:
+        context.view_layer.update()
+        empty.local_view_set(space, True)
+    give_role(context.scene, empty, role)
+    return empty
+
+
+def give_role(scene: Any, empty: Any, role: str) -> None:
+    """A shape or group goes last in the order."""
+    orders = [settings_of(other).sdf.order for other in scene.objects if role_of(other) in {"SHAPE", "GROUP"}]
+    settings_of(empty).role = role
+    if role != "EMITTER":
+        settings_of(empty).sdf.order = max(orders, default=-1) + 1
+
+
+def attach(child: Any, parent: Any) -> None:
+    """Parents it where it stands."""
+    world = child.matrix_world.copy()
+    child.parent, child.parent_type = parent, "OBJECT"
+    child.matrix_parent_inverse = parent.matrix_world.inverted_safe() if parent else Matrix()
+    child.matrix_basis = world
+
+
+class Adding(Operator):
+    """Links the effect into renders along with a scene's first emitter or shape."""
+
+    def add(self, context: Any) -> list[Any]:
+        raise NotImplementedError
+
+    def run(self, context: Any) -> None:
+        scene = context.scene
+        was_unused = not any(role_of(item) in {"EMITTER", "SHAPE"} for item in scene.objects)
+        added = self.add(context)
+        if context.mode != "OBJECT":
+            bpy.ops.object.mode_set(mode="OBJECT")
+        context.view_layer.update()
+        select_only(context, added)
+        is_first = was_unused and any(role_of(item) in {"EMITTER", "SHAPE"} for item in scene.objects)
+        if is_first and preference(context, "link_renders") and compositor.can_link_unasked(scene):
+            compositor.link(scene)
+            self.report({"INFO"}, "Renders now include the effect, through the compositor")
+
+
+class _Placed(Adding):
+    location: FloatVectorProperty(
+        name="Location", description="Where to add it", subtype="TRANSLATION", options={"SKIP_SAVE"}
+    )
+
+    def place(self, context: Any, name: str, role: str) -> Any:
+        if not self.properties.is_property_set("location"):
+            self.location = context.scene.cursor.location
+        empty = new_empty(context, name, role)
+        empty.matrix_world = Matrix.Translation(self.location)
+        return empty
+
+
+class RAYMARCH_OT_add_emitter(_Placed):
+    """Add a sonar emitter at the 3D cursor, or in Pose mode on the active bone"""
+
+    bl_idname = "raymarch.add_emitter"
+    bl_label = "Add Sonar Emitter"
+
+    def add(self, context: Any) -> list[Any]:
+        rig = context.view_layer.objects.active
+        bone = rig.data.bones.active if rig and rig.mode == "POSE" else None
+        if bone and not self.properties.is_property_set("location"):
+            self.location = rig.matrix_world @ rig.pose.bones[bone.name].tail
+        emitter = self.place(context, "Emitter", "EMITTER")
+        if bone:
+            emitter.parent, emitter.parent_type, emitter.parent_bone = rig, "BONE", bone.name
+            tail = rig.matrix_world @ rig.pose.bones[bone.name].matrix @ Matrix.Translation((0, bone.length, 0))
+            emitter.matrix_parent_inverse = tail.inverted_safe()
+        return [emitter]
+
+
+class RAYMARCH_OT_add_shape(_Placed):
+    """Add a shape that melts into the others"""
+
+    bl_idname = "raymarch.add_shape"
+    bl_label = "Add Shape"
+
+    shape: EnumProperty(name="Shape", description="The form of the new shape", items=SHAPE_ITEMS)
+
+    @classmethod
+    def description(cls, _context: Any, properties: Any) -> str:
+        return SHAPE_NAMED[properties.shape].description
+
+    def add(self, context: Any) -> list[Any]:
+        if self.shape not in _FOLLOWING:
+            active = context.view_layer.objects.active
+            group = active if role_of(active) == "GROUP" else role_of(active) == "SHAPE" and group_of(active)
+            shape = self._shape(context, SHAPE_NAMED[self.shape].label)
+            if group and active.select_get():
+                attach(shape, group)
+            return [shape]
+
+        kinds = {"CURVE", "FONT"} if self.shape == "EXTRUSION" else {"CURVE"}
+        sources = [item for item in context.view_layer.objects.selected if item.type in kinds]
+        shapes = []
+        for source in sources or [None]:
+            shape = self._shape(context, f"{source.name} Shape" if source else SHAPE_NAMED[self.shape].label)
+            if source:
+                shape.parent, shape.location = source, (0, 0, 0)
+            else:
+                source = _starter_source(self.shape)
+                shape.users_collection[0].objects.link(source)
+                source.parent = shape
+            source.display_type, source.hide_render = "WIRE", True
+            sdf = settings_of(shape).sdf
+            size = max(source.dimensions[:2]) / max(*map(abs, source.scale[:2]), 1e-9) if sources else 2
+            sdf.source, sdf.thickness = source, 0.06 * (size or 2)
+            sdf.rounding, sdf.blend = (0.008 * size, 0.1 * size) if self.shape == "EXTRUSION" else (0, sdf.blend)
+            shapes.append(shape)
+        return shapes
+
+    def _shape(self, context: Any, name: str) -> Any:
+        shape = self.place(context, name, "SHAPE")
+        sdf = settings_of(shape).sdf
+        sdf.shape = self.shape
+        # Hues a golden angle apart, so that each new shape differs from the last and blends show.
+        sdf.color = (0.5, 0.5, 0.52) if self.shape == "PLANE" else hsv_to_rgb((0.03 + 0.382 * sdf.order) % 1, 0.88, 0.85)
+        sdf.rounding = 0.08 * (self.shape in _ROUNDED)
+        if self.shape == "STAR":
+            shape.scale.z = 0.3
+        fit_wire(sdf)
+        return shape
+
+
+def _starter_source(shape: str) -> Any:
+    """Something to follow, where nothing suitable is selected."""
+    data: Any
+    if shape == "EXTRUSION":
+        data = bpy.data.curves.new("Text", "FONT")
+        data.body, data.size, data.offset, data.align_x, data.align_y = "Melt", 1.6, 0.02, "CENTER", "CENTER"
+    else:
+        data = bpy.data.curves.new("Curve", "CURVE")
+        data.dimensions, data.resolution_u = "3D", 24
+        points = data.splines.new("BEZIER").bezier_points
+        points.add(3)
+        for point, place in zip(points, ((-1.6, 0, 0), (-0.5, 0.5, 0.7), (0.5, -0.5, -0.4), (1.6, 0, 0.5)), strict=True):
+            point.co, point.handle_left_type, point.handle_right_type = place, "AUTO", "AUTO"
+    return bpy.data.objects.new(data.name, data)
+
+
+class RAYMARCH_OT_add_group(_Placed):
+    """Add a group. The shapes parented to it combine with each other first, and then act as one"""
+
+    bl_idname = "raymarch.add_group"
+    bl_label = "Add Shape Group"
+
+    def add(self, context: Any) -> list[Any]:
+        return [self.place(context, "Group", "GROUP")]
+
+
+class RAYMARCH_MT_add(bpy.types.Menu):
+    bl_label = "Raymarch & Sonar"
+
+    def draw(self, _context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator_context = "EXEC_REGION_WIN"
+        layout.operator("raymarch.add_emitter", text="Sonar Emitter", icon="PROP_ON")
+        layout.separator()
+        for shape in SHAPES:
+            layout.operator("raymarch.add_shape", text=shape.label, icon=shape.icon).shape = shape.name
+        layout.separator()
+        layout.operator("raymarch.add_group", text="Group", icon="OUTLINER_OB_GROUP_INSTANCE")
+        layout.operator_menu_enum("raymarch.add_example", "example", text="Example Scene", icon="SCENE_DATA")
+
+
+def add_menu_entry(menu: Any, _context: Any) -> None:
+    menu.layout.menu(RAYMARCH_MT_add.__name__, icon="OUTLINER_OB_META")
+
+
+CLASSES = (RAYMARCH_OT_add_emitter, RAYMARCH_OT_add_shape, RAYMARCH_OT_add_group, RAYMARCH_MT_add)

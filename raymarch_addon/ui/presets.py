@@ -1,0 +1,35 @@
+"""Sonar looks, on Blender's preset system."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bl_operators.presets import AddPresetBase
+
+from ..core.rings import LOOK
+
+ROOT = Path(__file__).parents[2]  # Blender looks for a presets folder within this one
+SUBDIRECTORY = "raymarch_sonar"
+
+
+class RAYMARCH_MT_presets(bpy.types.Menu):
+    bl_label = "Presets"
+    preset_subdir = SUBDIRECTORY
+    preset_operator = "script.execute_preset"
+
+    def draw(self, context: Any) -> None:
+        self.draw_preset(context)
+
+
+class RAYMARCH_OT_save_preset(AddPresetBase, bpy.types.Operator):
+    """Save this emitter's look as a preset, or remove the chosen one"""
+
+    bl_idname = "raymarch.save_preset"
+    bl_label = "Save Sonar Preset"
+    preset_menu = RAYMARCH_MT_presets.__name__
+    preset_subdir = SUBDIRECTORY
+    preset_defines = ["sonar = bpy.context.object.raymarch.sonar", "scene = bpy.context.scene.raymarch"]
+    preset_values = [*(f"sonar.{name}" for name in LOOK.names or ()), "scene.darkness"]
+
+
+CLASSES = (RAYMARCH_MT_presets, RAYMARCH_OT_save_preset)
