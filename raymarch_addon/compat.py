@@ -1,5 +1,6 @@
 """Every difference between the supported Blender versions."""
 
+import ctypes
 from collections.abc import Iterable
 from typing import Any
 
@@ -36,7 +37,9 @@ def allow_depth_write(info: Any) -> bool:
 
 
 def start_gpu() -> None:
-    """Gives a Blender without a window its GPU context."""
+    """Makes a GPU context current. Without a window there is none at first, nor after some renders."""
+    if not bpy.app.background:
+        return
     if hasattr(gpu, "init"):
         gpu.init()
         return
@@ -44,11 +47,18 @@ def start_gpu() -> None:
     camera = bpy.data.objects.new(scene.name, bpy.data.cameras.new(scene.name))
     try:
         scene.camera = camera
-        scene.render.engine = "BLENDER_WORKBENCH"  # type: ignore[assignment]
+        scene.render.engine = "RAYMARCH"  # type: ignore[assignment]
         scene.render.resolution_x = scene.render.resolution_y = 8
         bpy.ops.render.render(scene=scene.name)
     finally:
         bpy.data.batch_remove([scene, camera, camera.data])
+
+
+def may_free_shaders(shaders: object) -> bool:
+    """Without a window, 4.5 can be left with no GPU context, and then aborts on freeing a shader, even at exit."""
+    if bpy.app.background:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(shaders))
+    return not bpy.app.background
 
 
 def node_tree_of(owner: Any) -> Any:

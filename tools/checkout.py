@@ -14,3 +14,8 @@ def load() -> ModuleType:
         sys.modules[spec.name] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(sys.modules[spec.name])
     return sys.modules["raymarch_sonar"]
+
+
+def arguments() -> list[str]:
+    """What follows "--", where Blender stops reading its own."""
+    return sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []

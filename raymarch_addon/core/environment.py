@@ -7,9 +7,7 @@ import numpy as np
 
 from .arrays import Array
 
-# The sharpness of each level's cosine lobe. Level n stands for roughness n / 4, and the last is diffuse.
-_LOBES = (130, 8, 2, 1)
-BLUR_LEVELS = len(_LOBES)
+BLUR_LEVELS = 4  # level n is for roughness n / 4, and at roughness 1 the blur is that of diffuse light
 _BLURRED_ROWS = 24
 
 
@@ -46,9 +44,9 @@ class Sky:
         solid_angle = np.hypot(towards[:, 0], towards[:, 1])
         cosines = np.clip(towards @ towards.T, 0, 1)
         levels = []
-        for lobe in _LOBES:
-            # Far tails are cut off: they would sink into denormal numbers, which are very slow.
-            weights = np.where(cosines > 1e-9 ** (1 / lobe), cosines, 0) ** lobe * solid_angle
+        for level in range(1, BLUR_LEVELS + 1):
+            # The GGX lobe, seen head-on.
+            weights = cosines * solid_angle / ((1 + cosines) / 2 * ((level / BLUR_LEVELS) ** 4 - 1) + 1) ** 2
             levels.append(weights @ colors / weights.sum(axis=1, keepdims=True))
         return np.concatenate(levels).reshape(-1, 2 * _BLURRED_ROWS, 4)
 

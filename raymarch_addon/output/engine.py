@@ -1,5 +1,7 @@
 """The RAYMARCH render engine. It renders the effect alone, for its own scene or as a companion for another."""
 
+import os
+import sys
 import traceback
 from typing import Any
 
@@ -12,7 +14,8 @@ from ..scene.properties import settings_of
 from ..scene.reader import Purpose
 from . import companion
 from .mismatches import mismatches
-from .shot import DATA, LAYER, SHAPES, SONAR, Shot, Tile
+from .shot import DATA, LAYER, SHAPES, SONAR, Shot, Tile, tile_rects
+from .views import border_of
 
 # Name: channels, socket type, the shot's picture and its columns.
 _EXTRA_PASSES = {
@@ -22,6 +25,8 @@ _EXTRA_PASSES = {
     "ShapeNormal": ("XYZ", "VECTOR", DATA, np.s_[:3]),
 }
 _WHOLE_LAYER = ("RGBA", "COLOR", LAYER, np.s_[:])
+_MISSING = (1, 0, 1, 1)  # Blender's colour for what it could not load
+_RENDER_FLAGS = frozenset({"-a", "--render-anim", "-f", "--render-frame"})
 
 # Apart from the viewport's: in the window, renders run on a thread with a GPU context of its own.
 shaders = Shaders()
@@ -55,14 +60,28 @@ class RaymarchEngine(bpy.types.RenderEngine):
             for tile in self._tiles(depsgraph):
                 self._deliver(tile, passes, depsgraph.view_layer.name)
                 delivered = True
-        except Exception as error:  # an error report stops Blender from writing a frame that lacks the effect
-            if not isinstance(error, RaymarchError):
-                traceback.print_exc()
-            message = f"Raymarch & Sonar could not render: {error}"
-            self.error_set(message)
-            self.report({"ERROR"}, message)
+        except Exception as error:
+            delivered |= self._fail(error, depsgraph)
         if not delivered:  # Blender 5.2 crashes on saving a render without any result
             self.end_result(self.begin_result(0, 0, 1, 1, layer=depsgraph.view_layer.name))
+
+    def _fail(self, error: Exception, depsgraph: Any) -> bool:
+        """Says whether it delivered a picture."""
+        if not isinstance(error, RaymarchError):
+            traceback.print_exc()
+        message = f"Raymarch & Sonar could not render: {error}"
+        self.error_set(message)
+        self.report({"ERROR"}, message)
+        if not (main := companion.main_of(depsgraph.scene)):
+            return False
+        # A companion cannot stop the main render. Its frame must not pass for a good one.
+        for rect in tile_rects(border_of(main)):
+            missing = np.full((rect.height, rect.width, 4), _MISSING, "f4")
+            self._deliver(Tile(rect, {LAYER: missing}), {companion.layer_pass_of(depsgraph.scene): _WHOLE_LAYER}, depsgraph.view_layer.name)
+        if bpy.app.background and not _RENDER_FLAGS.isdisjoint(sys.argv):
+            print(f"Error: {message}", flush=True)
+            os._exit(1)  # a farm's job: it has nothing unsaved, and only the exit code makes it retry
+        return True
 
     def _tiles(self, depsgraph: Any) -> Any:
         main = companion.main_of(depsgraph.scene)
@@ -74,8 +93,7 @@ class RaymarchEngine(bpy.types.RenderEngine):
         for problem in (*shot.frame.problems, *mismatches(scene)):
             self.report({"WARNING"}, f"Raymarch & Sonar: {problem}")
         camera = scene.camera if main else self.camera_override.original
-        size = self.resolution_x, self.resolution_y
-        return shot.tiles(shaders, camera, size, settings_of(scene).use_passes, self._proceed)
+        return shot.tiles(shaders, camera, settings_of(scene).use_passes, self._proceed)
 
     def _proceed(self, progress: float) -> bool:
         self.update_progress(progress)

@@ -1,5 +1,6 @@
 """Follows Blender's updates, and does between redraws the work that drawing may not do."""
 
+import threading
 import time
 from typing import Any
 
@@ -36,6 +37,12 @@ def _edited(scene: Any, depsgraph: Any) -> None:
         changes.record_edit(depsgraph)
         if depsgraph.id_type_updated("SCENE"):
             companion.follow(scene)
+
+
+@persistent
+def _frame_will_change(scene: Any, *_arguments: object) -> None:
+    if not is_scratch(scene) and threading.current_thread() is threading.main_thread():
+        changes.record_pending_edits(scene)
 
 
 @persistent
@@ -86,6 +93,7 @@ def _is_dragging() -> bool:
 
 HANDLERS = (
     ("depsgraph_update_post", _edited),
+    ("frame_change_pre", _frame_will_change),
     ("frame_change_post", _frame_changed),
     ("undo_post", _undone),
     ("redo_post", _undone),

@@ -42,7 +42,7 @@ def playblast(context: Any, space: Any, region: Any, *, through_camera: bool) ->
                     image.pixels.foreach_set(recorder.picture().ravel())
                     image.save(filepath=str(Path(folder) / f"{index}.tga"))
                     yield (index + 1) / (len(frames) + 1)
-            _encode(scene, Path(folder), frames)
+                _encode(scene, Path(folder), frames)
     finally:
         recorder.release()
         bpy.data.images.remove(image)

@@ -20,7 +20,7 @@ from ..render.shaders import Shaders
 from ..scene.changes import frame_changes
 from ..scene.properties import settings_of
 from ..scene.reader import Purpose, SceneReader
-from .views import camera_view, render_size
+from .views import border_of, camera_view
 
 LAYER, SONAR, SHAPES, DATA = "layer", "sonar", "shapes", "data"
 _TILE_PIXELS = 1024  # along a side: small enough for any GPU's memory and watchdog
@@ -52,9 +52,9 @@ class Shot:
             raise RaymarchError(str(fatal[0]))
 
     def tiles(
-        self, shaders: Shaders, camera: Any, size: tuple[int, int], with_passes: bool, proceed: Callable[[float], bool]
+        self, shaders: Shaders, camera: Any, with_passes: bool, proceed: Callable[[float], bool]
     ) -> Iterator[Tile]:
-        """`size` is that of the border. `proceed` hears of the progress, and may stop the render."""
+        """`proceed` hears of the progress, and may stop the render."""
         scene = self._scene.evaluated_get(self._depsgraph)
         shutter = _shutter(scene)
         if self.frame.is_blank and not shutter:
@@ -63,13 +63,13 @@ class Shot:
         blurs = shutter or _has_depth_of_field(scene, camera.evaluated_get(self._depsgraph))
         plan = samples(count * (_BLUR_SAMPLES if blurs and count > 1 else 1), _filter_size(scene))
         moments = self._moments(scene, camera, plan, shutter if count > 1 else 0)
-        corner = _border_corner(scene)
-        rects = _tile_rects(size)
+        border = border_of(scene)
+        rects = tile_rects(border)
         renderer = Renderer(shaders)
         try:
             for index, rect in enumerate(rects):
-                pad = _TILE_OVERLAP * (len(rects) > 1 or size != render_size(scene))
-                padded = Rect(corner[0] + rect.x - pad, corner[1] + rect.y - pad, rect.width + 2 * pad, rect.height + 2 * pad)
+                pad = _TILE_OVERLAP * (len(rects) > 1 or scene.render.use_border)
+                padded = Rect(border.x + rect.x - pad, border.y + rect.y - pad, rect.width + 2 * pad, rect.height + 2 * pad)
                 report = partial(_report, proceed, index, len(rects))
                 with own_state():
                     passes = _render_tile(renderer, padded, plan, moments, with_passes, report)
@@ -139,23 +139,15 @@ def _render_tile(
     return passes | {name: device.read(total.total) / total.count for name, total in totals.items()}
 
 
-def _tile_rects(size: tuple[int, int]) -> list[Rect]:
-    """Nearly equal tiles."""
+def tile_rects(border: Rect) -> list[Rect]:
+    """Nearly equal tiles, relative to the border's corner."""
+    size = border[2:]
     steps = [ceil(side / ceil(side / _TILE_PIXELS)) for side in size]
     return [
         Rect(x, y, min(steps[0], size[0] - x), min(steps[1], size[1] - y))
         for y in range(0, size[1], steps[1])
         for x in range(0, size[0], steps[0])
     ]
-
-
-def _border_corner(scene: Any) -> tuple[int, int]:
-    render = scene.render
-    if not render.use_border:
-        return 0, 0
-    # In single precision, as Blender rounds it.
-    x, y = np.array((render.border_min_x, render.border_min_y), "f4") * np.array(render_size(scene), "f4")
-    return int(x), int(y)
 
 
 def _filter_size(scene: Any) -> float:

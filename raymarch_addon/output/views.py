@@ -8,7 +8,7 @@ import numpy as np
 from .. import compat
 from ..core.arrays import axes_of
 from ..core.problems import RaymarchError
-from ..core.view import View
+from ..core.view import Rect, View
 
 
 def view_from(size: tuple[int, int], camera_matrix: Any, projection: Any) -> View:
@@ -29,6 +29,15 @@ def render_size(scene: Any) -> tuple[int, int]:
         max(render.resolution_x * render.resolution_percentage // 100, 1),
         max(render.resolution_y * render.resolution_percentage // 100, 1),
     )
+
+
+def border_of(scene: Any) -> Rect:
+    render, size = scene.render, render_size(scene)
+    if not render.use_border:
+        return Rect(0, 0, *size)
+    shares = np.array([(render.border_min_x, render.border_min_y), (render.border_max_x, render.border_max_y)], "f4")
+    low, high = (shares * np.array(size, "f4")).astype(int).tolist()  # in single precision, as Blender rounds it
+    return Rect(*low, max(high[0] - low[0], 1), max(high[1] - low[1], 1))
 
 
 def camera_view(depsgraph: Any, scene: Any, camera: Any) -> View:

@@ -18,7 +18,7 @@ from .mesh_depth import Depth, MeshRasteriser
 from .shaders import Shaders
 from .shading import shade
 from .solids import Solids, SolidsTracer, upload_materials
-from .sonar import Rings, SonarPainter
+from .sonar import Rings, SonarPainter, Tiles
 from .tracing import Picture, Rays, Surface, camera_rays
 
 
@@ -37,6 +37,7 @@ class Layer:
     color: GPUTexture  # linear and premultiplied
     points: Picture
     surface: Surface | None  # of the solid shapes, whether or not meshes hide them
+    tiles: Tiles | None
     paint_shapes: Callable[[GPUTexture], None]  # each blends its own part of `color` over a target
     paint_sonar: Callable[[GPUTexture], None]
 
@@ -105,7 +106,7 @@ class Renderer:
             device.clear(color)
             for paint in (paint_solids, paint_sonar, paint_volume):
                 paint(color)
-            return Layer(color, points, surface, paint_shapes, paint_sonar)
+            return Layer(color, points, surface, self._sonar.tiles("view", points, rings) if rings else None, paint_shapes, paint_sonar)
 
         key = solids, rings, points, shadows, volume, sample.ring_filter, preview
         return device.cached("layer", key, compose)

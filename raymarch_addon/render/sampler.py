@@ -19,7 +19,9 @@ class Sampler:
         with own_state():
             field = Pruner(device, "sampled").field(program, prune=prune)
         materials = upload_materials(device, "sampled", program)
-        self._values = {**field.uniforms, "u_camera": (0, 0, 0), "t_materials": materials.texture}
+        # Rays skip the space beyond the cells, but a sample there needs the whole program.
+        whole = {"u_outside_list": (0, len(program.entries))}
+        self._values = {**field.uniforms, **whole, "u_camera": (0, 0, 0), "t_materials": materials.texture}
 
     def distances(self, points: Array) -> Array:
         return self._sample(points, 0, 0)[:, 3]

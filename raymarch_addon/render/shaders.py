@@ -134,4 +134,5 @@ class Shaders:
         return self._compiled[name]
 
     def clear(self) -> None:
-        self._compiled = {}
+        if compat.may_free_shaders(self._compiled):
+            self._compiled = {}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from gpu.types import GPUTexture
 
+from ..core.arrays import Array
 from ..core.frame import Frame
 from ..core.meshes import Meshes
 from ..core.rings import Form, Pattern, Sonar
@@ -24,6 +25,19 @@ _SIGHT_MAP_SIZE = 512
 class Rings:
     sonar: Sonar
     values: Values
+
+
+@dataclass(frozen=True, eq=False)
+class Tiles:
+    """Which rings cross each tile."""
+
+    table: GPUTexture
+    columns: int
+    rows: int
+    texels: int  # for each tile
+
+    def ring_counts(self, device: Device) -> Array:
+        return device.read(self.table).reshape(-1, 4)[:: self.texels, 1][: self.columns * self.rows]
 
 
 class SonarPainter:
@@ -46,7 +60,7 @@ class SonarPainter:
 
     def _lines_of_sight(
         self, frame: Frame, sonar: Sonar, load_meshes: Callable[[], Meshes]
-    ) -> tuple[Maps | None, np.ndarray]:
+    ) -> tuple[Maps | None, Array]:
         """Pulses that left the same spot share their six maps."""
         first_maps = np.full(len(sonar.rings), -1)
         spots: dict[tuple[float, ...], int] = {}
@@ -81,11 +95,13 @@ class SonarPainter:
     ) -> None:
         """Blends the rings over the target. `scale` is the whole picture's height over 1080."""
         sonar = rings.sonar
+        tiles = self.tiles(name, points, rings)
         darkness = 0.0 if bounce else sonar.darkness
         has_outlines = (sonar.rings["pattern"] == Pattern.OUTLINES).any()
         values = {
             **rings.values,
-            **self._device.cached(f"{name} tiles", (points, rings), lambda: self._cull(name, points, rings)),
+            "t_tiles": tiles.table,
+            "u_tiling": (tiles.columns, tiles.texels),
             "t_points": points.texture,
             "u_filter": ring_filter,
             "u_darkness": (darkness, darkness * sonar.darkens_background),
@@ -96,7 +112,10 @@ class SonarPainter:
         shader = "sonar_looks" if sonar.has_looks else "sonar_plain"
         self._device.draw(shader, [target], values, blend="ALPHA_PREMULT")
 
-    def _cull(self, name: str, points: Picture, rings: Rings) -> Values:
+    def tiles(self, name: str, points: Picture, rings: Rings) -> Tiles:
+        return self._device.cached(f"{name} tiles", (points, rings), lambda: self._cull(name, points, rings))
+
+    def _cull(self, name: str, points: Picture, rings: Rings) -> Tiles:
         device = self._device
         columns, rows = (-(-side // TILE_SIZE) for side in (points.texture.width, points.texture.height))
 
@@ -116,4 +135,4 @@ class SonarPainter:
             "u_has_forms": rings.sonar.has_looks,
         }
         device.compute("cull", columns * rows, {**rings.values, **values})
-        return {"t_tiles": tiles, "u_tiling": (columns, texels)}
+        return Tiles(tiles, columns, rows, texels)

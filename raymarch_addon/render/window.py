@@ -114,12 +114,7 @@ class Window:
             **self.display_values(total, transform),
             "t_outline": outline.texture if outline else device.blank,
         }
-        if not capture or not capture.overlay_alpha:
-            device.draw_bound("present", {**values, "u_erasing": False}, "ALPHA_PREMULT")
-            return
-        if layer.surface:
-            device.draw_bound("present", {**values, "u_erasing": True}, "NONE")
-        device.draw_bound("present", {**values, "u_erasing": False}, "ADDITIVE_PREMULT")
+        device.draw_bound("present", values, "ALPHA_PREMULT")
 
     def display_values(self, total: tuple[GPUTexture, int], transform: ViewTransform) -> Values:
         device, table = self._device, transform.table

@@ -137,7 +137,7 @@ class CastReader:
             return Cast(depsgraph, _NOBODY, 0, [])
         for uid in changes.edited:
             self._parts.pop(uid, None)
-        if changes.any_edit or (changes.time and self._blinks):
+        if changes.any_edit or (changes.time and (self._blinks or len(depsgraph.objects) != len(self.visible_uids))):
             objects = depsgraph.objects[:]
             uids = [uid_of(evaluated) for evaluated in objects]
             if changes.any_edit or uids != self.visible_uids:
@@ -168,7 +168,7 @@ class CastReader:
             if part.role != "NONE" and (not shown or part.role == "GROUP" or _shows(shown, evaluated)):
                 actors.append(Actor(part))
                 places.append(place)
-        self._has_instances = has_instancers and _may_be_instanced(depsgraph)
+        self._has_instances = has_instancers and _may_be_instanced()
         return Lineup(tuple(actors), np.array(places, int))
 
     def _find_instances(self, depsgraph: Any, shown: Callable[[Any], bool] | None) -> Iterator[tuple[Actor, Any, Any]]:
@@ -235,12 +235,10 @@ def _read_part(evaluated: Any, for_render: bool) -> Part:
     )
 
 
-def _may_be_instanced(depsgraph: Any) -> bool:
+def _may_be_instanced() -> bool:
     """Whether instances need a look at all. Walking a forest of meshes on every frame would be slow."""
-    objects = [data.original for data in depsgraph.ids if isinstance(data, bpy.types.Object)]
+    objects = bpy.data.objects
     sources = [source for source in objects if role_of(source) != "NONE"]
-    if not sources:
-        return False
     if any(role_of(source) == "SHAPE" for source in sources):
         sources += [source for source in objects if source.type == "LIGHT"]
     if any(source.parent and source.parent.instance_type != "NONE" for source in sources):

@@ -10,6 +10,7 @@ from .properties import role_of
 
 # Updates of these reach us through the objects that use them.
 _OBJECT_DATA = (bpy.types.Mesh, bpy.types.Curve, bpy.types.Armature, bpy.types.Key, bpy.types.Light, bpy.types.Camera)
+_EDITABLE = ("OBJECT", "ACTION", "COLLECTION", "MATERIAL")
 
 
 def uid_of(data: Any) -> int:
@@ -72,6 +73,13 @@ def record_edit(depsgraph: Any) -> None:
             changes.animation |= isinstance(data, bpy.types.Action)
             changes.materials |= isinstance(data, bpy.types.Material | bpy.types.Image)
     publish(changes)
+
+
+def record_pending_edits(scene: Any) -> None:
+    """Call before a change of frame. That evaluates any waiting edit too, and no other handler hears of it."""
+    depsgraphs = [layer.depsgraph for layer in scene.view_layers if layer.depsgraph] if _watches else []
+    if any(depsgraph.id_type_updated(kind) for depsgraph in depsgraphs for kind in _EDITABLE):
+        publish(Changes(reset=True))
 
 
 def record_frame_change(depsgraph: Any) -> None:

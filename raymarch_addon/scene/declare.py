@@ -1,15 +1,23 @@
 """Short forms of `bpy.props`, so that every setting has a tooltip and works through a library override."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from typing import Any
 
 from bpy import props
 
 
-def _declared(kind: Any, label: str, tooltip: str, keyable: bool = True, **options: Any) -> Any:
+def _declared(
+    kind: Any, label: str, tooltip: str, keyable: bool = True, then: Callable[[Any], None] | None = None, **options: Any
+) -> Any:
+    def update(settings: Any, _context: object) -> None:
+        # Without this, a value that a script sets never reaches the depsgraph.
+        settings.id_data.update_tag()
+        if then:
+            then(settings)
+
     flags = {"ANIMATABLE"} if keyable else set()
-    return kind(name=label, description=tooltip, options=flags, override={"LIBRARY_OVERRIDABLE"}, **options)
+    return kind(name=label, description=tooltip, options=flags, override={"LIBRARY_OVERRIDABLE"}, update=update, **options)
 
 
 def number(label: str, tooltip: str, default: float, soft_max: float, **options: Any) -> Any:
@@ -64,3 +72,21 @@ def enum_items(tooltips: Mapping[Any, str]) -> list[tuple[str, str, str, int]]:
 
 def pointer(label: str, tooltip: str, target: type, **options: Any) -> Any:
     return _declared(props.PointerProperty, label, tooltip, keyable=False, type=target, **options)
+
+
+def dependency() -> Any:
+    return number("Dependency", "Driven by another object, so that Blender evaluates that even when it is hidden", 0, 1)
+
+
+def depending_on(name: str, path: str) -> Callable[[Any], None]:
+    """Blender evaluates a hidden object only as far as something visible needs it. A driver creates that need."""
+
+    def drive(settings: Any) -> None:
+        settings.driver_remove("dependency")
+        if getattr(settings, name) not in (None, settings.id_data):
+            driver = settings.driver_add("dependency").driver
+            driver.type = "AVERAGE"  # runs with scripts off
+            target = driver.variables.new().targets[0]
+            target.id, target.data_path = getattr(settings, name), path
+
+    return drive

@@ -35,12 +35,12 @@ def _version() -> Any:
     return integer("Format Version", "The format in which these settings were saved", 0, keyable=False)
 
 
-def _role_changed(settings: Any, _context: object) -> None:
+def _role_changed(settings: Any) -> None:
     stamp(settings)
     fit_wire(settings)
 
 
-def _passes_changed(settings: Any, _context: object) -> None:
+def _passes_changed(settings: Any) -> None:
     for scene in bpy.data.scenes:
         if settings.id_data in (scene, scene.background_set):
             for layer in scene.view_layers:
@@ -48,7 +48,7 @@ def _passes_changed(settings: Any, _context: object) -> None:
 
 
 class RaymarchObject(bpy.types.PropertyGroup):
-    role: choice("Role", "What this empty is", _ROLES, keyable=False, update=_role_changed)
+    role: choice("Role", "What this empty is", _ROLES, keyable=False, then=_role_changed)
     sonar: pointer("Sonar", "The settings of an emitter", RaymarchSonar)
     sdf: pointer("Shape", "The settings of a shape or group", RaymarchShape)
     wire_size: number("Wire Size", "The empty's display size while wires are hidden", 0, 10, keyable=False)
@@ -58,7 +58,7 @@ class RaymarchObject(bpy.types.PropertyGroup):
 class RaymarchScene(bpy.types.PropertyGroup):
     show_sonar: switch("Sonar", "Show sonar in the viewport", True)
     show_sdf: switch("Shapes", "Show shapes in the viewport", True)
-    show_wires: switch("Wires", "Show the wires of emitters, shapes and groups", True, keyable=False, update=show_wires)
+    show_wires: switch("Wires", "Show the wires of emitters, shapes and groups", True, keyable=False, then=show_wires)
 
     strength: number("Master Strength", "Multiplies the strength of every emitter", 1, 2)
     darkness: factor("Darkness", "Darken the scene outside the waves", 0)
@@ -85,7 +85,7 @@ class RaymarchScene(bpy.types.PropertyGroup):
         "Volume Steps", "Steps across a volume of typical size", _STYLE.volume_steps, min=1, soft_max=128
     )
 
-    use_passes: switch("Passes", "Also render the sonar, the shapes, their depth and their normals apart", keyable=False, update=_passes_changed)
+    use_passes: switch("Passes", "Also render the sonar, the shapes, their depth and their normals apart", keyable=False, then=_passes_changed)
 
     format_version: _version()
 

@@ -10,7 +10,7 @@ from ..core.meshes import Meshes
 from ..core.problems import LimitError, Problem
 from ..core.rings import RING, Sonar
 from .cast import Cast, CastReader
-from .changes import Changes, Watch
+from .changes import Changes, Watch, uid_of
 from .emitters import EmitterReader
 from .history import history
 from .lights import read_lighting
@@ -18,6 +18,7 @@ from .links import Links
 from .meshes import MeshReader
 from .properties import FORMAT_VERSION, settings_of
 from .shapes import ShapeReader
+from .timing import fps_of
 from .values import finite_setting
 
 
@@ -40,6 +41,7 @@ class SceneReader:
         self._emitters = EmitterReader()
         self._meshes: MeshReader | None = None
         self._links = Links()
+        self._calendar: object = None
         self._last: tuple[object, Frame] | None = None
 
     def needs_own_depth(self, frame: Frame) -> bool:
@@ -58,6 +60,10 @@ class SceneReader:
         """`scene` holds the settings and the clock. A companion scene's depsgraph has it as its background."""
         history.catch_up(scene)
         changes = self._watch.take()
+        # Markers change without any update, and a change of frame can swallow the update of the others.
+        calendar = _calendar(scene) if self._cast.is_in_use or changes.any_edit else None
+        changes.settings |= self._cast.is_in_use and calendar != self._calendar
+        self._calendar = calendar
         moment = depsgraph.scene_eval.frame_current_final
         if self._last and changes == Changes() and self._last[0] == (moment, purpose, history.revision):
             return self._last[1]
@@ -115,6 +121,11 @@ class SceneReader:
         if not rings.size and not darkness:
             return None
         return Sonar(rings, darkness, not scene.render.film_transparent, spared_bit)
+
+
+def _calendar(scene: Any) -> object:
+    markers = [(marker.name, marker.frame) for marker in scene.timeline_markers]
+    return markers, fps_of(scene), scene.frame_start, scene.frame_end, uid_of(lit) if (lit := settings_of(scene).undarkened) else 0
 
 
 def _style(settings: Any, purpose: Purpose, problems: list[Problem]) -> Style:

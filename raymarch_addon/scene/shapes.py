@@ -98,7 +98,7 @@ def _place(operands: Array, table: _Table, cast: Cast, problems: list[Problem]) 
     real = table.actors >= 0
     matrices = cast.matrices[table.actors]
     matrices[~real] = np.eye(4)
-    broken = ~np.isfinite(matrices.reshape(len(matrices), -1).sum(axis=1))
+    broken = ~np.isfinite(matrices.reshape(-1, 16).sum(axis=1))
     cause = "its transform is not a number, so it is left out"
     problems += [Problem(table.names[row], cause) for row in np.flatnonzero(broken)]
     matrices[broken] = np.eye(4)

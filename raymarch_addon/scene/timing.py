@@ -13,6 +13,7 @@ from .changes import uid_of
 from .firing import loop_of
 from .history import Question, history
 from .properties import settings_of
+from .values import finite_setting
 
 
 def fps_of(scene: Any) -> float:
@@ -40,7 +41,7 @@ def read_odometer(emitter: Any, scene: Any, period: float = 0.0) -> Odometer:
 
 def _unlooped(owner: Any, scene: Any, setting: str) -> Odometer:
     path = f"raymarch.sonar.{setting}"
-    fps, current = fps_of(scene), float(np.nan_to_num(getattr(settings_of(owner).sonar, setting), posinf=0))
+    fps, current = fps_of(scene), finite_setting(settings_of(owner).sonar, setting, [])
     animation = owner.original.animation_data
     if not animation:
         return Steady(current / fps)

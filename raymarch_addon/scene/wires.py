@@ -2,14 +2,12 @@
 
 from typing import Any
 
-import bpy
-
 from ..core.shapes import SHAPE_NAMED
 
 _HIDDEN_SIZE = 1e-4  # the least that Blender allows
 
 
-def fit_wire(settings: Any, _context: object = None) -> None:
+def fit_wire(settings: Any) -> None:
     """Makes an empty's display match its role and shape."""
     empty = settings.id_data
     own = empty.raymarch
@@ -27,7 +25,7 @@ def show_wire(empty: Any, shown: bool) -> None:
         own.wire_size, empty.empty_display_size = empty.empty_display_size, _HIDDEN_SIZE
 
 
-def show_wires(settings: Any, _context: bpy.types.Context) -> None:
+def show_wires(settings: Any) -> None:
     for empty in settings.id_data.objects:
         if empty.raymarch.role != "NONE" and not empty.library:
             show_wire(empty, settings.show_wires)

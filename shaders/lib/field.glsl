@@ -7,6 +7,8 @@
 #ifdef WITH_MATERIAL
 Material field_material;
 bool wants_material;
+bool is_all_balls;   // then this is the exact gradient:
+vec3 ball_gradient;
 #define MIX_IN(operand, share) \
   if (wants_material && share > 0.0) { field_material = mixed_material(field_material, operand, share); }
 #else
@@ -28,15 +30,23 @@ float field_distance(Cell cell, vec3 position)
     // Runs of spheres take a short loop of their own, which reads a third of the texels.
     int entry = list_entry(next++);
     while (entry_is(entry, ENTRY_BALL)) {
-      vec2 joined = blended_min(result, ball_distance(entry, point), node_texel(entry, 1).x, false);
+      vec4 ball = node_texel(entry, 0);
+      float operand = ball_distance(ball, point);
+      vec3 joined = blended_min(result, operand, node_texel(entry, 1).x, false);
       result = joined.x;
       MIX_IN(node_material(entry), joined.y)
+#ifdef WITH_MATERIAL
+      ball_gradient = mix(ball_gradient, (point - ball.xyz) / max(operand + ball.w, 1e-20), joined.z);
+#endif
       entry = next < end ? list_entry(next) : ENTRY_NONE;
       next++;
     }
     if (entry == ENTRY_NONE) {
       break;
     }
+#ifdef WITH_MATERIAL
+    is_all_balls = false;
+#endif
     if (entry_is(entry, ENTRY_OPEN)) {
 #ifdef WITH_MATERIAL
       outer_material[depth] = field_material;

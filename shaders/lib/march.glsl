@@ -69,7 +69,7 @@ March march(vec3 origin, vec3 direction, vec2 span, vec2 tolerance, int max_step
     result.steps++;
     if (entry_is(lone, ENTRY_BALL)) {
       vec4 ball = node_texel(lone, 0);
-      side = side == 0.0 ? (distance(point, ball.xyz) < ball.w ? -1.0 : 1.0) : side;
+      side = side == 0.0 ? (ball_distance(ball, point) < 0.0 ? -1.0 : 1.0) : side;
       float crossing = t + ball_crossing(ball, point, direction, side);
       result.evaluations++;
       result.t = min(crossing, cell_end);

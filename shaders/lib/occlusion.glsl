@@ -18,29 +18,37 @@ float openness(vec3 origin, vec3 direction, vec2 span, float spread, float slope
   vec2 range = vec2((0.5 + jitter) * stride, 0.0);
   range.y = range.x + reach - 0.5 * stride;
   if (!ambient) {
-    vec2 near_shapes = box_span(origin, safe_inverse(direction), u_grid.x > 0.0 ? vec3(u_grid.x) : u_bounds + reach);
+    vec2 near_shapes = box_span(origin, safe_inverse(direction), u_grid.x > 0.0 ? vec3(0.999 * u_grid.x) : u_bounds + reach);
     range = vec2(max(span.x * (1.0 + jitter), near_shapes.x), min(span.y, near_shapes.y));
   }
 
   float open = 1.0;
   float t = range.x;
-  for (int i = 0; i < SHADOW_STEPS && t < range.y && open > -1.0; i++) {
+  vec3 last = vec3(t, RS_FAR, 0.0);  // the previous sample's t and distance, and how fast that was falling
+  for (int i = 0; i < SHADOW_STEPS && t < range.y && open > -0.9; i++) {
     vec3 point = origin + t * direction;
     float radius = min(ambient ? t : t * spread, reach);
     Cell cell = find_cell(point);
     float value = cell.value > 0.0 ? known_clearance(cell, point) : -1.0;
-    if (value < radius) {
+    bool is_exact = value < 1.5 * radius;
+    if (is_exact) {
       value = field_distance(cell, point);
     }
-    float clearance = clamp(value / (radius * slope), -1.0, 1.0);
     if (ambient) {
-      open -= (1.0 - max(clearance, 0.0)) * 1.7 * max(1.0 - t / (reach + stride), 0.0) / float(OCCLUSION_SAMPLES);
+      float weight = 1.7 * max(1.0 - t / (reach + stride), 0.0) / float(OCCLUSION_SAMPLES);
+      open -= weight * (1.0 - unit_clamp(value / (radius * slope)));
       t += stride;
+      continue;
     }
-    else {
-      open = min(open, clearance);
-      t += max(value - 0.7 * radius, max(0.4 * radius, 0.5 * abs(value)) + float(i) / float(SHADOW_STEPS) * 0.05 * t);
-    }
+    // Past an edge the distance falls and rises like a V. Its tip lies between samples, and would show as noise.
+    float travelled = t - last.x;
+    float tip = 0.5 * (last.y + value - last.z * travelled);
+    bool has_turned = is_exact && last.z > 0.0 && value > last.y - 0.5 * last.z * travelled;
+    open = min(open, (has_turned ? min(value, tip) : value) / (radius * slope));
+    bool has_slope = is_exact && last.y < RS_FAR;
+    last = vec3(t, is_exact ? value : RS_FAR, has_slope ? (last.y - value) / travelled : 0.0);
+    float least = radius * (0.25 + float(i) / 32.0);
+    t += max(value - radius, least);
   }
-  return ambient ? unit_clamp(open) : soft_step(-1.0, 1.0, open);
+  return ambient ? unit_clamp(open) : soft_step(-0.9, 1.0, open);
 }

@@ -6,15 +6,15 @@
 uniform sampler2D t_points;
 
 // The step to the next pixel's point, from whichever side stays on the same surface.
-vec3 surface_step(ivec2 pixel, vec3 point, ivec2 along)
+vec3 surface_step(ivec2 pixel, vec4 point, ivec2 along)
 {
   vec4 after = pixel_texel(t_points, pixel + along);
   vec4 before = pixel_texel(t_points, pixel - along);
-  float forwards = after.w > 0.0 && after.xyz != point ? distance(after.xyz, point) : RS_FAR;
-  float backwards = before.w > 0.0 && before.xyz != point ? distance(before.xyz, point) : RS_FAR;
+  float forwards = after.w == point.w && after != point ? distance(after.xyz, point.xyz) : RS_FAR;
+  float backwards = before.w == point.w && before != point ? distance(before.xyz, point.xyz) : RS_FAR;
   return min(forwards, backwards) == RS_FAR ? vec3(0.0) :
-         forwards < backwards               ? after.xyz - point :
-                                              point - before.xyz;
+         forwards < backwards               ? after.xyz - point.xyz :
+                                              point.xyz - before.xyz;
 }
 
 // Faces the camera. Zero on a lone pixel.

@@ -19,9 +19,8 @@ bool entry_is(int entry, int flag)
   return (entry & flag) != 0;
 }
 
-float ball_distance(int entry, vec3 point)
+float ball_distance(vec4 ball, vec3 point)
 {
-  vec4 ball = node_texel(entry, 0);
   return distance(point, ball.xyz) - ball.w;
 }
 
@@ -48,13 +47,12 @@ float finished(float value, vec4 finish)
   return (finish.y > 0.0 ? abs(scaled + 0.5 * finish.y) - 0.5 * finish.y : scaled) + finish.z;
 }
 
-// The blended minimum, and the share of the second material.
-vec2 blended_min(float a, float b, float blend, bool chamfer)
+// The blended minimum, and the second operand's share of the material and of a smooth blend's gradient.
+vec3 blended_min(float a, float b, float blend, bool chamfer)
 {
   float h = max(blend - abs(a - b), 0.0) / max(blend, 1e-30);
-  float losing_share = 0.5 * (chamfer ? h : h * h);
-  return vec2(min(a, b) - losing_share * (chamfer ? blend : 0.5 * blend),
-              b < a ? 1.0 - losing_share : losing_share);
+  vec2 losing = 0.5 * vec2(chamfer ? h : h * h, h);
+  return vec3(min(a, b) - losing.x * (chamfer ? blend : 0.5 * blend), b < a ? 1.0 - losing : losing);
 }
 
 // Joins an operand to the result so far. Gives the new distance, and the share of the operand's material.
@@ -65,7 +63,7 @@ vec2 combined(int entry, vec4 join, float influence, float a, float b)
   if (entry_is(entry, ENTRY_START) || a == RS_FAR) {
     return vec2(operation == OPERATION_SUBTRACT ? -b : b, 1.0);
   }
-  vec2 result = blended_min(flip * a, operation == OPERATION_INTERSECT ? -b : b, join.x, join.w > 0.0);
+  vec2 result = blended_min(flip * a, operation == OPERATION_INTERSECT ? -b : b, join.x, join.w > 0.0).xy;
   result.x *= flip;
   if (operation == OPERATION_PAINT) {
     result = vec2(a, 1.0 - soft_step(-join.x, join.x, b));

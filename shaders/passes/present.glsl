@@ -1,6 +1,4 @@
 // Draws the layer into the viewport's overlay buffer, under the wires that are in front of it.
-//
-// Two draws do that: the first erases the overlays that shapes hide, and the second adds the layer.
 
 #include "lib/display.glsl"
 #include "lib/overlays.glsl"
@@ -8,7 +6,6 @@
 uniform sampler2D t_layer;
 uniform sampler2D t_outline;
 uniform float u_weight;
-uniform bool u_erasing;
 
 out vec4 o_color;
 
@@ -17,13 +14,6 @@ void main()
   ivec2 pixel = ivec2(gl_FragCoord.xy);
   float overlay = pixel_texel(t_overlay_alpha, pixel).x / 255.0;
   bool hidden = overlay > 0.0 && is_overlay_hidden(pixel);
-  if (u_erasing) {
-    if (!hidden) {
-      discard;
-    }
-    o_color = vec4(0.0);
-    return;
-  }
   vec4 outline = pixel_texel(t_outline, pixel);
   vec4 layer = displayed(u_weight * texelFetch(t_layer, pixel, 0));
   o_color = (outline + (1.0 - outline.a) * layer) * (hidden ? 1.0 : 1.0 - overlay);

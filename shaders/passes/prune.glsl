@@ -57,7 +57,7 @@ Pruned prune(vec3 centre, float cell_radius, int begin, int end, int dissolved, 
     int entry = read_entry(next);
     while (entry_is(entry, ENTRY_BALL)) {
       vec2 join = node_texel(entry, 1).xy;
-      float operand = ball_distance(entry, point);
+      float operand = ball_distance(node_texel(entry, 0), point);
       float gap = operand - kept.value;
       if (gap <= join.x + 2.0 * radius) {
         if (gap < -join.x - 2.0 * radius) {

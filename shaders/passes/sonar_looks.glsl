@@ -83,8 +83,8 @@ void main()
     o_color = vec4(0.0, 0.0, 0.0, u_darkness.y);
     return;
   }
-  vec3 step_x = surface_step(pixel, point.xyz, ivec2(1, 0));
-  vec3 step_y = surface_step(pixel, point.xyz, ivec2(0, 1));
+  vec3 step_x = surface_step(pixel, point, ivec2(1, 0));
+  vec3 step_y = surface_step(pixel, point, ivec2(0, 1));
   Patch surface;
   surface.step_x = u_filter * step_x;
   surface.step_y = u_filter * step_y;

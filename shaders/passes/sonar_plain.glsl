@@ -27,8 +27,8 @@ void main()
   vec3 step_x = vec3(0.0);
   vec3 step_y = vec3(0.0);
   if (u_filter > 0.0) {
-    step_x = u_filter * surface_step(pixel, point.xyz, ivec2(1, 0));
-    step_y = u_filter * surface_step(pixel, point.xyz, ivec2(0, 1));
+    step_x = u_filter * surface_step(pixel, point, ivec2(1, 0));
+    step_y = u_filter * surface_step(pixel, point, ivec2(0, 1));
   }
   vec4 color = vec4(0.0);
   for_each_ring(pixel, color = with_ring(color, ring, point.xyz, step_x, step_y))

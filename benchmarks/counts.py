@@ -1,0 +1,50 @@
+"""Exact counts of the work in a frame. Unlike times, they are the same on every machine."""
+
+import bpy
+import stage
+
+from raymarch_sonar.raymarch_addon.output.gpu_context import main_shaders
+from raymarch_sonar.raymarch_addon.output.views import camera_view
+from raymarch_sonar.raymarch_addon.render.renderer import Renderer
+
+
+class Counter:
+    """Draws frames with one reader and one renderer, as a viewport does."""
+
+    def __init__(self, scene):
+        self._scene, self._reader, self.renderer = scene, stage.SceneReader(), Renderer(main_shaders())
+
+    def draw(self):
+        """The passes run and the bytes moved."""
+        device, depsgraph = self.renderer.device, bpy.context.evaluated_depsgraph_get()
+        before, compiles = device.counts.copy(), device.shaders.compiles
+        view = camera_view(depsgraph, self._scene, self._scene.camera)
+        self.layer = self.renderer.draw(stage.read(self._reader), view, lambda: self._reader.read_meshes(depsgraph))
+        counts = device.counts - before
+        counts["compiles"] = device.shaders.compiles - compiles
+        return counts
+
+
+def measure(scene):
+    """Of a frame that follows another."""
+    counter = Counter(scene)
+    for frame in (2, 1):
+        scene.frame_set(frame)
+        counts = dict(counter.draw())
+    device = counter.renderer.device
+    counts["GPU bytes"] = device.target_bytes
+    if counter.layer.surface:
+        hits = device.read(counter.layer.surface.hits)
+        counts |= {"cover": (hits[..., 1] != 0).mean(), "steps": hits[..., 2].mean(), "evaluations": hits[..., 3].mean()}
+    if counter.layer.tiles:
+        counts["rings"] = counter.layer.tiles.ring_counts(device).mean()
+    device.release()
+    return counts
+
+
+def describe(scene):
+    counts = measure(scene)
+    parts = [f"{counts['steps']:.1f} steps and {counts['evaluations']:.1f} shapes a pixel"] if "steps" in counts else []
+    parts += [f"{counts['rings']:.1f} rings a tile"] if "rings" in counts else []
+    moved = f"{counts.get('bytes uploaded', 0) / 1e3:,.0f} kB up, {counts.get('bytes read back', 0)} B back"
+    return ", ".join([*parts, moved, f"{counts['compiles']} compiles"])

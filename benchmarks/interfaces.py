@@ -1,0 +1,89 @@
+"""Times whole frames through the interfaces that users call."""
+
+import statistics
+import tempfile
+import time
+from contextlib import contextmanager
+
+import bpy
+import gpu
+import stage
+
+from raymarch_sonar.raymarch_addon.output.handlers import history
+
+
+def seconds(work):
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def per_frame(scene, draw, count=3):
+    """The median over frames, after one that warms up."""
+
+    def frame(number):
+        scene.frame_set(number)
+        draw()
+
+    if seconds(lambda: frame(2)) < 0.3:
+        count *= 3
+    history.work()
+    frame(1)
+    return statistics.median(seconds(lambda number=number: frame(number)) for number in range(2, 2 + count))
+
+
+@contextmanager
+def without_effect(scene):
+    """The empties stay and move, so that Blender does the same work."""
+    roles = {item: item.raymarch.role for item in scene.objects if item.raymarch.role != "NONE"}
+    for item in roles:
+        item.raymarch["role"] = 0
+    scene.update_tag()
+    yield
+    for item, role in roles.items():
+        item.raymarch["role"] = ("NONE", "EMITTER", "SHAPE", "GROUP").index(role)
+    scene.update_tag()
+
+
+def with_and_without(scene, draw):
+    ours = per_frame(scene, draw)
+    with without_effect(scene):
+        return ours, per_frame(scene, draw)
+
+
+def render(scene):
+    """Repeated renders, less an empty frame's time."""
+    ours, empty = with_and_without(scene, bpy.ops.render.render)
+    return ours - empty
+
+
+def viewport_frames(scene, *, overlays=False):
+    """With and without the effect, in a viewport that fills the window and sees what the camera sees."""
+    space = bpy.context.space_data
+    space.overlay.show_overlays = overlays
+    stage.assign(space.region_3d, view_perspective="CAMERA", view_camera_zoom=29.29, view_camera_offset=(0, 0))
+
+    def finish():
+        gpu.state.active_framebuffer_get().read_color(0, 0, 1, 1, 4, 0, "UBYTE")
+
+    handle = bpy.types.SpaceView3D.draw_handler_add(finish, (), "WINDOW", "POST_PIXEL")
+    try:
+        return with_and_without(scene, lambda: bpy.ops.wm.redraw_timer(type="DRAW", iterations=1))
+    finally:
+        bpy.types.SpaceView3D.draw_handler_remove(handle, "WINDOW")
+
+
+def viewport(scene):
+    """Less an empty frame's time. None without a window."""
+    if bpy.app.background:
+        return None
+    ours, empty = viewport_frames(scene)
+    return ours - empty
+
+
+def playblast(scene):
+    """A frame's share of a short playblast to PNG files, in all."""
+    scene.frame_end = 3
+    with tempfile.TemporaryDirectory() as folder:
+        scene.render.filepath = f"{folder}/"
+        return seconds(bpy.ops.raymarch.playblast) / 3

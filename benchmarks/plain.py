@@ -1,0 +1,117 @@
+"""The plain loops that the fast paths are measured against: as lean as a plain loop can be."""
+
+import time
+
+import gpu
+import numpy as np
+from gpu_extras.batch import batch_for_shader
+
+_SPHERES = """
+float field(vec3 p)
+{
+  float d = 1e9;
+  for (int i = 0; i < count; i++) {
+    vec4 sphere = texelFetch(items, ivec2(i, 0), 0);
+    float b = distance(p, sphere.xyz) - sphere.w;
+    float h = max(value - abs(d - b), 0.0);
+    d = min(d, b) - h * h / (4.0 * value);
+  }
+  return d;
+}
+
+void main()
+{
+  vec3 direction = normalize(vec3(gl_FragCoord.xy * lens.xy + lens.zw, -1.0));
+  vec3 near = (low - eye) / direction, far = (high - eye) / direction;
+  vec3 enter = min(near, far), leave = max(near, far);
+  float t = max(max(enter.x, enter.y), max(enter.z, 0.0)), end = min(leave.x, min(leave.y, leave.z));
+  color = vec4(0.0);
+  bool hit = false;
+  for (int i = 0; i < 256 && t < end && !hit; i++) {
+    float d = field(eye + t * direction);
+    hit = d < 0.001;
+    t += d;
+  }
+  vec3 normal = vec3(0.0);
+  for (int i = 0; i < 4 && hit; i++) {
+    vec3 corner = 2.0 * vec3(ivec3(i, i >> 1, i ^ (i >> 1) ^ 1) & 1) - 1.0;
+    normal += corner * field(eye + t * direction + 1e-4 * corner);
+  }
+  color = hit ? vec4(0.5 * normalize(normal) + 0.5, 1.0) : color;
+}
+"""
+
+# Every emitter at every pixel of a floor at height 0.
+_RINGS = """
+void main()
+{
+  vec3 direction = vec3(gl_FragCoord.xy * lens.xy + lens.zw, -1.0);
+  vec3 point = eye + eye.z * direction;
+  color = vec4(0.0);
+  for (int i = 0; i < count; i++) {
+    vec4 source = texelFetch(items, ivec2(i, 0), 0);
+    vec4 wave = texelFetch(items, ivec2(i, 1), 0);
+    vec4 tint = texelFetch(items, ivec2(i, 2), 0);
+    float d = distance(point, source.xyz);
+    float w = fract((d - wave.x * value) / wave.y);
+    float s = clamp(wave.w * (pow(w, wave.z) + pow(1.0 - w, 4.0 * wave.z)) / 2.0, 0.0, 1.0);
+    color = mix(color, vec4(tint.rgb, 1.0), s * (1.0 - smoothstep(tint.w, source.w, d)));
+  }
+}
+"""
+
+
+def spheres(scene, size, balls, blend):
+    """Seconds and picture, with NORMALS shading, for the scene's camera, which must look straight down."""
+    low, high = (balls[:, :3] - balls[:, 3:]).min(axis=0) - blend, (balls[:, :3] + balls[:, 3:]).max(axis=0) + blend
+    return _draw(_SPHERES, scene, size, balls[None], blend, {"low": low, "high": high})
+
+
+def rings(scene, size, emitters):
+    rows = []
+    for emitter in sorted(emitters, key=lambda emitter: emitter.name):
+        sonar = emitter.raymarch.sonar
+        wave = sonar.speed, sonar.interval, sonar.exponent, sonar.amplitude
+        rows.append([(*emitter.location, sonar.range), wave, (*sonar.color, sonar.range * (1 - sonar.falloff))])
+    return _draw(_RINGS, scene, size, np.transpose(rows, (1, 0, 2)), scene.frame_current / scene.render.fps, {})
+
+
+def _draw(source, scene, size, items, value, vectors):
+    info = gpu.types.GPUShaderCreateInfo()
+    vectors = {"eye": scene.camera.location, **vectors}
+    for kind, name in [("VEC4", "lens"), *(("VEC3", name) for name in vectors), ("FLOAT", "value"), ("INT", "count")]:
+        info.push_constant(kind, name)
+    info.sampler(0, "FLOAT_2D", "items")
+    info.vertex_in(0, "VEC2", "corner")
+    info.fragment_out(0, "VEC4", "color")
+    info.vertex_source("void main() { gl_Position = vec4(corner, 0.0, 1.0); }")
+    info.fragment_source(source)
+    shader = gpu.shader.create_from_info(info)
+    batch = batch_for_shader(shader, "TRIS", {"corner": [(-1, -1), (3, -1), (-1, 3)]})
+
+    def draw(size):
+        half = np.tan(scene.camera.data.angle_y / 2) * np.array((size[0] / size[1], 1))
+        target = gpu.types.GPUTexture(size, format="RGBA16F")
+        framebuffer = gpu.types.GPUFrameBuffer(color_slots=[target])
+        picture = np.empty(size[0] * size[1] * 4, "f4")
+        with framebuffer.bind():
+            framebuffer.clear(color=(0, 0, 0, 0))
+            framebuffer.read_color(0, 0, 1, 1, 4, 0, "FLOAT")
+            started = time.perf_counter()
+            data = gpu.types.Buffer("FLOAT", items.size, np.ascontiguousarray(items, "f4").ravel())
+            texture = gpu.types.GPUTexture(items.shape[1::-1], format="RGBA32F", data=data)
+            gpu.state.blend_set("NONE")
+            shader.bind()
+            for name, own in {"lens": (*(2 * half / size), *-half), "value": value, **vectors}.items():
+                shader.uniform_float(name, own)
+            shader.uniform_int("count", items.shape[1])
+            shader.uniform_sampler("items", texture)
+            batch.draw(shader)
+            framebuffer.read_color(0, 0, 1, 1, 4, 0, "FLOAT")
+            seconds = time.perf_counter() - started
+            framebuffer.read_color(0, 0, *size, 4, 0, "FLOAT", data=gpu.types.Buffer("FLOAT", picture.size, picture))
+        return seconds, picture.reshape(size[1], size[0], 4)
+
+    draw((16, 9))  # the driver finishes compiling here
+    seconds, picture = draw(size)
+    return min([seconds] + [draw(size)[0] for _ in range(3 * (seconds < 0.5))]), picture

@@ -1,0 +1,14 @@
+"""Runs the suite in whichever Blender runs this file: the bpy wheel or a binary."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).parent
+sys.path.insert(0, str(TESTS.parent / "tools"))
+import checkout  # noqa: E402
+
+arguments = checkout.arguments()
+has_paths = any(argument.startswith("tests/") for argument in arguments)
+sys.exit(pytest.main(arguments if has_paths else [str(TESTS), *arguments]))
