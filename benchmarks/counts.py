@@ -35,7 +35,11 @@ def measure(scene):
     counts["GPU bytes"] = device.target_bytes
     if counter.layer.surface:
         hits = device.read(counter.layer.surface.hits)
-        counts |= {"cover": (hits[..., 1] != 0).mean(), "steps": hits[..., 2].mean(), "evaluations": hits[..., 3].mean()}
+        counts |= {
+            "cover": (hits[..., 1] != 0).mean(),
+            "steps": hits[..., 2].mean(),
+            "evaluations": hits[..., 3].mean(),
+        }
     if counter.layer.tiles:
         counts["rings"] = counter.layer.tiles.ring_counts(device).mean()
     device.release()

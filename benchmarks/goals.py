@@ -1,5 +1,6 @@
 """Each goal is a ratio measured side by side. Each function yields rows of work, goal and result."""
 
+import itertools
 import os
 import statistics
 import subprocess
@@ -49,12 +50,16 @@ def _spheres(balls, blend, size):
 
 
 def molecule(balls):
-    yield f"{len(balls):,} blended spheres, all moving", "100x the plain loop", _spheres(balls, scenes.BLEND, SMALL)
+    yield (f"{len(balls):,} blended spheres, all moving", "100x the plain loop", _spheres(balls, scenes.BLEND, SMALL))
 
 
 def few(_balls):
     for count in (1, 10):
-        yield f"{count} moving sphere{'s' * (count > 1)}", "1x the plain loop", _spheres(scenes.few_spheres(count), 0.1, FULL)
+        yield (
+            f"{count} moving sphere{'s' * (count > 1)}",
+            "1x the plain loop",
+            _spheres(scenes.few_spheres(count), 0.1, FULL),
+        )
 
 
 @contextmanager
@@ -71,7 +76,11 @@ def mixed(_balls):
     with _unpruned():
         baseline = 16 * interfaces.render(scene)
     scene.render.resolution_percentage = 100
-    yield "200 mixed shapes in groups, all moving", "25x unpruned", f"{against(baseline, scene)}; {counts.describe(scene)}"
+    yield (
+        "200 mixed shapes in groups, all moving",
+        "25x unpruned",
+        f"{against(baseline, scene)}; {counts.describe(scene)}",
+    )
 
 
 def scaling(_balls):
@@ -87,24 +96,33 @@ def scaling(_balls):
 
 def sonar(_balls):
     # A disc of radius 0.41 is 0.5% of the floor in view.
-    for work, goal, count, reach, size in (("10 endless", 2, 10, 1e4, FULL), ("1,000 short-range", 40, 1000, 0.41, SMALL)):
+    for work, goal, count, reach, size in (
+        ("10 endless", 2, 10, 1e4, FULL),
+        ("1,000 short-range", 40, 1000, 0.41, SMALL),
+    ):
         scene = scenes.sonar(count, reach)
         emitters = [item for item in scene.objects if item.type == "EMPTY"]
         baseline = plain_frame(scene, lambda size: plain.rings(scene, size, emitters), size)  # noqa: B023
-        yield f"{work} emitters", f"{goal}x the plain loop", f"{against(baseline, scene)}; {counts.describe(scene)}"
+        yield (f"{work} emitters", f"{goal}x the plain loop", f"{against(baseline, scene)}; {counts.describe(scene)}")
 
 
 def python(balls):
     scene, kept = scenes.spheres(balls), stage.SceneReader()
     handlers = bpy.app.handlers.frame_change_post
     frames = [1 + number % scenes.FRAMES for number in range(40)]
-    with_ours = [seconds(lambda frame=frame: (scene.frame_set(frame), stage.read(kept).solid.geometry_key)) for frame in frames]
+    with_ours = [
+        seconds(lambda frame=frame: (scene.frame_set(frame), stage.read(kept).solid.geometry_key)) for frame in frames
+    ]
     saved = list(handlers)
     handlers.clear()
     alone = statistics.median(seconds(lambda frame=frame: scene.frame_set(frame)) for frame in frames)
     handlers.extend(saved)
     ours = statistics.median(with_ours) - alone
-    yield "Reading 1,000 moving empties", "under 0.5x `frame_set`", f"**{ours / alone:.2g}x** ({ms(ours)} against {ms(alone)})"
+    yield (
+        "Reading 1,000 moving empties",
+        "under 0.5x `frame_set`",
+        f"**{ours / alone:.2g}x** ({ms(ours)} against {ms(alone)})",
+    )
 
 
 def _playback(scene):
@@ -113,7 +131,11 @@ def _playback(scene):
 
 
 def playback(_balls):
-    for kind, work in (("still", "1M still triangles"), ("deforming", "1M deforming triangles"), ("instances", "20,000 instances")):
+    for kind, work in (
+        ("still", "1M still triangles"),
+        ("deforming", "1M deforming triangles"),
+        ("instances", "20,000 instances"),
+    ):
         if not bpy.app.background:
             yield f"Playback, one emitter over {work}", "at most 1.25x", _playback(scenes.heavy(kind))
 
@@ -150,18 +172,34 @@ print("TIMES", enabled - started, time.perf_counter() - drawing)
 
 
 def startup(_balls):
-    command = [bpy.app.binary_path, "-b", "--factory-startup", "--python-expr"] if bpy.app.binary_path else [sys.executable, "-c"]
-    blender = min(seconds(lambda: subprocess.run([*command, "import bpy"], capture_output=True, check=True)) for _ in range(3))
+    command = (
+        [bpy.app.binary_path, "-b", "--factory-startup", "--python-expr"]
+        if bpy.app.binary_path
+        else [sys.executable, "-c"]
+    )
+    blender = min(
+        seconds(lambda: subprocess.run([*command, "import bpy"], capture_output=True, check=True)) for _ in range(3)
+    )
     times = {}
     for kind in ("emitter", "shape"):
         with tempfile.TemporaryDirectory() as cache:
             script = _COLD_START.format(paths=[str(checkout.ROOT / "tools")], kind=kind)
             environment = {**os.environ, "MESA_SHADER_CACHE_DIR": cache}
-            output = subprocess.run([*command, script], capture_output=True, text=True, check=True, env=environment).stdout
+            output = subprocess.run(
+                [*command, script], capture_output=True, text=True, check=True, env=environment
+            ).stdout
         times[kind] = [float(word) for word in output.split("TIMES")[1].split()[:2]]
     enabling = min(own[0] for own in times.values())
-    yield "Enabling the add-on", "under 5% of start-up", f"**{enabling / blender:.0%}** ({ms(enabling)} against {ms(blender)} without a window)"
-    yield "First picture, cold shader cache", "under 2 s", ", ".join(f"{kind} **{own[1]:.1f} s**" for kind, own in times.items())
+    yield (
+        "Enabling the add-on",
+        "under 5% of start-up",
+        f"**{enabling / blender:.0%}** ({ms(enabling)} against {ms(blender)} without a window)",
+    )
+    yield (
+        "First picture, cold shader cache",
+        "under 2 s",
+        ", ".join(f"{kind} **{own[1]:.1f} s**" for kind, own in times.items()),
+    )
 
 
 def _evaluated(item):
@@ -179,14 +217,17 @@ def _as_volume(balls, voxel):
     tree = bpy.data.node_groups.new("Volume", "GeometryNodeTree")
     for side in ("INPUT", "OUTPUT"):
         tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
-    nodes = [tree.nodes.new(kind) for kind in ("NodeGroupInput", "GeometryNodePointsToVolume", "GeometryNodeVolumeToMesh", "NodeGroupOutput")]
-    for before, after in zip(nodes, nodes[1:], strict=False):
+    nodes = [
+        tree.nodes.new(kind)
+        for kind in ("NodeGroupInput", "GeometryNodePointsToVolume", "GeometryNodeVolumeToMesh", "NodeGroupOutput")
+    ]
+    for before, after in itertools.pairwise(nodes):
         tree.links.new(before.outputs[0], after.inputs[0])
     if "Resolution Mode" in nodes[1].inputs:
         nodes[1].inputs["Resolution Mode"].default_value = "Size"
     else:
         nodes[1].resolution_mode = "VOXEL_SIZE"
-    nodes[1].inputs["Voxel Size"].default_value, nodes[1].inputs["Radius"].default_value = voxel, balls[:, 3].mean()
+    nodes[1].inputs["Voxel Size"].default_value, nodes[1].inputs["Radius"].default_value = (voxel, balls[:, 3].mean())
     mesh = bpy.data.meshes.new("Points")
     mesh.from_pydata(balls[:, :3], [], [])
     item = stage.link(bpy.data.objects.new("Points", mesh))

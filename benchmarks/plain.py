@@ -63,7 +63,7 @@ void main()
 
 def spheres(scene, size, balls, blend):
     """Seconds and picture, with NORMALS shading, for the scene's camera, which must look straight down."""
-    low, high = (balls[:, :3] - balls[:, 3:]).min(axis=0) - blend, (balls[:, :3] + balls[:, 3:]).max(axis=0) + blend
+    low, high = ((balls[:, :3] - balls[:, 3:]).min(axis=0) - blend, (balls[:, :3] + balls[:, 3:]).max(axis=0) + blend)
     return _draw(_SPHERES, scene, size, balls[None], blend, {"low": low, "high": high})
 
 

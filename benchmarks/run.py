@@ -29,7 +29,9 @@ def main():
     names = [goal.__name__ for goal in goals.GOALS] + ["features"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=names, help=f"any of: {' '.join(names)}")
-    parser.add_argument("--csv", help="spheres as x, y, z, radius under one header line, in place of the generated ones")
+    parser.add_argument(
+        "--csv", help="spheres as x, y, z, radius under one header line, in place of the generated ones"
+    )
     options = parser.parse_args(checkout.arguments())
     balls = np.loadtxt(options.csv, delimiter=",", skiprows=1, encoding="utf-8-sig") if options.csv else scenes.chain()
 

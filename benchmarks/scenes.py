@@ -43,7 +43,9 @@ def _drift(item, rng, amount):
 def spheres(balls, blend=BLEND):
     scene, rng = fresh(), np.random.default_rng(2)
     for index, (*centre, radius) in enumerate(balls):
-        _drift(stage.shape(location=centre, name=f"{index:05}", scale=radius, blend=blend, order=index), rng, radius / 2)
+        _drift(
+            stage.shape(location=centre, name=f"{index:05}", scale=radius, blend=blend, order=index), rng, radius / 2
+        )
     return scene
 
 
@@ -70,7 +72,9 @@ def sonar(count, reach):
     stage.plane(60)
     for _ in range(count):
         place = (*rng.uniform(-1, 1, 2) * (6.8, 3.8), 0)
-        stage.emitter(place, color=rng.random(3), amplitude=1, exponent=22, interval=4 if reach > 1 else 0.5, range=reach)
+        stage.emitter(
+            place, color=rng.random(3), amplitude=1, exponent=22, interval=4 if reach > 1 else 0.5, range=reach
+        )
     return scene
 
 
@@ -109,7 +113,9 @@ def shapes(settings=None, camera=(0, -5, 3), **options):
     """Forty moving shapes over a mesh floor, lit, with no shadows unless asked for."""
     scene = fresh()
     stage.aim(scene.camera, camera)
-    stage.assign(scene.raymarch, **{"shading": "STUDIO", "shadows": False, "ambient_occlusion": False, **(settings or {})})
+    stage.assign(
+        scene.raymarch, **{"shading": "STUDIO", "shadows": False, "ambient_occlusion": False, **(settings or {})}
+    )
     stage.plane(location=(0, 0, -0.7))
     return _clump(scene, **options)
 
@@ -129,7 +135,9 @@ def looks(settings=None, moving=False, **look):
     for _ in range(30):
         stage.cube((*rng.uniform(-6, 6, 2), 0.3), 0.3)
     for _ in range(4):
-        emitter = stage.emitter((*rng.uniform(-3, 3, 2), 0.5), rotation=(1.5 * (look.get("form") in {"PLANE", "CONE"}), 0, 0), **look)
+        emitter = stage.emitter(
+            (*rng.uniform(-3, 3, 2), 0.5), rotation=(1.5 * (look.get("form") in {"PLANE", "CONE"}), 0, 0), **look
+        )
         if moving:
             _drift(emitter, rng, 1)
     return scene

@@ -23,7 +23,13 @@ def _rock() -> None:
     dice = random.Random(4)
     for index in range(26):
         height, hangs = dice.uniform(1.2, 4), index % 3 == 0
-        place = Vector((dice.choice((-1, 1)) * dice.uniform(1.3, 4), dice.uniform(-4, 11), 5.3 - height / 2 if hangs else height / 2))
+        place = Vector(
+            (
+                dice.choice((-1, 1)) * dice.uniform(1.3, 4),
+                dice.uniform(-4, 11),
+                5.3 - height / 2 if hangs else height / 2,
+            )
+        )
         radii = {"radius2" if hangs else "radius1": dice.uniform(0.3, 0.7), "radius1" if hangs else "radius2": 0.04}
         bmesh.ops.create_cone(mesh, cap_ends=True, segments=6, depth=height, matrix=Matrix.Translation(place), **radii)
     cave = props.link("Cave", bpy.data.meshes.new("Cave"))
@@ -38,7 +44,11 @@ def _body(rig: bpy.types.Object) -> None:
             bpy.ops.mesh.primitive_ico_sphere_add(subdivisions=2)
             limb = props.paint(props.assign(bpy.context.view_layer.objects.active, name=bone.name), (0.6, 0.3, 0.15))
             length = 0.2 if bone.name == "Head" else bone.length * 0.62
-            limb.matrix_basis = bone.matrix_local @ Matrix.Translation((0, min(bone.length / 2, 0.2), 0)) @ Matrix.Diagonal((width, length, width, 1))
+            limb.matrix_basis = (
+                bone.matrix_local
+                @ Matrix.Translation((0, min(bone.length / 2, 0.2), 0))
+                @ Matrix.Diagonal((width, length, width, 1))
+            )
             put_on_bone(limb, rig, bone.name)
 
 
@@ -52,7 +62,10 @@ def build() -> None:
     for curve in props.compat.fcurves_of(rig.animation_data):
         for point in curve.keyframe_points:
             point.interpolation = "LINEAR"
-    feet = [put_on_bone(props.emitter((x, -0.1, 0.02), "Echolocation", interval=5, speed=9), rig, bone) for x, bone in ((0.17, "Foot.L"), (-0.17, "Foot.R"))]
+    feet = [
+        put_on_bone(props.emitter((x, -0.1, 0.02), "Echolocation", interval=5, speed=9), rig, bone)
+        for x, bone in ((0.17, "Foot.L"), (-0.17, "Foot.R"))
+    ]
     feet[1].raymarch.sonar.look_from = feet[0]
     feet[0].select_set(True)
     bpy.ops.raymarch.pulses_from_contacts()

@@ -17,11 +17,21 @@ def build() -> None:
     props.floor((0.3, 0.27, 0.24))
     rig = walker(STRIDE, 0.45)
 
-    def blob(bone: str, place: Sequence[float], size: Any, color: Sequence[float] = SKIN, blend: float = 0.08, kind: str = "SPHERE", **settings: Any) -> Any:
+    def blob(
+        bone: str,
+        place: Sequence[float],
+        size: Any,
+        color: Sequence[float] = SKIN,
+        blend: float = 0.08,
+        kind: str = "SPHERE",
+        **settings: Any,
+    ) -> Any:
         item = props.shape(kind, place, size, color=color, blend=blend, roughness=0.4, **settings)
         return put_on_bone(props.assign(item, name=bone), rig, bone)
 
-    def limb(bone: str, start: Sequence[float], end: Sequence[float], radius: float, taper: float = 0.75, **settings: Any) -> None:
+    def limb(
+        bone: str, start: Sequence[float], end: Sequence[float], radius: float, taper: float = 0.75, **settings: Any
+    ) -> None:
         span = Vector(end) - Vector(start)
         size = 2 * radius, 2 * radius, span.length / 2 + radius
         item = blob(bone, Vector(start) + span / 2, size, kind="TAPERED_CAPSULE", taper=taper, **settings)
@@ -34,7 +44,13 @@ def build() -> None:
     blob("Head", (0, 0, 1.78), 0.27, blend=0.12)
     blob("Head", (0, -0.24, 1.69), (0.2, 0.19, 0.12), blend=0.12, kind="BOX", rounding=0.11)
     blob("Head", (0, -0.38, 1.65), (0.16, 0.16, 0.028), PINK, 0.02, operation="SUBTRACT")
-    for bone, y, z in (("Head", 0.08, 2.04), ("Head", 0.24, 1.9), ("Chest", 0.24, 1.45), ("Hips", 0.3, 1.2), ("Tail", 0.5, 1.03)):
+    for bone, y, z in (
+        ("Head", 0.08, 2.04),
+        ("Head", 0.24, 1.9),
+        ("Chest", 0.24, 1.45),
+        ("Hips", 0.3, 1.2),
+        ("Tail", 0.5, 1.03),
+    ):
         limb(bone, (0, y, z), (0, y + 0.06, z + 0.08), 0.05, 0.2, color=HORN, blend=0.02)
     for side, x in ((".L", 1), (".R", -1)):
         blob("Head", (0.08 * x, -0.4, 1.79), 0.022, BLACK, 0.02, operation="SUBTRACT")
@@ -44,14 +60,22 @@ def build() -> None:
         blob("Head", (0.24 * x, -0.17, 1.73), 0.06, PINK, 0.05, operation="PAINT", influence=0.6)
         limb("Head", (0.17 * x, 0.03, 2), (0.27 * x, 0.08, 2.18), 0.05, 0.3, color=BELLY, blend=0.02)
         limb("Head", (0.08 * x, -0.39, 1.68), (0.08 * x, -0.395, 1.655), 0.02, 0.4, color=WHITE, blend=0)
-        blob("Chest", (0.2 * x, 0.27, 1.42), (0.17, 0.025, 0.11), HORN, 0.03, kind="BOX", rounding=0.025).rotation_euler = (0, -0.6 * x, 0.6 * x)
+        blob(
+            "Chest", (0.2 * x, 0.27, 1.42), (0.17, 0.025, 0.11), HORN, 0.03, kind="BOX", rounding=0.025
+        ).rotation_euler = (0, -0.6 * x, 0.6 * x)
         for name, radius in (("Arm", 0.085), ("Forearm", 0.068), ("Thigh", 0.14), ("Shin", 0.1)):
             bone = rig.data.bones[name + side]
             limb(bone.name, bone.head_local, bone.tail_local, radius, blend=0.05)
         blob(f"Forearm{side}", (0.475 * x, -0.11, 0.83), 0.07, blend=0.04)
         blob(f"Foot{side}", (0.17 * x, -0.07, 0.07), (0.11, 0.16, 0.07), kind="BOX", rounding=0.07)
         for spread in (-1, 0, 1):
-            limb(f"Forearm{side}", (0.475 * x, -0.11 + 0.03 * spread, 0.8), (0.48 * x, -0.14 + 0.07 * spread, 0.71), 0.026, blend=0.015)
+            limb(
+                f"Forearm{side}",
+                (0.475 * x, -0.11 + 0.03 * spread, 0.8),
+                (0.48 * x, -0.14 + 0.07 * spread, 0.71),
+                0.026,
+                blend=0.015,
+            )
             blob(f"Foot{side}", (0.17 * x + 0.07 * spread, -0.23, 0.05), 0.05, blend=0.025)
             claw = Vector((0.17 * x + 0.075 * spread, -0.27, 0.04))
             limb(f"Foot{side}", claw, claw + Vector((0, -0.04, -0.015)), 0.025, 0.3, color=WHITE, blend=0)

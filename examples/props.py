@@ -25,7 +25,9 @@ def link(name: str, data: Any, location: Sequence[float] = (0, 0, 0), target: Se
     return item
 
 
-def set_stage(frames: int, eye: Sequence[float], target: Sequence[float], sky: Sequence[float], sun: float = 3, lens: float = 45) -> None:
+def set_stage(
+    frames: int, eye: Sequence[float], target: Sequence[float], sky: Sequence[float], sun: float = 3, lens: float = 45
+) -> None:
     scene = bpy.context.scene
     scene.frame_end = frames
     scene.view_settings.view_transform = "Standard"

@@ -61,4 +61,6 @@ def put_on_bone(item: Any, rig: Any, bone: str) -> Any:
     rest = rig.data.bones[bone]
     at_tail = rest.matrix_local.copy()
     at_tail.translation = rest.tail_local
-    return props.assign(item, parent=rig, parent_type="BONE", parent_bone=bone, matrix_parent_inverse=at_tail.inverted())
+    return props.assign(
+        item, parent=rig, parent_type="BONE", parent_bone=bone, matrix_parent_inverse=at_tail.inverted()
+    )

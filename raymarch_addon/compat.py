@@ -11,6 +11,7 @@ _HAS_SLOTTED_ACTIONS = bpy.app.version >= (4, 4)
 _HAS_COMPOSITOR_GROUPS = bpy.app.version >= (5, 0)
 
 EEVEE = "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"
+GRID_WRITES_DEPTH = bpy.app.version >= (5, 1)
 NEEDS_OVERLAYS_FOR_DEPTH = bpy.app.version < (4, 3)
 # Alpha Over's inputs, by position.
 BACKGROUND_INPUT, FOREGROUND_INPUT = (0, 1) if _HAS_COMPOSITOR_GROUPS else (1, 2)
@@ -95,7 +96,8 @@ def switch_compositor(scene: Any, on: bool) -> None:
 def new_compositor(scene: Any) -> Any:
     """Gives the scene an empty compositor tree."""
     if _HAS_COMPOSITOR_GROUPS:
-        tree = scene.compositing_node_group = bpy.data.node_groups.new("Compositor Nodes", "CompositorNodeTree")
+        tree: Any = bpy.data.node_groups.new("Compositor Nodes", "CompositorNodeTree")
+        scene.compositing_node_group = tree
         tree.interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
         return tree
     scene.use_nodes = True

@@ -10,7 +10,21 @@ from .scene import properties
 from .ui import add, arrange, examples, gizmos, meshing, panels, picking, presets, pulses, rendering, shape_list, timing
 from .ui.preferences import RaymarchPreferences
 
-_MODULES = (properties, add, arrange, picking, pulses, timing, presets, rendering, meshing, examples, gizmos, shape_list, panels)
+_MODULES = (
+    properties,
+    add,
+    arrange,
+    picking,
+    pulses,
+    timing,
+    presets,
+    rendering,
+    meshing,
+    examples,
+    gizmos,
+    shape_list,
+    panels,
+)
 _CLASSES = (RaymarchPreferences, engine.RaymarchEngine, *(kind for module in _MODULES for kind in module.CLASSES))
 _MENU_ENTRIES = (("VIEW3D_MT_add", add.add_menu_entry), ("VIEW3D_MT_view", rendering.view_menu_entry))
 _HANDLERS = (*properties.HANDLERS, *handlers.HANDLERS)

@@ -80,7 +80,9 @@ def with_rings(picture, points, emitters, seconds):
     for emitter in sorted(emitters, key=lambda emitter: emitter.name):
         sonar = emitter.raymarch.sonar
         distance = norm(points - emitter.matrix_world.translation)
-        picture = mixed(picture, sonar.color, faded(sonar, continuous(sonar, distance, sonar.speed * seconds), distance))
+        picture = mixed(
+            picture, sonar.color, faded(sonar, continuous(sonar, distance, sonar.speed * seconds), distance)
+        )
     return picture
 
 

@@ -140,7 +140,9 @@ def problems():
 
 def sampled(what, points, *, prune=True):
     program = read().solid
-    return getattr(Sampler(Device(main_shaders()), program, prune=prune), what)(np.asarray(points, float) - program.origin)
+    return getattr(Sampler(Device(main_shaders()), program, prune=prune), what)(
+        np.asarray(points, float) - program.origin
+    )
 
 
 def distances(points, *, prune=True):

@@ -32,7 +32,11 @@ def test_bad_settings_are_mended(sound_picture):
     bpy.data.objects["Emitter"].raymarch.sonar.speed = np.nan
     bpy.context.scene.raymarch.strength = np.nan
     assert np.array_equal(stage.render(), sound_picture)
-    assert {problem.split(" is ")[0] for problem in stage.problems()} == {"Shape: Rounding", "Emitter: Speed", "Scene: Master Strength"}
+    assert {problem.split(" is ")[0] for problem in stage.problems()} == {
+        "Shape: Rounding",
+        "Emitter: Speed",
+        "Scene: Master Strength",
+    }
     bpy.data.objects["Emitter"].raymarch.sonar.interval = 0
     assert np.isfinite(stage.render()).all()
     assert any(problem.startswith("Emitter: Spacing is zero") for problem in stage.problems())
@@ -47,13 +51,15 @@ def test_a_cut_with_nothing_before_it_does_nothing(sound_picture):
 
 def test_zero_scale_and_empty_groups_are_normal(sound_picture):
     stage.shape("BOX", scale=0, blend=1, order=2), stage.shape("BOX", scale=(3, 0, 3), order=2)
-    stage.group(operation="INTERSECT", order=3), stage.shape(parent=stage.group(scale=0, twist=1, noise=1, order=4))
+    (stage.group(operation="INTERSECT", order=3), stage.shape(parent=stage.group(scale=0, twist=1, noise=1, order=4)))
     assert np.array_equal(stage.render(), sound_picture)
     assert stage.problems() == []
 
 
 def test_the_stated_limits_hold_and_beyond_them_a_render_fails_clearly(scene):
-    sdf = stage.shape(location=(-2.5, 0, -2.5), scale=0.012, repeat_count=(128, 1, 128), repeat_offset=(3.3,) * 3).raymarch.sdf
+    sdf = stage.shape(
+        location=(-2.5, 0, -2.5), scale=0.012, repeat_count=(128, 1, 128), repeat_offset=(3.3,) * 3
+    ).raymarch.sdf
     assert 0.1 < stage.render()[..., 3].mean() < 0.5
     sdf.repeat_count = (1000, 1000, 1000)
     assert "the limit is 20,000" in stage.problems()[0]

@@ -63,14 +63,18 @@ def test_the_layer_follows_the_scene_without_a_refresh(shot):
     other.data.shift_x = 0.1
     shot.timeline_markers.new("A", frame=1).camera = shot.camera
     shot.timeline_markers.new("B", frame=9).camera = other
-    stage.assign(shot.render, resolution_x=150, resolution_percentage=55, pixel_aspect_y=1.4, fps=50, film_transparent=True)
+    stage.assign(
+        shot.render, resolution_x=150, resolution_percentage=55, pixel_aspect_y=1.4, fps=50, film_transparent=True
+    )
     stage.key(shot, "raymarch.strength", {1: 0, 12: 1})
     stage.shape(location=(2, 0, 1)).hide_render = True
     shot.name = "Renamed"
     shot.frame_set(12)
     assert_composited(shot)
     whole = stage.render()
-    stage.assign(shot.render, use_border=True, use_crop_to_border=True, border_min_x=0.31, border_min_y=0.2, border_max_x=0.8)
+    stage.assign(
+        shot.render, use_border=True, use_crop_to_border=True, border_min_x=0.31, border_min_y=0.2, border_max_x=0.8
+    )
     part = stage.render()
     assert stage.differing(part, whole[7:, 25 : 25 + part.shape[1]]) < 0.05
     assert_composited(shot)
@@ -118,8 +122,18 @@ def test_diagnostics_never_reach_a_composited_render(shot):
 def tree_state(scene):
     tree = compat.compositor_of(scene)
     nodes = [(node.name, node.location[:], node.select, dict(node.items())) for node in tree.nodes]
-    links = {(link.from_node.name, link.from_socket.identifier, link.to_node.name, link.to_socket.identifier) for link in tree.links}
-    return nodes, links, compat.compositor_is_on(scene), scene.render.use_compositing, len(bpy.data.scenes), len(bpy.data.objects)
+    links = {
+        (link.from_node.name, link.from_socket.identifier, link.to_node.name, link.to_socket.identifier)
+        for link in tree.links
+    }
+    return (
+        nodes,
+        links,
+        compat.compositor_is_on(scene),
+        scene.render.use_compositing,
+        len(bpy.data.scenes),
+        len(bpy.data.objects),
+    )
 
 
 def inverting_compositor(scene):
@@ -189,7 +203,9 @@ def coverage_error(scene, samples=64):
     theirs = stage.render()[..., 3]
     assert theirs.sum() > 50
     bpy.ops.raymarch.enable_render()
-    compat.compositor_of(scene).links.new(companion.node_of(scene, "layer").outputs["Raymarch"], companion.node_of(scene, "output").inputs[0])
+    compat.compositor_of(scene).links.new(
+        companion.node_of(scene, "layer").outputs["Raymarch"], companion.node_of(scene, "output").inputs[0]
+    )
     return np.abs(stage.render()[..., 3] - theirs), theirs.sum()
 
 
@@ -224,7 +240,9 @@ def instances():
 def hair():
     data = bpy.data.hair_curves.new("Hair")
     data.add_curves([4, 4])
-    data.points.foreach_set("position", np.array([(x + 0.6 * (z % 2), 0, z - 1.5) for x in (-1.5, 1) for z in range(4)]).ravel())
+    data.points.foreach_set(
+        "position", np.array([(x + 0.6 * (z % 2), 0, z - 1.5) for x in (-1.5, 1) for z in range(4)]).ravel()
+    )
     data.attributes.new("radius", "FLOAT", "POINT").data.foreach_set("value", [0.15] * 8)
     stage.link(bpy.data.objects.new("Hair", data))
 
@@ -243,7 +261,11 @@ def point_cloud():
 def card():
     bpy.ops.mesh.primitive_plane_add(size=4, rotation=(1.5, 0, 0))
     tree = glowing(bpy.context.object).node_tree
-    texture = stage.assign(tree.nodes.new("ShaderNodeTexImage"), image=bpy.data.images.new("Leaf", 4, 4, alpha=True), interpolation="Closest")
+    texture = stage.assign(
+        tree.nodes.new("ShaderNodeTexImage"),
+        image=bpy.data.images.new("Leaf", 4, 4, alpha=True),
+        interpolation="Closest",
+    )
     texture.image.pixels.foreach_set(np.repeat(np.random.default_rng(0).integers(0, 2, 16), 4).astype("f4"))
     tree.links.new(texture.outputs["Alpha"], tree.nodes["Principled BSDF"].inputs["Alpha"])
 

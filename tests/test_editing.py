@@ -36,7 +36,9 @@ def test_an_emitter_goes_on_the_active_bone(scene):
     bpy.ops.object.mode_set(mode="POSE")
     rig.data.bones.active = rig.data.bones[0]
     bpy.ops.raymarch.add_emitter()
-    assert stage.read().sonar.rings["matrix"][0] == pytest.approx(np.array([[1, 0, 0, 1], [0, 1, 0, 0], [0, 0, 1, 1], [0, 0, 0, 1]]), abs=1e-6)
+    assert stage.read().sonar.rings["matrix"][0] == pytest.approx(
+        np.array([[1, 0, 0, 1], [0, 1, 0, 0], [0, 0, 1, 1], [0, 0, 0, 1]]), abs=1e-6
+    )
     rig.pose.bones[0].scale.y = 3
     assert stage.read().sonar.rings["matrix"][0, :3, 3] == pytest.approx((1, 0, 3), abs=1e-6)
 
@@ -91,18 +93,29 @@ def test_one_switch_hides_the_wires_and_keeps_the_effect(scene):
     assert max(box.empty_display_size, later.empty_display_size) < 1e-3
     assert np.array_equal(stage.render(), picture)
     scene.raymarch.show_wires = True
-    assert [(item.empty_display_type, item.empty_display_size) for item in (box, later)] == [("CUBE", 1.5), ("SPHERE", 1)]
+    assert [(item.empty_display_type, item.empty_display_size) for item in (box, later)] == [
+        ("CUBE", 1.5),
+        ("SPHERE", 1),
+    ]
 
 
 def fingerprint(frame):
-    programs = [program and (program.geometry_key, program.materials.tobytes()) for program in (frame.solid, frame.volume)]
-    return programs, frame.sonar and frame.sonar.key, frame.style, frame.lighting and frame.lighting.key, frame.problems
+    programs = [
+        program and (program.geometry_key, program.materials.tobytes()) for program in (frame.solid, frame.volume)
+    ]
+    return (
+        programs,
+        frame.sonar and frame.sonar.key,
+        frame.style,
+        frame.lighting and frame.lighting.key,
+        frame.problems,
+    )
 
 
 def random_edit(rng, scene):
     empties = [item for item in scene.objects if item.type == "EMPTY"]
     item, other = (empties[index] for index in rng.integers(len(empties), size=2))
-    sdf, sonar, layer = item.raymarch.sdf, item.raymarch.sonar, bpy.context.view_layer.layer_collection.children[0]
+    sdf, sonar, layer = (item.raymarch.sdf, item.raymarch.sonar, bpy.context.view_layer.layer_collection.children[0])
     frame, value = int(rng.integers(1, 30)), float(rng.random())
 
     def duplicate():
@@ -124,7 +137,9 @@ def random_edit(rng, scene):
         lambda: item.name in bpy.context.view_layer.objects and item.hide_set(value < 0.3),
         lambda: setattr(layer, "exclude", value < 0.3),
         lambda: stage.key(item, "location", {frame: rng.uniform(-2, 2, 3)}),
-        lambda: stage.key(item, rng.choice(["raymarch.sdf.blend", "raymarch.sonar.speed", "raymarch.sonar.pulse"]), {frame: value}),
+        lambda: stage.key(
+            item, rng.choice(["raymarch.sdf.blend", "raymarch.sonar.speed", "raymarch.sonar.pulse"]), {frame: value}
+        ),
         lambda: stage.key(item, "raymarch.sdf.order", {frame: int(5 * value)}),
         lambda: stage.key(item, "hide_viewport", {frame: value < 0.3}),
         lambda: setattr(item.driver_add("raymarch.sdf.rounding").driver, "expression", "frame / 100"),

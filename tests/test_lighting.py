@@ -27,7 +27,9 @@ def lopsided_sky():
     tree = world()
     pixels = np.full((16, 32, 4), 0.1, "f4")
     pixels[8:, 16:24, :3] = (3, 2, 1)
-    texture, mapping, coordinates = map(tree.nodes.new, ("ShaderNodeTexEnvironment", "ShaderNodeMapping", "ShaderNodeTexCoord"))
+    texture, mapping, coordinates = map(
+        tree.nodes.new, ("ShaderNodeTexEnvironment", "ShaderNodeMapping", "ShaderNodeTexCoord")
+    )
     texture.image = bpy.data.images.new("Sky", 32, 16, float_buffer=True)
     texture.image.pixels.foreach_set(pixels.ravel())
     mapping.inputs["Rotation"].default_value = (0, 0, 0.6)

@@ -18,7 +18,9 @@ def converted(voxel_size):
     return made, np.array([vertex.co + made.location for vertex in mesh.verts]), mesh.calc_volume(signed=True)
 
 
-@pytest.mark.parametrize(("kind", "volume"), [("SPHERE", 4 / 3 * np.pi), ("BOX", 8), ("CONE", 2 / 3 * np.pi), ("TORUS", np.pi**2 / 8)])
+@pytest.mark.parametrize(
+    ("kind", "volume"), [("SPHERE", 4 / 3 * np.pi), ("BOX", 8), ("CONE", 2 / 3 * np.pi), ("TORUS", np.pi**2 / 8)]
+)
 def test_volume_is_within_half_a_percent(scene, kind, volume):
     stage.shape(kind, (3, 1, 2), rotation=(0.3, 0.2, 0.9) if kind != "BOX" else (0, 0, 0))
     assert converted(0.05)[2] == pytest.approx(volume, rel=0.005)
@@ -29,7 +31,10 @@ def test_edges_and_corners_are_crisp(scene):
     _, vertices, _ = converted(0.1)
     local = oracle.to_local(box, vertices)
     assert np.abs(oracle.box_distance(local, 1)).max() < 0.01
-    assert np.median([oracle.norm(local - corner).min() for corner in 2 * np.indices((2, 2, 2)).reshape(3, -1).T - 1]) < 0.02
+    assert (
+        np.median([oracle.norm(local - corner).min() for corner in 2 * np.indices((2, 2, 2)).reshape(3, -1).T - 1])
+        < 0.02
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -73,6 +78,8 @@ def test_a_baked_sequence_shows_one_mesh_on_each_frame(scene):
     bpy.ops.raymarch.bake_meshes(voxel_size=0.2)
     for frame in (3, 1, 2):
         scene.frame_set(frame)
-        (shown,) = [item for item in scene.objects if item.type == "MESH" and item.visible_get() and not item.hide_render]
+        (shown,) = [
+            item for item in scene.objects if item.type == "MESH" and item.visible_get() and not item.hide_render
+        ]
         assert shown.location.x == pytest.approx(2 * frame - 2, abs=0.05)
         assert stage.read().is_blank

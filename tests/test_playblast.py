@@ -24,11 +24,27 @@ def viewport():
 
 def state(scene):
     bpy.context.view_layer.update()
-    counts = [len(kind) for kind in (bpy.data.scenes, bpy.data.sounds)] + [image.name for image in bpy.data.images if image.type != "RENDER_RESULT"]
-    return scene.frame_current, scene.render.filepath, scene.render.image_settings.file_format, bpy.data.objects["Shape"].location[:], counts
+    counts = [len(kind) for kind in (bpy.data.scenes, bpy.data.sounds)] + [
+        image.name for image in bpy.data.images if image.type != "RENDER_RESULT"
+    ]
+    return (
+        scene.frame_current,
+        scene.render.filepath,
+        scene.render.image_settings.file_format,
+        bpy.data.objects["Shape"].location[:],
+        counts,
+    )
 
 
-@pytest.mark.parametrize(("overlays", "shading", "transform"), [(True, "SOLID", "Standard"), (False, "SOLID", "Standard"), (False, "RENDERED", "AgX"), (False, "RENDERED", "Filmic")])
+@pytest.mark.parametrize(
+    ("overlays", "shading", "transform"),
+    [
+        (True, "SOLID", "Standard"),
+        (False, "SOLID", "Standard"),
+        (False, "RENDERED", "AgX"),
+        (False, "RENDERED", "Filmic"),
+    ],
+)
 def test_frames_show_the_effect_as_f12_does(shot, tmp_path, overlays, shading, transform):
     space, _ = viewport()
     space.overlay.show_overlays, space.shading.type = overlays, shading
@@ -52,7 +68,9 @@ def test_frames_show_the_effect_as_f12_does(shot, tmp_path, overlays, shading, t
 def test_video_with_sound(shot, tmp_path):
     import aud
 
-    aud.Sound.sine(440, 44100).limit(0, 2).write(str(tmp_path / "tone.wav"), 44100, aud.CHANNELS_MONO, aud.FORMAT_S16, aud.CONTAINER_WAV, aud.CODEC_PCM)
+    aud.Sound.sine(440, 44100).limit(0, 2).write(
+        str(tmp_path / "tone.wav"), 44100, aud.CHANNELS_MONO, aud.FORMAT_S16, aud.CONTAINER_WAV, aud.CODEC_PCM
+    )
     compat.strips_of(shot).new_sound("Tone", str(tmp_path / "tone.wav"), 1, 1)
     shot.frame_end = 14
     compat.set_file_format(shot.render.image_settings, "FFMPEG")

@@ -33,9 +33,12 @@ def random_tree(rng, parent=None, depth=0):
             continue
         centre, size, color = rng.uniform(-1.2, 1.2, 3), rng.uniform(0.5, 1.3, 3), rng.random(3)
         if rng.random() < 0.6:
-            item, value = stage.shape("SPHERE", centre, scale=size[0], color=color, **options), ball(centre, size[0])
+            item, value = (stage.shape("SPHERE", centre, scale=size[0], color=color, **options), ball(centre, size[0]))
         else:
-            item, value = stage.shape("BOX", centre, scale=size, color=color, **options), oracle.box_distance(POINTS - centre, size)
+            item, value = (
+                stage.shape("BOX", centre, scale=size, color=color, **options),
+                oracle.box_distance(POINTS - centre, size),
+            )
         made.append((item, (value, np.tile(color, (len(POINTS), 1)))))
     result = None
     for item, operand in sorted(made, key=lambda pair: (pair[0].raymarch.sdf.order, pair[0].name)):
@@ -70,7 +73,10 @@ def wild_scene(rng, count=70):
         parent = groups[rng.integers(len(groups))]
         operations += ["INTERSECT", "MORPH"] if parent else []
         options = {"operation": rng.choice(operations), "blend": rng.uniform(0, 0.3), "order": index, "parent": parent}
-        options |= {"blend_type": rng.choice(["SMOOTH"] * 4 + ["CHAMFER"]), "influence": rng.choice([1, 1, 1, rng.random()])}
+        options |= {
+            "blend_type": rng.choice(["SMOOTH"] * 4 + ["CHAMFER"]),
+            "influence": rng.choice([1, 1, 1, rng.random()]),
+        }
         for name, amount in (("twist", 2), ("bend", 1), ("noise", 0.05), ("shell", 0.1)):
             options[name] = amount * (rng.random() < 0.06)
         if rng.random() < 0.15:
@@ -78,7 +84,9 @@ def wild_scene(rng, count=70):
             continue
         kind = rng.choice([kind for kind in ANALYTIC if kind != "PLANE"] + ["SPHERE"] * 10)
         scale = rng.uniform(0.15, 0.6, 3 if rng.random() < 0.4 else None)
-        stage.shape(kind, rng.uniform(-1.5, 1.5, 3), scale=scale, rotation=rng.uniform(0, 6, 3), color=rng.random(3), **options)
+        stage.shape(
+            kind, rng.uniform(-1.5, 1.5, 3), scale=scale, rotation=rng.uniform(0, 6, 3), color=rng.random(3), **options
+        )
 
 
 def drawn(scene, *, prune):
@@ -161,7 +169,9 @@ def test_scaling_a_group_scales_its_whole_look(scene):
 def test_a_shrinking_shape_fades_out_with_its_blend(scene):
     stage.shape(order=0)
     small = stage.shape(location=(1, 0, 0), scale=0.01, blend=2, order=1)
-    assert stage.distances(POINTS, prune=False) == pytest.approx(oracle.smin(ball(0), ball((1, 0, 0), 0.01), 0.04), abs=1e-5)
+    assert stage.distances(POINTS, prune=False) == pytest.approx(
+        oracle.smin(ball(0), ball((1, 0, 0), 0.01), 0.04), abs=1e-5
+    )
     small.scale = (0, 0, 0)
     assert stage.distances(POINTS, prune=False) == pytest.approx(ball(0), abs=1e-5)
     assert stage.problems() == []
@@ -170,7 +180,9 @@ def test_a_shrinking_shape_fades_out_with_its_blend(scene):
 def test_groups_nest_eight_deep_through_other_objects(scene):
     parent = None
     for level in range(8):
-        parent = stage.empty("Between", parent=stage.group(parent=parent, order=1, twist=1e-4, mirror=(level == 0, False, False)))
+        parent = stage.empty(
+            "Between", parent=stage.group(parent=parent, order=1, twist=1e-4, mirror=(level == 0, False, False))
+        )
         stage.shape(location=(0, 0, 0), scale=2 - 0.2 * level, parent=parent)
         parent.parent.raymarch.sdf.operation = "SUBTRACT" if level else "UNION"
     radii = np.arange(1.9, 0.4, -0.2)
@@ -185,7 +197,10 @@ def test_an_instance_keeps_its_cuts_to_itself(scene):
     nested = stage.collection("Nested", linked=False)
     stage.instance(held, (0, 1, 0), collection=nested)
     stage.instance(nested, (0, 0, 1), scale=0.5)
-    bitten = [np.maximum(ball(at, r), -ball(np.add(at, (r, 0, 0)), r)) for at, r in (((0, 0, 0), 1), ((1.5, 0, 0), 1), ((0, 0.5, 1), 0.5))]
+    bitten = [
+        np.maximum(ball(at, r), -ball(np.add(at, (r, 0, 0)), r))
+        for at, r in (((0, 0, 0), 1), ((1.5, 0, 0), 1), ((0, 0.5, 1), 0.5))
+    ]
     assert stage.distances(POINTS, prune=False) == pytest.approx(np.min(bitten, axis=0), abs=1e-5)
 
 
@@ -195,7 +210,12 @@ def scatter(source):
     for side in ("INPUT", "OUTPUT"):
         tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
     is_object = isinstance(source, bpy.types.Object)
-    kinds = "NodeGroupInput", "GeometryNodeInstanceOnPoints", "NodeGroupOutput", f"GeometryNode{'Object' if is_object else 'Collection'}Info"
+    kinds = (
+        "NodeGroupInput",
+        "GeometryNodeInstanceOnPoints",
+        "NodeGroupOutput",
+        f"GeometryNode{'Object' if is_object else 'Collection'}Info",
+    )
     start, place, end, info = map(tree.nodes.new, kinds)
     info.inputs[0].default_value = source
     if is_object:

@@ -1,5 +1,7 @@
 """Every shape and modifier against its definition: the sign, the surface, and the Lipschitz bound."""
 
+from itertools import pairwise
+
 import bpy
 import numpy as np
 import oracle
@@ -107,8 +109,10 @@ def test_tube_along_a_curve(scene):
     rng = np.random.default_rng(5)
     path = rng.uniform(-1, 1, (6, 3))
     item = stage.shape("TUBE", scale=1.3, rotation=(1, 0, 2), source=curve_through(path, closed=False), thickness=0.2)
-    dense = np.concatenate([np.linspace(start, end, 400) for start, end in zip(path, path[1:], strict=False)])
-    assert_solid(rng, lambda p: (oracle.norm(oracle.to_local(item, p)[:, None] - dense) < 0.2).any(1), points_round(rng, item))
+    dense = np.concatenate([np.linspace(start, end, 400) for start, end in pairwise(path)])
+    assert_solid(
+        rng, lambda p: (oracle.norm(oracle.to_local(item, p)[:, None] - dense) < 0.2).any(1), points_round(rng, item)
+    )
 
 
 @pytest.mark.parametrize("hide", ["hide_render", "hide_viewport"])
@@ -158,7 +162,9 @@ def test_noise_moves_the_surface_by_at_most_its_height(scene):
     assert_lipschitz(rng, points)
 
 
-@pytest.mark.parametrize("settings", [{"mirror": (True, False, True)}, {"radial_count": 5}, {"repeat_count": (3, 1, 2)}])
+@pytest.mark.parametrize(
+    "settings", [{"mirror": (True, False, True)}, {"radial_count": 5}, {"repeat_count": (3, 1, 2)}]
+)
 def test_copies(scene, settings):
     rng = np.random.default_rng(8)
     holder = stage.group((1, 0, 0), rotation=(0.4, 0, 1), scale=0.8, repeat_offset=(0.7, 1, 0.9), **settings)

@@ -34,7 +34,9 @@ def test_three_emitters_on_meshes_and_shapes(scene):
     rays = oracle.camera_rays(scene)
     sphere, ground = oracle.hit_sphere(*rays, (0, 0, 0.6), 1), oracle.hit_floor(*rays, 5)
     picture = (sphere < ground)[..., None] * (0.2, 0.2, 0.2, 1)
-    expected = oracle.with_rings(picture, oracle.points_at(*rays, np.minimum(sphere, ground)), emitters, 47.25 * 1.001 / 30)
+    expected = oracle.with_rings(
+        picture, oracle.points_at(*rays, np.minimum(sphere, ground)), emitters, 47.25 * 1.001 / 30
+    )
     assert stage.differing(stage.render(), expected, 0.006) < 0.001
 
 
@@ -42,7 +44,13 @@ def test_three_emitters_on_meshes_and_shapes(scene):
 def test_culling_keeps_every_ring_of_many_emitters(scene, floor, frame):
     rng = np.random.default_rng(0)
     emitters = [
-        stage.emitter(rng.uniform(-4, 4, 3) * (1, 1, 0.1), color=rng.random(3), range=rng.uniform(0.3, 3), exponent=rng.uniform(1, 40), interval=rng.uniform(0.3, 9))
+        stage.emitter(
+            rng.uniform(-4, 4, 3) * (1, 1, 0.1),
+            color=rng.random(3),
+            range=rng.uniform(0.3, 3),
+            exponent=rng.uniform(1, 40),
+            interval=rng.uniform(0.3, 9),
+        )
         for _ in range(90)
     ]
     scene.frame_set(frame)
@@ -72,7 +80,9 @@ def test_wave_forms(scene, floor, form):
     beam = 1 - oracle.smoothstep(0.48, 0.8, off_axis) if form in {"CONE", "SECTOR"} else distance >= 0
     cover = oracle.continuous(sonar, distance, sonar.speed * 25 / 24)
     if form == "SWEEP":
-        cover = oracle.continuous(sonar, (np.arctan2(y, x) - sonar.sweep_speed * 25 / 24) / (2 * np.pi) * sonar.interval, 0)
+        cover = oracle.continuous(
+            sonar, (np.arctan2(y, x) - sonar.sweep_speed * 25 / 24) / (2 * np.pi) * sonar.interval, 0
+        )
     expected = oracle.faded(sonar, cover, distance) * beam
     assert expected.max() > 0.8
     assert picture[..., 3] == pytest.approx(expected, abs=0.01)
@@ -101,7 +111,13 @@ def test_patterns_are_fixed_in_the_world(scene, floor, pattern):
     stage.emitter((0.37, 0.21, 0), amplitude=0, interval=30, speed=24, range=99, **look)
     x, y, z = np.moveaxis(np.abs((floor + (0.5, 0.5, 0)) % 1 - 0.5), -1, 0)
     rings = np.abs((oracle.norm(floor - (0.37, 0.21, 0)) + 0.5) % 1 - 0.5)
-    off = {"SCAN_LINES": y, "GRID": np.minimum(x, y), "DOTS": np.hypot(x, y) / 2, "RANGE_RINGS": rings, "CONTOURS": z / np.sin(0.5)}
+    off = {
+        "SCAN_LINES": y,
+        "GRID": np.minimum(x, y),
+        "DOTS": np.hypot(x, y) / 2,
+        "RANGE_RINGS": rings,
+        "CONTOURS": z / np.sin(0.5),
+    }
     assert (np.abs(stage.render()[..., 3] - (off[pattern] < 0.15)) > 0.1).mean() < 0.01
 
 
@@ -153,12 +169,18 @@ EVEN = {"amplitude": 99, "exponent": 0.1, "falloff": 0, "line_of_sight": True}
 def test_line_of_sight_has_no_acne_and_no_leaks(scene, floor, blocker, height):
     wall = (1.5, 0, 0.9), np.array((0.05, 1, 1))
     stage.cube(*wall) if blocker == "mesh" else stage.shape("BOX", wall[0], scale=wall[1], color=(0, 0, 0))
-    stage.cube((0, 0, height + 0.05), 0.12) if blocker == "mesh" else stage.shape(location=(0, 0, height), scale=0.15, order=1)
+    stage.cube((0, 0, height + 0.05), 0.12) if blocker == "mesh" else stage.shape(
+        location=(0, 0, height), scale=0.15, order=1
+    )
     stage.emitter((0, 0, height), color=(1, 1, 1), **EVEN)
     rays = oracle.camera_rays(scene)
-    in_view = ~np.isfinite(np.minimum(oracle.hit_box(*rays, wall[0], wall[1] + 0.05), oracle.hit_sphere(*rays, (0, 0, height), 0.45)))
+    in_view = ~np.isfinite(
+        np.minimum(oracle.hit_box(*rays, wall[0], wall[1] + 0.05), oracle.hit_sphere(*rays, (0, 0, height), 0.45))
+    )
     source = np.array((0, 0, max(height, 0.01)))
-    hidden, maybe = (oracle.hit_box(source, floor - source, wall[0], wall[1] + (0, grow, grow)) < 1 for grow in (-0.06, 0.06))
+    hidden, maybe = (
+        oracle.hit_box(source, floor - source, wall[0], wall[1] + (0, grow, grow)) < 1 for grow in (-0.06, 0.06)
+    )
     hidden &= floor[..., 0] > 1.6
     lit = stage.render()[..., 0]
     assert (hidden & in_view).sum() > 200
@@ -171,7 +193,9 @@ def test_collections_choose_receivers_and_blockers(scene, floor):
     stage.plane(2, (2.5, 0, 0.01), collection=chosen)
     stage.shape(location=(-2, 0, 0.5), scale=0.5, color=(0, 0, 0), collection=chosen)
     wall = stage.cube((1, 0, 0), (0.01, 3, 0.8))
-    sonar = stage.emitter((0, 0, 0.5), color=(1, 1, 1), receivers=chosen, **{**EVEN, "line_of_sight": False}).raymarch.sonar
+    sonar = stage.emitter(
+        (0, 0, 0.5), color=(1, 1, 1), receivers=chosen, **{**EVEN, "line_of_sight": False}
+    ).raymarch.sonar
     on_mat = np.abs(floor - (2.5, 0, 0)).max(axis=-1) < 0.95
     on_ball = np.isfinite(oracle.hit_sphere(*oracle.camera_rays(scene), (-2, 0, 0.5), 0.5))
     lit = stage.render()[..., 0] > 0.5
@@ -191,7 +215,11 @@ def test_rings_show_in_reflections(scene):
     stage.shape(location=(0, 0, 1.5), color=(0, 0, 0))
     emitter = stage.emitter((0, -0.6, 1.5), range=1.4, falloff=0.1, interval=0.5, exponent=2)
     origins, directions = oracle.camera_rays(scene)
-    mirrored = oracle.points_at(origins, directions, oracle.hit_sphere(origins, directions, (0, 0, -1.5), 1)) * (1, 1, -1)
+    mirrored = oracle.points_at(origins, directions, oracle.hit_sphere(origins, directions, (0, 0, -1.5), 1)) * (
+        1,
+        1,
+        -1,
+    )
     on_floor = ~np.isfinite(oracle.hit_sphere(origins, directions, (0, 0, 1.5), 1))
     expected = 0.5 * oracle.with_rings(BLANK, mirrored, [emitter], 1 / 24)[on_floor, :3]
     assert expected.max() > 0.4

@@ -43,7 +43,7 @@ def test_fire_pulse_makes_ordinary_keys(scene):
     stage.select(first)
     scene.frame_set(20)
     bpy.ops.raymarch.fire_pulse(strength=0.5)
-    assert [10, 20, 10] == fired_by(30)
+    assert fired_by(30) == [10, 20, 10]
     assert rings_at(30)["strength"].tolist() == [1, 0.5, 1]
     assert not rings_at(9.5)["travelled"].size
     (curve,) = compat.fcurves_of(first.animation_data)
@@ -69,13 +69,18 @@ def test_keys_repeat_under_the_cycles_modifier(scene, settings, expected):
 
 def test_endless_cycles_keep_only_the_pulses_in_range(scene):
     stage.key(clock(range=25, interval=1), PULSE, {0: 1, 10: 1}).modifiers.new("CYCLES")
-    assert [999_980, 999_990, 1_000_000] == fired_by(1_000_001)
-    assert [-520, -510] == fired_by(-501)
+    assert fired_by(1_000_001) == [999_980, 999_990, 1_000_000]
+    assert fired_by(-501) == [-520, -510]
 
 
 @pytest.mark.parametrize(
     ("settings", "expected"),
-    [({"repeat": 2.5}, [30, 33, 40, 43, 50, 53]), ({"scale": 2}, [30, 36, 50]), ({"use_reverse": True}, [30, 37, 40]), ({"mute": True}, [])],
+    [
+        ({"repeat": 2.5}, [30, 33, 40, 43, 50, 53]),
+        ({"scale": 2}, [30, 36, 50]),
+        ({"use_reverse": True}, [30, 37, 40]),
+        ({"mute": True}, []),
+    ],
 )
 def test_keys_follow_nla_strips(scene, settings, expected):
     emitter = clock()
@@ -86,11 +91,11 @@ def test_keys_follow_nla_strips(scene, settings, expected):
 
 def test_schedule_and_markers(scene):
     sonar = clock(use_schedule=True, schedule_start=-5, schedule_every=7.5, schedule_count=3).raymarch.sonar
-    assert [-5, 2.5, 10] == fired_by(60)
+    assert fired_by(60) == [-5, 2.5, 10]
     stage.assign(sonar, use_schedule=False, use_markers=True, marker_prefix='cl"ap')
     for name, frame in (('cl"ap 1', 12), ("step", 15), ('cl"ap', 4)):
         scene.timeline_markers.new(name, frame=frame)
-    assert [4, 12] == fired_by(60)
+    assert fired_by(60) == [4, 12]
 
 
 def trapezoid(speed, frame, fps=24):
@@ -111,7 +116,9 @@ def test_distance_is_the_integral_of_speed(scene, how):
         pushed_down(emitter, -10)
     reader = stage.SceneReader()
     for frame in (33, 7.25, -3.5, 500, -40, 1):
-        expected = trapezoid(lambda at: max(5 - np.clip(at, 0 if how == "driver" else -10, 40) / 4, 0), frame, 30 / 1.001)
+        expected = trapezoid(
+            lambda at: max(5 - np.clip(at, 0 if how == "driver" else -10, 40) / 4, 0), frame, 30 / 1.001
+        )
         assert rings_at(frame, reader)["travelled"] == pytest.approx([expected], abs=1e-5)
 
 
@@ -202,13 +209,17 @@ def test_footsteps_of_a_linked_overridden_ik_rig(scene, tmp_path):
     steps = np.arange(10, 201, 10)
     assert steps == fired_by(200)
     reader = stage.SceneReader()
-    assert rings_at(200, reader)["matrix"][:, :3, 3] == pytest.approx(np.outer(steps, (0.1, 0, 0)) + (0, 0, 0.2), abs=2e-3)
+    assert rings_at(200, reader)["matrix"][:, :3, 3] == pytest.approx(
+        np.outer(steps, (0.1, 0, 0)) + (0, 0, 0.2), abs=2e-3
+    )
 
     # Editing the motion moves the pulses, and working that out leaves the playhead and an unkeyed pose alone.
     stage.key(rig, "location", {200: (40, 0, 0)})
     bpy.context.view_layer.update()
     rig.pose.bones["Goal"].location.z = 0.9
-    assert stage.read(reader).sonar.rings["matrix"][:, :3, 3] == pytest.approx(np.outer(steps, (0.2, 0, 0)) + (0, 0, 0.2), abs=2e-3)
+    assert stage.read(reader).sonar.rings["matrix"][:, :3, 3] == pytest.approx(
+        np.outer(steps, (0.2, 0, 0)) + (0, 0, 0.2), abs=2e-3
+    )
     bpy.context.view_layer.update()
     assert (scene.frame_current, len(bpy.data.scenes)) == (200, 1)
     assert foot.matrix_world.translation.z == pytest.approx(0.9, abs=2e-3)
@@ -308,10 +319,14 @@ def test_make_loop(scene):
 def test_contacts_take_their_strength_from_speed(scene):
     emitter = clock()
     heights = {1: 4, 11: 0, 21: 2, 31: 0, 40: 0}
-    stage.key(emitter, "location", {**{frame: (0, 0, z) for frame, z in heights.items()}, 50: (3, 0, 0), 60: (2, 0, 0), 260: (2, 0, 9)})
+    stage.key(
+        emitter,
+        "location",
+        {**{frame: (0, 0, z) for frame, z in heights.items()}, 50: (3, 0, 0), 60: (2, 0, 0), 260: (2, 0, 9)},
+    )
     stage.select(emitter)
     bpy.ops.raymarch.pulses_from_contacts(threshold=0.3)
-    assert [11, 31, 50] == fired_by(100)
+    assert fired_by(100) == [11, 31, 50]
     assert rings_at(100)["strength"] == pytest.approx([1, 0.5, 0.75], abs=1e-3)
 
 
@@ -326,7 +341,7 @@ def test_pulses_from_sound(scene, tmp_path):
         sound.writeframes((samples * 32767).astype("<i2").tobytes())
     stage.select(clock())
     bpy.ops.raymarch.pulses_from_sound(filepath=str(tmp_path / "drüm.wav"), frame_start=10)
-    assert [22, 40, 58] == fired_by(100)
+    assert fired_by(100) == [22, 40, 58]
     assert rings_at(100)["strength"] == pytest.approx([1, 0.5, 1], abs=0.1)
     with pytest.raises(RuntimeError, match=r"Cannot read the sound .*missing"):
         bpy.ops.raymarch.pulses_from_sound(filepath=str(tmp_path / "missing.wav"))

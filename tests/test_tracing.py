@@ -1,5 +1,6 @@
 """Rendered pixels against ray maths."""
 
+import bpy
 import numpy as np
 import oracle
 import pytest
@@ -13,8 +14,9 @@ RED, BLUE = (1, 0.1, 0), (0, 0.2, 1)
 
 
 def passes(scene):
-    depsgraph = stage.bpy.context.evaluated_depsgraph_get()
-    (tile,) = shot.Shot(depsgraph, scene, Purpose(), None).tiles(main_shaders(), scene.camera, True, lambda _: True)
+    scene.raymarch.use_passes = True
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    (tile,) = shot.Shot(depsgraph, scene, scene.camera, Purpose(), None).tiles(main_shaders(), lambda _: True)
     return tile.passes
 
 
@@ -73,7 +75,9 @@ def test_two_spheres_mirror_each_other(scene, bounces):
         if left:
             points = origins + np.where(hit, t, 0)[..., None] * directions
             normals = (points - centres[which]) * hit[..., None]
-            beyond, again = seen(points, directions - 2 * oracle.dot(directions, normals)[..., None] * normals, left - 1)
+            beyond, again = seen(
+                points, directions - 2 * oracle.dot(directions, normals)[..., None] * normals, left - 1
+            )
             color = np.where(again[..., None], (color + beyond) / 2, color)
         return color, hit
 
@@ -128,7 +132,8 @@ def test_diagnostic_views(scene):
 
 
 @pytest.mark.parametrize(
-    ("unit", "offset", "clip"), [(0.001, 0, (1e-4, 10)), (1000, 0, (1, 1e5)), (1, 10_000, (0.1, 100)), (1, 0, (0.001, 1e5))]
+    ("unit", "offset", "clip"),
+    [(0.001, 0, (1e-4, 10)), (1000, 0, (1, 1e5)), (1, 10_000, (0.1, 100)), (1, 0, (0.001, 1e5))],
 )
 def test_scale_and_place_do_not_change_the_picture(scene, unit, offset, clip):
     rig = stage.empty("Rig")
@@ -147,7 +152,7 @@ def test_scale_and_place_do_not_change_the_picture(scene, unit, offset, clip):
 
 def test_tiles_join_without_seams(scene, monkeypatch):
     stage.aim(scene.camera, (4, -6, 3))
-    stage.plane(), stage.cube((-1, 1, 0)), stage.shape(location=(1, 0, 0.5)), stage.emitter(pattern="OUTLINES")
+    (stage.plane(), stage.cube((-1, 1, 0)), stage.shape(location=(1, 0, 0.5)), stage.emitter(pattern="OUTLINES"))
     scene.raymarch.render_samples = 2
     whole = stage.render()
     monkeypatch.setattr(shot, "_TILE_PIXELS", 40)

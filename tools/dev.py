@@ -24,7 +24,9 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "raymar
 # Each wheel needs one Python. Blender 4 ships numpy 1.
 WHEELS = {"4.2": ("3.11", "numpy<2"), "4.5": ("3.11", "numpy<2"), "5.2": ("3.13", "numpy")}
 LINTERS = ("ruff==0.17.8", "mypy==2.5.0", "fake-bpy-module==20261026", "numpy==2.4.6")
-DEBIAN_PACKAGES = "libegl1 libegl-mesa0 libgl1-mesa-dri libgl1 libxi6 libxkbcommon0 libxrender1 libxfixes3 libxxf86vm1 libsm6"
+DEBIAN_PACKAGES = (
+    "libegl1 libegl-mesa0 libgl1-mesa-dri libgl1 libxi6 libxkbcommon0 libxrender1 libxfixes3 libxxf86vm1 libsm6"
+)
 LIBRARIES = ("EGL", "EGL_mesa", "GL", "Xi", "xkbcommon", "Xrender", "Xfixes", "Xxf86vm", "SM")
 
 
@@ -75,16 +77,23 @@ def installed_blender() -> list[str] | None:
     """The user's own Blender, if it is recent enough and can open a window."""
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         return None
-    usual = [Path("/Applications/Blender.app/Contents/MacOS/Blender"), *sorted(Path("C:/Program Files/Blender Foundation").glob("*/blender.exe"), reverse=True)]
+    usual = [
+        Path("/Applications/Blender.app/Contents/MacOS/Blender"),
+        *sorted(Path("C:/Program Files/Blender Foundation").glob("*/blender.exe"), reverse=True),
+    ]
     found = shutil.which("blender") or next((str(path) for path in usual if path.exists()), None)
     check = "import bpy; assert bpy.app.version >= (4, 2)"
-    if found and not subprocess.call([found, "-b", "--factory-startup", "--python-exit-code", "1", "--python-expr", check], stdout=subprocess.DEVNULL):
+    if found and not subprocess.call(
+        [found, "-b", "--factory-startup", "--python-exit-code", "1", "--python-expr", check], stdout=subprocess.DEVNULL
+    ):
         return [found]
     return None
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
+    )
     parser.add_argument("task", choices=["demo", "test", "build", "bench", "lint", "docs"])
     parser.add_argument("--wheel", choices=WHEELS, help="use this version of the bpy wheel")
     parser.add_argument("--blender", type=shlex.split, help="use this command to start Blender")
@@ -93,7 +102,17 @@ def main() -> None:
 
     def in_blender(script: str, *flags: str) -> None:
         if options.blender:
-            run(*options.blender, "--factory-startup", *flags, "--python-exit-code", "1", "--python", ROOT / script, "--", *rest)
+            run(
+                *options.blender,
+                "--factory-startup",
+                *flags,
+                "--python-exit-code",
+                "1",
+                "--python",
+                ROOT / script,
+                "--",
+                *rest,
+            )
         else:
             run(wheel(options.wheel), ROOT / script, "--", *rest)
 

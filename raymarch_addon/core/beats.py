@@ -17,7 +17,9 @@ def onsets(samples: Array, rate: float, threshold: float, least_gap: float) -> t
     frames = sliding_window_view(np.pad(samples, (len(window), hop)), len(window))[::hop]
     edges = np.unique(np.geomspace(1, 2 * hop, _BANDS).astype(int))
     chunks = np.array_split(frames, len(frames) // 4096 + 1)
-    bands = np.sqrt(np.concatenate([np.add.reduceat(np.abs(np.fft.rfft(chunk * window)) ** 2, edges, 1) for chunk in chunks]))
+    bands = np.sqrt(
+        np.concatenate([np.add.reduceat(np.abs(np.fft.rfft(chunk * window)) ** 2, edges, 1) for chunk in chunks])
+    )
     before = np.pad(bands, ((3, 0), (0, 0)))[:-3]
     rise = np.maximum(bands - before, 0).sum(axis=1)
     if not rise.any():

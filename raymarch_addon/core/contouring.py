@@ -170,4 +170,7 @@ def _fit_vertices(quads: Array, points: Array, normals: Array, starts: Array, vo
     cofactors = [(d * f - e * e, c * e - b * f, b * e - c * d), (c * e - b * f, a * f - c * c, b * c - a * e)]
     cofactors.append((cofactors[0][2], cofactors[1][2], a * d - b * b))
     determinant = a * cofactors[0][0] + b * cofactors[0][1] + c * cofactors[0][2]
-    return np.stack([centre + (i * p + j * q + k * r) / determinant for centre, (i, j, k) in zip(middle, cofactors, strict=True)], axis=1)
+    return np.stack(
+        [centre + (i * p + j * q + k * r) / determinant for centre, (i, j, k) in zip(middle, cofactors, strict=True)],
+        axis=1,
+    )

@@ -19,7 +19,7 @@ _JOINING = ("operation", "blend", "blend_type", "influence")
 _DEFORMING = ("twist", "bend", "noise")
 
 
-def check_count(shapes: int) -> None:
+def check_count(shapes: int | np.integer) -> None:
     if shapes > MAX_SHAPES:
         raise LimitError(f"there are {shapes:,} shapes with copies and instances; the limit is {MAX_SHAPES:,}")
 

@@ -28,7 +28,9 @@ class Steady:
 class Varying:
     """The trapezoid rule over whole frames, plus the part frame. Outside `span` the speed holds still."""
 
-    def __init__(self, speeds_at: Callable[[Array], Array], fps: float, span: tuple[float, float] = (-inf, inf)) -> None:
+    def __init__(
+        self, speeds_at: Callable[[Array], Array], fps: float, span: tuple[float, float] = (-inf, inf)
+    ) -> None:
         self._speeds_at = speeds_at
         self._fps = fps
         self._span = np.floor(span[0]), np.ceil(span[1])
@@ -50,7 +52,7 @@ class Varying:
         for direction, side in ((1, whole >= self._base), (-1, whole < self._base)):
             steps = np.abs(whole[side] - self._base).astype(int)
             self._extend(direction, steps.max(initial=0))
-            sums[side], speeds[side] = direction * self._sums[direction][steps], self._speeds[direction][steps]
+            sums[side], speeds[side] = (direction * self._sums[direction][steps], self._speeds[direction][steps])
         return sums + (speeds + self._per_frame(frames)) / 2 * (frames - whole)
 
     def _extend(self, direction: int, steps: int) -> None:

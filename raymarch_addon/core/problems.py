@@ -1,5 +1,6 @@
 """What is wrong with a scene, in words for its author."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 
@@ -18,3 +19,10 @@ class RaymarchError(Exception):
 
 class LimitError(RaymarchError):
     """The scene asks for more than a stated limit."""
+
+
+def raise_fatal(problems: Iterable[Problem]) -> None:
+    """For work whose result would be wrong without what was left out."""
+    for problem in problems:
+        if problem.is_fatal:
+            raise RaymarchError(str(problem))

@@ -29,7 +29,9 @@ def samples(count: int, filter_size: float = 1.5) -> list[Sample]:
     if count == 1:
         return [Sample()]
     normal = NormalDist(0, max(_DEVIATION * filter_size, 1e-6))
-    x, y, seed, u, v, moment = (_strata(count, stride) for stride in (0, 0.618034, 0.414214, 0.754878, 0.56984, 0.302776))
+    x, y, seed, u, v, moment = (
+        _strata(count, stride) for stride in (0, 0.618034, 0.414214, 0.754878, 0.56984, 0.302776)
+    )
     ring_filter = filter_size / np.sqrt(count)
     spread = [
         Sample((normal.inv_cdf(x[i]), normal.inv_cdf(y[i])), seed[i], ring_filter, (u[i], v[i]), moment[i])

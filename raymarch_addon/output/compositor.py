@@ -74,9 +74,13 @@ def link(scene: Any) -> None:
 
 def _picture(scene: Any, tree: Any) -> tuple[Any, list[Any]]:
     """The socket that carries the render, and those that it feeds."""
-    output = next((node for node in tree.nodes if node.type in _OUTPUTS and getattr(node, "is_active_output", True)), None)
+    output = next(
+        (node for node in tree.nodes if node.type in _OUTPUTS and getattr(node, "is_active_output", True)), None
+    )
     output = output or _add(compat.new_compositor_output(tree), "output", (0, 0), (560, 0))
-    renders = [node for node in tree.nodes if node.type == "R_LAYERS" and node.scene == scene and output in _downstream(node)]
+    renders = [
+        node for node in tree.nodes if node.type == "R_LAYERS" and node.scene == scene and output in _downstream(node)
+    ]
     # With several layers, or a picture rebuilt from passes, only the finished picture is whole.
     if len(renders) == 1 and any(output in _downstream(link.to_node) for link in renders[0].outputs[0].links):
         return renders[0].outputs[0], [link.to_socket for link in renders[0].outputs[0].links]
@@ -101,7 +105,9 @@ def _set_layer_node(scene: Any, node: Any) -> None:
     node.label, node.show_preview = "Raymarch Layer", False
     if node.type == "R_LAYERS":
         node.scene = companion.create(scene)
-    node.id_data.links.new(node.outputs[LAYER_PASS if node.type == "R_LAYERS" else 0], mix.inputs[compat.FOREGROUND_INPUT])
+    node.id_data.links.new(
+        node.outputs[LAYER_PASS if node.type == "R_LAYERS" else 0], mix.inputs[compat.FOREGROUND_INPUT]
+    )
 
 
 def _remove_layer_node(scene: Any) -> None:

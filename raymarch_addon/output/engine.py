@@ -50,50 +50,59 @@ class RaymarchEngine(bpy.types.RenderEngine):
         for name, (channels, socket, _, _) in ({"Combined": _WHOLE_LAYER} | _passes_of(scene)).items():
             self.register_pass(scene, renderlayer, name, len(channels), channels, socket)  # type: ignore[arg-type]
 
-    def render(self, depsgraph: Any) -> None:
-        passes = _passes_of(depsgraph.scene)
+    def update(self, _data: Any = None, depsgraph: Any = None) -> None:
+        """Reading may wait for the main thread. In `render` that would deadlock, since it holds the GPU."""
+        self._shot: Shot | Exception | None
+        try:
+            self._shot = self._read(depsgraph)
+        except Exception as error:
+            self._shot = error
+
+    def _read(self, depsgraph: Any) -> Shot | None:
+        main = companion.main_of(depsgraph.scene)
+        if main and main.render.engine == companion.ENGINE:
+            return None  # that render holds the layer already
+        scene = main or depsgraph.scene
+        camera = scene.camera if main else self.camera_override.original  # type: ignore[union-attr]
+        purpose = Purpose(is_solid_mode=scene.render.engine == "BLENDER_WORKBENCH", allows_diagnostics=not main)
+        shot = Shot(depsgraph, scene, camera, purpose, self.frame_set)
+        for problem in (*shot.problems, *mismatches(scene)):
+            self.report({"WARNING"}, f"Raymarch & Sonar: {problem}")
+        return shot
+
+    def render(self, depsgraph: Any) -> None:  # type: ignore[override]
+        passes, layer = _passes_of(depsgraph.scene), depsgraph.view_layer.name
         for name, (channels, *_) in passes.items():
             if name != "Combined":
                 self.add_pass(name, len(channels), channels)
+        shot, self._shot = self._shot, None
         delivered = False
         try:
-            for tile in self._tiles(depsgraph):
-                self._deliver(tile, passes, depsgraph.view_layer.name)
+            if isinstance(shot, Exception):
+                raise shot
+            for tile in shot.tiles(shaders, self._proceed) if shot else ():
+                self._deliver(tile, passes, layer)
                 delivered = True
         except Exception as error:
-            delivered |= self._fail(error, depsgraph)
+            self._fail(error)
+            # A companion cannot stop the main render, whose frame must not pass for a good one.
+            if main := companion.main_of(depsgraph.scene):
+                for rect in tile_rects(border_of(main)):
+                    missing = Tile(rect, {LAYER: np.full((rect.height, rect.width, 4), _MISSING, "f4")})
+                    self._deliver(missing, {companion.layer_pass_of(depsgraph.scene): _WHOLE_LAYER}, layer)
+                return
         if not delivered:  # Blender 5.2 crashes on saving a render without any result
-            self.end_result(self.begin_result(0, 0, 1, 1, layer=depsgraph.view_layer.name))
+            self.end_result(self.begin_result(0, 0, 1, 1, layer=layer))
 
-    def _fail(self, error: Exception, depsgraph: Any) -> bool:
-        """Says whether it delivered a picture."""
+    def _fail(self, error: Exception) -> None:
         if not isinstance(error, RaymarchError):
             traceback.print_exc()
         message = f"Raymarch & Sonar could not render: {error}"
         self.error_set(message)
         self.report({"ERROR"}, message)
-        if not (main := companion.main_of(depsgraph.scene)):
-            return False
-        # A companion cannot stop the main render. Its frame must not pass for a good one.
-        for rect in tile_rects(border_of(main)):
-            missing = np.full((rect.height, rect.width, 4), _MISSING, "f4")
-            self._deliver(Tile(rect, {LAYER: missing}), {companion.layer_pass_of(depsgraph.scene): _WHOLE_LAYER}, depsgraph.view_layer.name)
         if bpy.app.background and not _RENDER_FLAGS.isdisjoint(sys.argv):
             print(f"Error: {message}", flush=True)
-            os._exit(1)  # a farm's job: it has nothing unsaved, and only the exit code makes it retry
-        return True
-
-    def _tiles(self, depsgraph: Any) -> Any:
-        main = companion.main_of(depsgraph.scene)
-        if main and main.render.engine == companion.ENGINE:
-            return ()  # that render holds the layer already
-        scene = main or depsgraph.scene
-        is_solid_mode = scene.render.engine == "BLENDER_WORKBENCH"
-        shot = Shot(depsgraph, scene, Purpose(is_solid_mode, allows_diagnostics=not main), self.frame_set)
-        for problem in (*shot.frame.problems, *mismatches(scene)):
-            self.report({"WARNING"}, f"Raymarch & Sonar: {problem}")
-        camera = scene.camera if main else self.camera_override.original
-        return shot.tiles(shaders, camera, settings_of(scene).use_passes, self._proceed)
+            os._exit(1)  # a farm's job: it has nothing unsaved, and only the exit code marks it as failed
 
     def _proceed(self, progress: float) -> bool:
         self.update_progress(progress)
@@ -102,10 +111,14 @@ class RaymarchEngine(bpy.types.RenderEngine):
     def _deliver(self, tile: Tile, passes: dict[str, tuple[str, str, str, slice]], layer: str) -> None:
         result: Any = self.begin_result(*tile.rect, layer=layer)
         for name, (_, _, picture, columns) in passes.items():
-            result.layers[0].passes[name].rect.foreach_set(np.ascontiguousarray(tile.passes[picture][..., columns]).ravel())
+            result.layers[0].passes[name].rect.foreach_set(
+                np.ascontiguousarray(tile.passes[picture][..., columns]).ravel()
+            )
         self.end_result(result)
 
 
 def panels_to_share() -> list[Any]:
     """Blender's own panels for cameras, lights, worlds and output, which any engine may show."""
-    return [panel for panel in bpy.types.Panel.__subclasses__() if "BLENDER_RENDER" in getattr(panel, "COMPAT_ENGINES", ())]
+    return [
+        panel for panel in bpy.types.Panel.__subclasses__() if "BLENDER_RENDER" in getattr(panel, "COMPAT_ENGINES", ())
+    ]

@@ -88,7 +88,9 @@ def tick() -> float:
 
 def _is_dragging() -> bool:
     windows = (window for manager in bpy.data.window_managers for window in manager.windows)
-    return any(operator.bl_idname.startswith("TRANSFORM_OT") for window in windows for operator in window.modal_operators)
+    return any(
+        operator.bl_idname.startswith("TRANSFORM_OT") for window in windows for operator in window.modal_operators
+    )
 
 
 HANDLERS = (

@@ -10,7 +10,7 @@ import numpy as np
 from .. import compat
 from ..core.arrays import Array
 from ..core.contouring import contour
-from ..core.problems import RaymarchError
+from ..core.problems import raise_fatal
 from ..render.device import Device
 from ..render.sampler import Sampler
 from ..scene.reader import Purpose, SceneReader
@@ -28,11 +28,12 @@ class Solid(NamedTuple):
     owners: set[str]  # the objects that went into it
 
 
-def polygonise(depsgraph: Any, names: set[str], voxel: float, voxels: int = _DEFAULT_VOXELS) -> Generator[float, None, Solid | None]:
+def polygonise(
+    depsgraph: Any, names: set[str], voxel: float, voxels: int = _DEFAULT_VOXELS
+) -> Generator[float, None, Solid | None]:
     """The shapes of these objects, or all shapes, at the current frame. A `voxel` of 0 suits their size."""
     frame = SceneReader().read(depsgraph, depsgraph.scene, Purpose(is_solid_mode=True, waits=False))
-    if fatal := [problem for problem in frame.problems if problem.is_fatal]:
-        raise RaymarchError(str(fatal[0]))
+    raise_fatal(frame.problems)
     chosen = {number for number, name in enumerate(frame.owners) if name in names}
     program, owners = frame.shapes.to_mesh(chosen) if frame.shapes and (chosen or not names) else (None, set())
     if not program:
@@ -45,7 +46,11 @@ def polygonise(depsgraph: Any, names: set[str], voxel: float, voxels: int = _DEF
         colors = sampler.colors(positions)
     finally:
         device.release()
-    return Solid(positions + program.origin, quads, colors, {frame.owners[owner] for owner in owners}) if quads.size else None
+    return (
+        Solid(positions + program.origin, quads, colors, {frame.owners[owner] for owner in owners})
+        if quads.size
+        else None
+    )
 
 
 def finished(steps: Generator[float, None, Solid | None]) -> Solid | None:

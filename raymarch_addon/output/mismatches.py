@@ -24,14 +24,21 @@ def mismatches(scene: Any) -> Iterator[Problem]:
         yield Problem(scene.name, f"the effect follows the objects of the view layer {layers[0].name} alone")
     layer = layers[0] if layers else scene.view_layers[0]
 
-    rendered = {item for branch in _rendered(layer.layer_collection) for item in branch.collection.objects if not item.hide_render}
+    rendered = {
+        item
+        for branch in _rendered(layer.layer_collection)
+        for item in branch.collection.objects
+        if not item.hide_render
+    }
     for item in sorted(rendered, key=lambda item: item.name):
         if role_of(item) != "NONE":
             if not item.visible_get(view_layer=layer):
                 yield Problem(item.name, "it is hidden in the viewport, but will render")
         elif item.type in _UNSEEN_TYPES:
             yield Problem(item.name, f"in renders, {_UNSEEN_TYPES[item.type]} neither catches sonar nor hides shapes")
-        elif any(system.settings.type == "HAIR" and system.settings.render_type == "PATH" for system in item.particle_systems):
+        elif any(
+            system.settings.type == "HAIR" and system.settings.render_type == "PATH" for system in item.particle_systems
+        ):
             yield Problem(item.name, "in renders, particle hair neither catches sonar nor hides shapes")
 
 

@@ -41,7 +41,12 @@ class Overlay:
         region, space = context.region.as_pointer(), context.space_data
         # Asking the context for its depsgraph could evaluate it, in the middle of drawing.
         depsgraph = context.view_layer.depsgraph
-        subject = depsgraph.as_pointer(), context.scene.session_uid, bool(space.local_view), space.use_local_collections
+        subject = (
+            depsgraph.as_pointer(),
+            context.scene.session_uid,
+            bool(space.local_view),
+            space.use_local_collections,
+        )
         if region in self._viewports and self._viewports[region][0] != subject:
             self._drop(region)
         if region not in self._viewports:

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -29,23 +30,26 @@ from .views import camera_view, filter_of, has_surface_depth, is_solid_mode, ren
 def playblast(context: Any, space: Any, region: Any, *, through_camera: bool) -> Iterator[float]:
     """Yields its progress. Closing it early writes nothing."""
     scene = context.scene
-    first, last = (scene.frame_preview_start, scene.frame_preview_end) if scene.use_preview_range else (scene.frame_start, scene.frame_end)
+    first, last = (
+        (scene.frame_preview_start, scene.frame_preview_end)
+        if scene.use_preview_range
+        else (scene.frame_start, scene.frame_end)
+    )
     frames = range(first, last + 1, scene.frame_step)
-    recorder = _Recorder(scene, context.view_layer, space, region, through_camera)
-    image: Any = bpy.data.images.new(".Raymarch Playblast", *render_size(scene), alpha=True)
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            image.file_format = "TARGA"  # the quickest to write and read back
-            with stepping(scene):
-                for index, frame in enumerate(frames):
-                    scene.frame_set(frame)
-                    image.pixels.foreach_set(recorder.picture().ravel())
-                    image.save(filepath=str(Path(folder) / f"{index}.tga"))
-                    yield (index + 1) / (len(frames) + 1)
-                _encode(scene, Path(folder), frames)
-    finally:
-        recorder.release()
-        bpy.data.images.remove(image)
+    with ExitStack() as cleanup:
+        cleanup.enter_context(stepping(scene))
+        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        recorder = _Recorder(scene, context.view_layer, space, region, through_camera)
+        cleanup.callback(recorder.release)
+        image: Any = bpy.data.images.new(".Raymarch Playblast", *render_size(scene), alpha=True)
+        cleanup.callback(bpy.data.images.remove, image)
+        image.file_format = "TARGA"  # the quickest to write and read back
+        for index, frame in enumerate(frames):
+            scene.frame_set(frame)
+            image.pixels.foreach_set(recorder.picture().ravel())
+            image.save(filepath=str(folder / f"{index}.tga"))
+            yield (index + 1) / (len(frames) + 1)
+        _encode(scene, folder, frames)
 
 
 class _Recorder:
@@ -65,7 +69,9 @@ class _Recorder:
     def _view(self, depsgraph: Any) -> View:
         scene, space = self._scene, self._space
         if self._through_camera:
-            return camera_view(depsgraph, scene, space.camera if space.use_local_camera and space.camera else scene.camera)
+            return camera_view(
+                depsgraph, scene, space.camera if space.use_local_camera and space.camera else scene.camera
+            )
         # The viewport's lens, fitted to the longer side of the output as Viewport Render fits it.
         data = self._region.data or space.region_3d
         size = render_size(scene)
@@ -86,13 +92,20 @@ class _Recorder:
         with own_state():
             # Overlays spoil the depth, and off screen they leave no alpha to repair it by.
             depth = None
-            if not (space.overlay.show_overlays or self._reader.needs_own_depth(frame)) and has_surface_depth(space, scene):
+            if not (space.overlay.show_overlays or self._reader.needs_own_depth(frame)) and has_surface_depth(
+                space, scene
+            ):
                 with self._offscreen.bind():
                     depth = self._window.surface_depth(self._window.capture(view.size, with_overlays=False), view)
             self._total.restart()
             for sample in samples(settings_of(scene).viewport_samples) if not frame.is_blank else ():
                 layer = self._renderer.draw(
-                    frame, view, lambda: self._reader.read_meshes(depsgraph, shown), depth=depth, sample=sample, preview=Preview(ghost=see_through(space))
+                    frame,
+                    view,
+                    lambda: self._reader.read_meshes(depsgraph, shown),
+                    depth=depth,
+                    sample=sample,
+                    preview=Preview(ghost=see_through(space)),
                 )
                 self._total.add(layer.color)
             total = (self._total.total, self._total.count) if self._total.count else (device.blank, 1)
@@ -107,9 +120,13 @@ def _encode(scene: Any, folder: Path, frames: range) -> None:
     render = scene.render
     with scratch_scene(scene) as scratch:
         output = scratch.render
-        scratch.frame_start, scratch.frame_end, scratch.frame_step = frames.start, frames.stop - 1, frames.step
+        scratch.frame_start, scratch.frame_end, scratch.frame_step = (frames.start, frames.stop - 1, frames.step)
         output.resolution_x, output.resolution_y = render_size(scene)
-        output.filepath, output.use_file_extension, output.dither_intensity = render.filepath, render.use_file_extension, 0
+        output.filepath, output.use_file_extension, output.dither_intensity = (
+            render.filepath,
+            render.use_file_extension,
+            0,
+        )
         output.pixel_aspect_x, output.pixel_aspect_y = render.pixel_aspect_x, render.pixel_aspect_y
         scratch.view_settings.view_transform = "Standard"
         compat.set_file_format(output.image_settings, render.image_settings.file_format)

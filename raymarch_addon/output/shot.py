@@ -10,7 +10,7 @@ import numpy as np
 from ..core.arrays import Array, transformed
 from ..core.frame import Frame
 from ..core.meshes import Meshes
-from ..core.problems import RaymarchError
+from ..core.problems import raise_fatal
 from ..core.sampling import Sample, samples
 from ..core.view import Rect, View
 from ..render.accumulator import Accumulator
@@ -36,6 +36,9 @@ class _Moment(NamedTuple):
     aperture: Array  # the radii of the lens
     focus: float
 
+    def load_meshes(self) -> Meshes:
+        return self.meshes
+
 
 class Tile(NamedTuple):
     rect: Rect  # within the rendered area
@@ -43,64 +46,67 @@ class Tile(NamedTuple):
 
 
 class Shot:
-    def __init__(self, depsgraph: Any, scene: Any, purpose: Purpose, set_frame: Callable[[int, float], None]) -> None:
-        self._depsgraph, self._scene, self._purpose, self._set_frame = depsgraph, scene, purpose, set_frame
-        self._reader = SceneReader()
-        self._now = depsgraph.scene_eval.frame_current, depsgraph.scene_eval.frame_subframe
-        self.frame = self._reader.read(depsgraph, scene, purpose)
-        if fatal := [problem for problem in self.frame.problems if problem.is_fatal]:
-            raise RaymarchError(str(fatal[0]))
+    """Reads all that a frame needs when it is made, so that rendering touches no Blender data."""
 
-    def tiles(
-        self, shaders: Shaders, camera: Any, with_passes: bool, proceed: Callable[[float], bool]
-    ) -> Iterator[Tile]:
-        """`proceed` hears of the progress, and may stop the render."""
-        scene = self._scene.evaluated_get(self._depsgraph)
-        shutter = _shutter(scene)
-        if self.frame.is_blank and not shutter:
+    def __init__(
+        self, depsgraph: Any, scene: Any, camera: Any, purpose: Purpose, set_frame: Callable[[int, float], None]
+    ) -> None:
+        reader = SceneReader()
+        evaluated = scene.evaluated_get(depsgraph)
+        settings = settings_of(evaluated)
+        count = settings.render_samples
+        shutter = _shutter(evaluated) if count > 1 else 0
+        blurs = count > 1 and (shutter or _has_depth_of_field(evaluated, camera.evaluated_get(depsgraph)))
+        self._plan = samples(count * (_BLUR_SAMPLES if blurs else 1), _filter_size(evaluated))
+        self._border, self._has_border = border_of(evaluated), evaluated.render.use_border
+        self._with_passes = settings.use_passes
+
+        frame = reader.read(depsgraph, scene, purpose)
+        self.problems = frame.problems
+        raise_fatal(self.problems)
+        if not shutter:
+            self._moments = [] if frame.is_blank else [_moment(reader, depsgraph, scene, camera, purpose)] * len(self._plan)
             return
-        count = settings_of(scene).render_samples
-        blurs = shutter or _has_depth_of_field(scene, camera.evaluated_get(self._depsgraph))
-        plan = samples(count * (_BLUR_SAMPLES if blurs and count > 1 else 1), _filter_size(scene))
-        moments = self._moments(scene, camera, plan, shutter if count > 1 else 0)
-        border = border_of(scene)
-        rects = tile_rects(border)
+        now = depsgraph.scene_eval.frame_current, depsgraph.scene_eval.frame_subframe
+        opens = sum(now) + _SHUTTER_OPENS[evaluated.render.motion_blur_position] * shutter
+        self._moments = []
+        try:
+            for sample in self._plan:
+                time = opens + sample.moment * shutter
+                set_frame(floor(time), time % 1)
+                reader.note(frame_changes(depsgraph, detailed=True))
+                self._moments.append(_moment(reader, depsgraph, scene, camera, purpose))
+        finally:
+            set_frame(*now)
+
+    def tiles(self, shaders: Shaders, proceed: Callable[[float], bool]) -> Iterator[Tile]:
+        """`proceed` hears of the progress, and may stop the render."""
+        if not self._moments:
+            return
+        rects = tile_rects(self._border)
+        pad = _TILE_OVERLAP * (len(rects) > 1 or self._has_border)
         renderer = Renderer(shaders)
         try:
             for index, rect in enumerate(rects):
-                pad = _TILE_OVERLAP * (len(rects) > 1 or scene.render.use_border)
-                padded = Rect(border.x + rect.x - pad, border.y + rect.y - pad, rect.width + 2 * pad, rect.height + 2 * pad)
+                x, y = self._border.x + rect.x, self._border.y + rect.y
+                padded = Rect(x - pad, y - pad, rect.width + 2 * pad, rect.height + 2 * pad)
                 report = partial(_report, proceed, index, len(rects))
                 with own_state():
-                    passes = _render_tile(renderer, padded, plan, moments, with_passes, report)
+                    passes = _render_tile(renderer, padded, self._plan, self._moments, self._with_passes, report)
                 if passes is None:
                     return
-                yield Tile(rect, {name: pixels[pad : pad + rect.height, pad : pad + rect.width] for name, pixels in passes.items()})
+                inner = np.s_[pad : pad + rect.height, pad : pad + rect.width]
+                yield Tile(rect, {name: pixels[inner] for name, pixels in passes.items()})
         finally:
             renderer.device.release()
 
-    def _moments(self, scene: Any, camera: Any, plan: list[Sample], shutter: float) -> list[_Moment]:
-        if not shutter:
-            return [self._moment(camera)] * len(plan)
-        opens = sum(self._now) + _SHUTTER_OPENS[scene.render.motion_blur_position] * shutter
-        moments = []
-        try:
-            for sample in plan:
-                moment = opens + sample.moment * shutter
-                self._set_frame(floor(moment), moment % 1)
-                self._reader.note(frame_changes(self._depsgraph, detailed=True))
-                moments.append(self._moment(camera))
-        finally:
-            self._set_frame(*self._now)
-        return moments
 
-    def _moment(self, camera: Any) -> _Moment:
-        depsgraph = self._depsgraph
-        frame = self._reader.read(depsgraph, self._scene, self._purpose)
-        scene, lens = self._scene.evaluated_get(depsgraph), camera.evaluated_get(depsgraph)
-        view = camera_view(depsgraph, scene, camera)
-        aperture, focus = _aperture(lens, view) if _has_depth_of_field(scene, lens) else (np.zeros(2), 1.0)
-        return _Moment(frame, view, self._reader.read_meshes(depsgraph), aperture, focus)
+def _moment(reader: SceneReader, depsgraph: Any, scene: Any, camera: Any, purpose: Purpose) -> _Moment:
+    frame = reader.read(depsgraph, scene, purpose)
+    evaluated, lens = scene.evaluated_get(depsgraph), camera.evaluated_get(depsgraph)
+    view = camera_view(depsgraph, evaluated, camera)
+    aperture, focus = _aperture(lens, view) if _has_depth_of_field(evaluated, lens) else (np.zeros(2), 1.0)
+    return _Moment(frame, view, reader.read_meshes(depsgraph), aperture, focus)
 
 
 def _report(proceed: Callable[[float], bool], tile: int, tiles: int, share: float) -> bool:
@@ -108,7 +114,12 @@ def _report(proceed: Callable[[float], bool], tile: int, tiles: int, share: floa
 
 
 def _render_tile(
-    renderer: Renderer, rect: Rect, plan: list[Sample], moments: list[_Moment], with_passes: bool, proceed: Callable[[float], bool]
+    renderer: Renderer,
+    rect: Rect,
+    plan: list[Sample],
+    moments: list[_Moment],
+    with_passes: bool,
+    proceed: Callable[[float], bool],
 ) -> dict[str, Array] | None:
     device = renderer.device
     totals = {name: Accumulator(device, name) for name in ((LAYER, SONAR, SHAPES) if with_passes else (LAYER,))}
@@ -121,7 +132,7 @@ def _render_tile(
             radius, turn = np.sqrt(sample.lens[0]), 2 * np.pi * sample.lens[1]
             view = view.through_lens(moment.aperture * radius * (np.cos(turn), np.sin(turn)), moment.focus)
         view = view.cropped(*rect)
-        layer = renderer.draw(moment.frame, view, lambda: moment.meshes, sample=sample, full_height=moment.view.size[1])  # noqa: B023
+        layer = renderer.draw(moment.frame, view, moment.load_meshes, sample=sample, full_height=moment.view.size[1])
         if len(plan) == 1 and not with_passes:
             return {LAYER: device.read(layer.color)}
         totals[LAYER].add(layer.color)
@@ -133,7 +144,9 @@ def _render_tile(
                 totals[name].add(part)
             if not index:  # like Blender's own, these come from one sample
                 normals = layer.surface.normals if layer.surface else device.blank
-                device.draw("data", [part], {**camera_values(view), "t_points": layer.points.texture, "t_normals": normals})
+                device.draw(
+                    "data", [part], {**camera_values(view), "t_points": layer.points.texture, "t_normals": normals}
+                )
                 passes[DATA] = device.read(part)
         device.finish(totals[LAYER].total)  # keeps the queue short, so that Esc is heard
     return passes | {name: device.read(total.total) / total.count for name, total in totals.items()}

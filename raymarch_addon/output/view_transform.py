@@ -64,7 +64,7 @@ def _copy_view_settings(source: Any, target: Any) -> None:
     target.view_settings.use_curve_mapping = source.view_settings.use_curve_mapping
     if source.view_settings.use_curve_mapping:
         original, copy = source.view_settings.curve_mapping, target.view_settings.curve_mapping
-        copy.black_level, copy.white_level, copy.tone = original.black_level, original.white_level, original.tone
+        copy.black_level, copy.white_level, copy.tone = (original.black_level, original.white_level, original.tone)
         for curve, points in zip(copy.curves, _points(original), strict=True):
             while len(curve.points) < len(points):
                 curve.points.new(0.5, 0.5)

@@ -183,12 +183,12 @@ class _Canvas:
         if not (frame.solid and frame.solid.has_selection and overlay.show_overlays and overlay.show_outline_selected):
             return None
         color = Color(context.preferences.themes[0].view_3d.object_active[:3]).from_srgb_to_scene_linear()
-        return self._window.outline(layer, (*color, 1), 1.3 * context.preferences.system.pixel_size)
+        return self._window.outline(layer, (color.r, color.g, color.b, 1), 1.3 * context.preferences.system.pixel_size)
 
 
 def _options(owner: Any) -> tuple[Any, ...]:
     """The switches of a viewport, which change its buffers without any update."""
-    return _switch_getter(type(owner))(owner)
+    return _switch_getter(owner.__class__)(owner)
 
 
 @cache

@@ -37,7 +37,7 @@ def border_of(scene: Any) -> Rect:
         return Rect(0, 0, *size)
     shares = np.array([(render.border_min_x, render.border_min_y), (render.border_max_x, render.border_max_y)], "f4")
     low, high = (shares * np.array(size, "f4")).astype(int).tolist()  # in single precision, as Blender rounds it
-    return Rect(*low, max(high[0] - low[0], 1), max(high[1] - low[1], 1))
+    return Rect(low[0], low[1], max(high[0] - low[0], 1), max(high[1] - low[1], 1))
 
 
 def camera_view(depsgraph: Any, scene: Any, camera: Any) -> View:

@@ -37,10 +37,24 @@ def vertex_buffer(**attributes: Array) -> GPUVertBuf:
     layout: Any = GPUVertFormat()
     for name, values in attributes.items():
         layout.attr_add(id=name, comp_type="F32", len=values.shape[1], fetch_mode="FLOAT")
-    buffer = GPUVertBuf(layout, len(next(iter(attributes.values()))))
+    buffer: Any = GPUVertBuf(layout, len(next(iter(attributes.values()))))
     for name, values in attributes.items():
         buffer.attr_fill(name, np.ascontiguousarray(values, "f4"))
     return buffer
+
+
+def shared_buffer(array: Array) -> Buffer:
+    """A view of the array's memory. It is flat, since Blender 4 reports wrong strides for any other."""
+    flat: Any = array.reshape(-1)
+    return Buffer("UBYTE" if array.dtype == "u1" else "FLOAT", array.size, flat)
+
+
+@contextmanager
+def bound(targets: Sequence[GPUTexture], depth: GPUTexture | None = None) -> Iterator[Any]:
+    """Made anew each time, so that no framebuffer is ever used in another GPU context."""
+    framebuffer: Any = GPUFrameBuffer(depth_slot=depth, color_slots=list(targets))
+    with framebuffer.bind():
+        yield framebuffer
 
 
 @contextmanager
@@ -61,7 +75,7 @@ def own_state() -> Iterator[None]:
 
 
 class Device:
-    """Framebuffers and batches belong to one GPU context, so each view and each render has its own."""
+    """Batches belong to one GPU context, so each view and each render has its own."""
 
     def __init__(self, shaders: Shaders) -> None:
         self.shaders = shaders
@@ -106,7 +120,7 @@ class Device:
         data = np.ascontiguousarray(pixels, "f4")
         self.counts["bytes uploaded"] += data.nbytes
         layout: Any = "R32F" if data.ndim == 2 else "RGBA32F"
-        return GPUTexture(data.shape[1::-1], format=layout, data=Buffer("FLOAT", data.size, data.ravel()))
+        return GPUTexture(data.shape[1::-1], format=layout, data=shared_buffer(data))
 
     def upload_table(self, texels: Array) -> GPUTexture:
         """A list of single values, or of RGBA along the last axis, for `table_texel` to read."""
@@ -120,15 +134,13 @@ class Device:
         """Rows of RGBA, from the bottom. A region must start at the origin: Blender misreads any other."""
         width, height = region[2:] if region else (texture.width, texture.height)
         pixels = np.empty(width * height * 4, "f4")
-        framebuffer = GPUFrameBuffer(color_slots=[texture])
-        with framebuffer.bind():
-            framebuffer.read_color(0, 0, width, height, 4, 0, "FLOAT", data=Buffer("FLOAT", pixels.size, pixels))
+        with bound([texture]) as framebuffer:
+            framebuffer.read_color(0, 0, width, height, 4, 0, "FLOAT", data=shared_buffer(pixels))
         self.counts["bytes read back"] += pixels.nbytes
         return pixels.reshape(height, width, 4)
 
     def clear(self, texture: GPUTexture, color: Color = NOTHING) -> None:
-        framebuffer = GPUFrameBuffer(color_slots=[texture])
-        with framebuffer.bind():
+        with bound([texture]) as framebuffer:
             framebuffer.clear(color=color)
 
     def draw(
@@ -145,8 +157,7 @@ class Device:
         size = np.array((targets[0].width, targets[0].height))
         x, y, width, height = region or (0, 0, *size)
         corners = np.array([(x, y), (x + width, y + height)]) / size * 2 - 1
-        framebuffer = GPUFrameBuffer(color_slots=list(targets))
-        with framebuffer.bind():
+        with bound(targets) as framebuffer:
             if clear:
                 framebuffer.clear(color=NOTHING)
             self.draw_bound(name, values, blend, corners.ravel())

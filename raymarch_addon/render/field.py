@@ -82,7 +82,7 @@ class Pruner:
         self._entries = max(self._entries, 2 * len(entries))
         while True:
             used, families = self._prune(values, cube)
-            grown = _grown(self._entries, used, _MOST_ENTRIES), _grown(self._families, families, _MOST_FAMILIES)
+            grown = (_grown(self._entries, used, _MOST_ENTRIES), _grown(self._families, families, _MOST_FAMILIES))
             if grown == (self._entries, self._families):
                 break
             self._entries, self._families = grown

@@ -6,12 +6,12 @@ from weakref import WeakKeyDictionary
 
 import gpu
 import numpy as np
-from gpu.types import GPUBatch, GPUFrameBuffer, GPUIndexBuf, GPUTexture
+from gpu.types import GPUBatch, GPUIndexBuf, GPUTexture
 
 from ..core.arrays import Array, lengths
 from ..core.meshes import Cutout, Geometry, Meshes, Triangles
 from ..core.view import View
-from .device import NO_DEPTH, Device, vertex_buffer
+from .device import NO_DEPTH, Device, bound, vertex_buffer
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +30,7 @@ class MeshRasteriser:
         self._indices: WeakKeyDictionary[Triangles, GPUIndexBuf] = WeakKeyDictionary()
         self._cutouts: WeakKeyDictionary[Cutout, GPUTexture] = WeakKeyDictionary()
 
-    def draw(
-        self, name: str, meshes: Meshes, view: View, chosen: Array, clearance: float = 0.0
-    ) -> Depth:
+    def draw(self, name: str, meshes: Meshes, view: View, chosen: Array, clearance: float = 0.0) -> Depth:
         device = self._device
         rows = np.flatnonzero(_in_view(meshes, view) & chosen)
         if not rows.size:
@@ -54,9 +52,8 @@ class MeshRasteriser:
 
         target = device.target(name, view.size, "RG32F")
         sorter = device.target(f"{name} order", view.size, "DEPTH_COMPONENT32F")
-        framebuffer = GPUFrameBuffer(depth_slot=sorter, color_slots=[target])
         shader = device.shaders["mesh"]
-        with framebuffer.bind():
+        with bound([target], sorter) as framebuffer:
             gpu.state.blend_set("NONE")
             gpu.state.depth_test_set("LESS")
             gpu.state.depth_mask_set(True)

@@ -106,13 +106,22 @@ class Renderer:
             device.clear(color)
             for paint in (paint_solids, paint_sonar, paint_volume):
                 paint(color)
-            return Layer(color, points, surface, self._sonar.tiles("view", points, rings) if rings else None, paint_shapes, paint_sonar)
+            return Layer(
+                color,
+                points,
+                surface,
+                self._sonar.tiles("view", points, rings) if rings else None,
+                paint_shapes,
+                paint_sonar,
+            )
 
         key = solids, rings, points, shadows, volume, sample.ring_filter, preview
         return device.cached("layer", key, compose)
 
     def _mesh_depth(self, meshes: Meshes, view: View) -> Depth:
-        return self.device.cached("depth", (meshes, view.key), lambda: self._rasteriser.draw("depth", meshes, view, meshes.is_seen))
+        return self.device.cached(
+            "depth", (meshes, view.key), lambda: self._rasteriser.draw("depth", meshes, view, meshes.is_seen)
+        )
 
     def _shifted(self, depth: Depth, shift: tuple[float, float]) -> Depth:
         if not any(shift):
@@ -126,7 +135,14 @@ class Renderer:
         return self.device.cached("depth", (depth, shift), draw)
 
     def _points(
-        self, name: str, rays: Rays, depth: Depth | None, surface: Surface | None, links: Picture | None, *, see_through: bool = False
+        self,
+        name: str,
+        rays: Rays,
+        depth: Depth | None,
+        surface: Surface | None,
+        links: Picture | None,
+        *,
+        see_through: bool = False,
     ) -> Picture:
         device = self.device
 
@@ -159,7 +175,9 @@ class Renderer:
             for bounce, (surface, shaded) in reversed(list(enumerate(solids.bounces))):
                 target = device.target(f"reflection {bounce % 2}", surface.rays.view.size)
                 values = {"t_color": shaded.color, "t_mirror": shaded.mirror, "t_assumed": shaded.assumed}
-                device.draw("reflect", [target], {**values, "t_reflected": deeper}, region=surface.rays.region, clear=True)
+                device.draw(
+                    "reflect", [target], {**values, "t_reflected": deeper}, region=surface.rays.region, clear=True
+                )
                 if rings and bounce:
                     name = f"bounce {bounce}"
                     points = self._points(name, surface.rays, None, surface, links)
@@ -230,13 +248,26 @@ class Renderer:
         return self.device.cached("enlarged surface", (surface, view.key), enlarge)
 
     def _enlarged(
-        self, name: str, source: GPUTexture, hits: GPUTexture, size: tuple[int, int], *, nearest: bool = False, least_cover: float = 0.0
+        self,
+        name: str,
+        source: GPUTexture,
+        hits: GPUTexture,
+        size: tuple[int, int],
+        *,
+        nearest: bool = False,
+        least_cover: float = 0.0,
     ) -> GPUTexture:
         if (source.width, source.height) == size:
             return source
         target = self.device.target(f"enlarged {name}", size, source.format)
         scale = source.width / size[0], source.height / size[1]
-        values = {"t_source": source, "t_hits": hits, "u_scale": scale, "u_nearest": nearest, "u_least_cover": least_cover}
+        values = {
+            "t_source": source,
+            "t_hits": hits,
+            "u_scale": scale,
+            "u_nearest": nearest,
+            "u_least_cover": least_cover,
+        }
         self.device.draw("upsample", [target], values)
         return target
 

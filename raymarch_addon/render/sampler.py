@@ -41,6 +41,8 @@ class Sampler:
             batch[:, :3] = points[start : start + _BATCH]
             targets = [device.target(name, table_size(len(batch)), "RGBA32F") for name in ("field", "field colors")]
             with own_state():
-                device.draw("sample", targets, {**self._values, "t_positions": device.upload_table(batch), "u_width": width})
+                device.draw(
+                    "sample", targets, {**self._values, "t_positions": device.upload_table(batch), "u_width": width}
+                )
             batch[:] = device.read(targets[output]).reshape(-1, 4)[: len(batch)]
         return results

@@ -92,7 +92,7 @@ class Shader:
         for value, slot in zip(self._values, self._slots, strict=True):
             columns = np.atleast_2d(np.transpose(values[value.name]))
             rows[slot : slot + len(columns), : columns.shape[1]] = columns
-        buffer = gpu.types.GPUUniformBuf(rows.tobytes())
+        buffer = gpu.types.GPUUniformBuf(rows.tobytes())  # type: ignore[arg-type]
         self.program.bind()
         self.program.uniform_block("rs_values", buffer)
         for name in self._textures:

@@ -50,13 +50,17 @@ class Illuminator:
                 views = [_shadow_views(light, field, meshes) for light in lighting.lights]
                 count = sum(map(len, views))
                 size = map_size(count, _SHADOW_MAP_SIZE) if count else 0
-                lookouts = [Lookout(view.resized((size, size)), meshes, meshes.casts_shadow) for own in views for view in own]
+                lookouts = [
+                    Lookout(view.resized((size, size)), meshes, meshes.casts_shadow) for own in views for view in own
+                ]
                 maps = self._atlas.draw(lookouts) if lookouts else None
         key = lighting.key, style.shadows, style.ambient_occlusion, camera.tobytes(), maps
         counts = np.array([len(own) for own in views], int)
         return self._device.cached("illumination", key, lambda: self._upload(lighting, style, camera, maps, counts))
 
-    def _upload(self, lighting: Lighting, style: Style, camera: Array, maps: Maps | None, counts: Array) -> Illumination:
+    def _upload(
+        self, lighting: Lighting, style: Style, camera: Array, maps: Maps | None, counts: Array
+    ) -> Illumination:
         device, sky = self._device, lighting.sky
         texels = lighting.texels(camera)
         flags = texels[:, 3, 3].astype(int) & ~(0 if style.shadows else LightFlag.SHADOWS.value)

@@ -65,7 +65,9 @@ class SolidsTracer:
             return device.cached(f"{name} rays", key, lambda: bounced_rays(device, name, surface, shaded.mirror, seed))
 
         region = field.region(view)
-        bounces = [follow("bounce 0", device.cached("rays", (view.key, region), lambda: camera_rays(device, view, region)))]
+        bounces = [
+            follow("bounce 0", device.cached("rays", (view.key, region), lambda: camera_rays(device, view, region)))
+        ]
         if program.is_reflective and not style.shading.is_diagnostic:
             for bounce in range(1, style.bounces + 1):
                 bounces.append(follow(f"bounce {bounce}", reflect(f"bounce {bounce}", *bounces[-1])))

@@ -91,7 +91,15 @@ class SonarPainter:
         return self._pruners.setdefault(bit, Pruner(self._device, f"blockers {bit}")).field(program)
 
     def paint(
-        self, name: str, target: GPUTexture, points: Picture, rings: Rings, ring_filter: float, *, bounce: int, scale: float
+        self,
+        name: str,
+        target: GPUTexture,
+        points: Picture,
+        rings: Rings,
+        ring_filter: float,
+        *,
+        bounce: int,
+        scale: float,
     ) -> None:
         """Blends the rings over the target. `scale` is the whole picture's height over 1080."""
         sonar = rings.sonar

@@ -32,9 +32,10 @@ def draw_wavefronts(rings: Array, view: View, width: float) -> None:
     batch = GPUBatch(type="LINES", buf=vertex_buffer(pos=np.concatenate(positions), color=np.concatenate(colors)))
     to_view = np.eye(4)
     to_view[:3, :3] = view.camera[:3, :3].T
-    with gpu.matrix.push_pop(), gpu.matrix.push_pop_projection():
-        gpu.matrix.load_matrix(Matrix(to_view.tolist()))
-        gpu.matrix.load_projection_matrix(Matrix(view.projection.tolist()))
+    stack: Any = gpu.matrix
+    with stack.push_pop(), stack.push_pop_projection():
+        stack.load_matrix(Matrix(to_view.tolist()))
+        stack.load_projection_matrix(Matrix(view.projection.tolist()))
         gpu.state.blend_set("ALPHA")
         shader.bind()
         shader.uniform_float("viewportSize", view.size)

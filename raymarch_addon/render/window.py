@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 import gpu
 import numpy as np
-from gpu.types import Buffer, GPUTexture
+from gpu.types import GPUTexture
 
+from .. import compat
 from ..core.arrays import Array
 from ..core.view import View
-from .device import Device, Values, camera_values
+from .device import Device, Values, camera_values, shared_buffer
 from .mesh_depth import Depth
 from .renderer import Layer
 from .tracing import Picture
@@ -39,12 +40,12 @@ class Window:
         framebuffer: Any = gpu.state.active_framebuffer_get()
         count = size[0] * size[1]
         depth = np.empty(count, "f4")
-        framebuffer.read_depth(0, 0, *size, data=Buffer("FLOAT", count, depth))
+        framebuffer.read_depth(0, 0, *size, data=shared_buffer(depth))
         self._device.counts.update({"depth reads": 1, "bytes read back": 4 * count * (1 + with_overlays)})
         alpha = None
         if with_overlays:
             colors = np.empty(4 * count, "u1")
-            framebuffer.read_color(0, 0, *size, 4, 0, "UBYTE", data=Buffer("UBYTE", 4 * count, colors))
+            framebuffer.read_color(0, 0, *size, 4, 0, "UBYTE", data=shared_buffer(colors))
             alpha = self._uploaded("alpha", (colors.view("<u4") >> 24).astype("u1").reshape(size[::-1]))
         return Capture(self._uploaded("depth", depth.reshape(size[::-1])), alpha)
 
@@ -61,6 +62,9 @@ class Window:
             "t_overlay_alpha": alpha.texture if alpha else self._device.blank,
             "u_unproject": (*view.projection[2, 2:], view.is_perspective),
             "u_has_overlays": alpha is not None,
+            "u_grid_writes_depth": compat.GRID_WRITES_DEPTH,
+            "u_camera_height": view.position[2],
+            **camera_values(view),
         }
 
     def surface_depth(self, capture: Capture, view: View) -> Depth:
@@ -83,7 +87,7 @@ class Window:
 
     def _overlay_values(self, layer: Layer, capture: Capture | None, view: View) -> Values:
         buffers = self._values(capture or Capture(Picture(self._device.blank), None), view)
-        return {**camera_values(view), **buffers, "t_points": layer.points.texture, "u_camera_height": view.position[2]}
+        return {**buffers, "t_points": layer.points.texture}
 
     def outline(self, layer: Layer, color: tuple[float, ...], width: float) -> Picture | None:
         surface = layer.surface
@@ -119,6 +123,10 @@ class Window:
     def display_values(self, total: tuple[GPUTexture, int], transform: ViewTransform) -> Values:
         device, table = self._device, transform.table
         # The cache holds the array too, so that no other can take its id.
-        texture = device.blank if table is None else device.cached("view table", id(table), lambda: (table, device.upload(table)))[1]
+        texture = (
+            device.blank
+            if table is None
+            else device.cached("view table", id(table), lambda: (table, device.upload(table)))[1]
+        )
         view = 2**transform.exposure, 1 / max(transform.gamma, 1e-3), table is not None
         return {"t_layer": total[0], "u_weight": 1 / total[1], "t_view_table": texture, "u_view": view}

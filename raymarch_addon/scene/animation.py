@@ -43,7 +43,9 @@ def animated_paths(owner: Any) -> set[str]:
 
 def simulated_carrier(candidate: Any) -> Any:
     """The rigid body that carries it, if any. Only its own scene can say where that is on another frame."""
-    while candidate and not (candidate.rigid_body and candidate.rigid_body.type == "ACTIVE" and not candidate.rigid_body.kinematic):
+    while candidate and not (
+        candidate.rigid_body and candidate.rigid_body.type == "ACTIVE" and not candidate.rigid_body.kinematic
+    ):
         candidate = candidate.parent
     return candidate
 

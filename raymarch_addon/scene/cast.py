@@ -214,7 +214,9 @@ def _shows(shown: Callable[[Any], bool], member: Any) -> bool:
 def _read_part(evaluated: Any, for_render: bool) -> Part:
     role = "LIGHT" if evaluated.type == "LIGHT" else role_of(evaluated)
     instances = evaluated.is_instancer or any(modifier.type == "NODES" for modifier in evaluated.modifiers)
-    is_in_front = evaluated.show_in_front and evaluated.type in _SURFACES and evaluated.display_type not in {"WIRE", "BOUNDS"}
+    is_in_front = (
+        evaluated.show_in_front and evaluated.type in _SURFACES and evaluated.display_type not in {"WIRE", "BOUNDS"}
+    )
     if role not in _OURS and not instances:
         return Part(uid_of(evaluated), evaluated.name, role or "NONE", is_in_front=is_in_front)
     own, group = settings_of(evaluated), group_of(evaluated)
@@ -231,7 +233,9 @@ def _read_part(evaluated: Any, for_render: bool) -> Part:
         inherits=bool(evaluated.parent or evaluated.constraints),
         format_version=own.format_version,
         settings=snapshot(own.sdf, SETTINGS) if role in {"SHAPE", "GROUP"} else (),
-        animated=frozenset(path.removeprefix(prefix) for path in animated_paths(evaluated.original) if path.startswith(prefix)),
+        animated=frozenset(
+            path.removeprefix(prefix) for path in animated_paths(evaluated.original) if path.startswith(prefix)
+        ),
     )
 
 

@@ -21,7 +21,7 @@ def uid_of(data: Any) -> int:
 @dataclass
 class Changes:
     reset: bool = False  # nothing that was read before can be trusted
-    settings: bool = False  # an edit beyond single objects: of a scene, a collection or an action
+    settings: bool = False  # any other edit: of a scene, a collection, an action, a name
     ours: bool = False  # one of the edited objects has a role
     animation: bool = False
     materials: bool = False
@@ -64,7 +64,7 @@ def record_edit(depsgraph: Any) -> None:
     changes = Changes()
     for update in depsgraph.updates:
         data = update.id
-        if isinstance(data, bpy.types.Object):
+        if isinstance(data, bpy.types.Object) and (update.is_updated_transform or update.is_updated_geometry):
             changes.edited.add(uid_of(data))
             changes.ours |= role_of(data) != "NONE"
             _note_object(changes, update)

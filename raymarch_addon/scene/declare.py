@@ -17,7 +17,9 @@ def _declared(
             then(settings)
 
     flags = {"ANIMATABLE"} if keyable else set()
-    return kind(name=label, description=tooltip, options=flags, override={"LIBRARY_OVERRIDABLE"}, update=update, **options)
+    return kind(
+        name=label, description=tooltip, options=flags, override={"LIBRARY_OVERRIDABLE"}, update=update, **options
+    )
 
 
 def number(label: str, tooltip: str, default: float, soft_max: float, **options: Any) -> Any:
@@ -50,7 +52,7 @@ def text(label: str, tooltip: str, default: str = "", **options: Any) -> Any:
 
 
 def color(label: str, tooltip: str, default: tuple[float, float, float]) -> Any:
-    limits = {"min": 0.0, "soft_max": 1.0}
+    limits: dict[str, Any] = {"min": 0.0, "soft_max": 1.0}
     return _declared(props.FloatVectorProperty, label, tooltip, default=default, subtype="COLOR", **limits)
 
 

@@ -32,7 +32,11 @@ def scratch_scene(like: Any) -> Iterator[Any]:
 def stepping(scene: Any) -> Iterator[None]:
     """For jobs that must play the scene itself. Puts back the playhead, the camera and any unkeyed pose."""
     frame, subframe, camera = scene.frame_current, scene.frame_subframe, scene.camera
-    channels = [(owner, path, _copied(owner.path_resolve(path))) for owner in (scene, *scene.objects) for path in _keyed_paths(owner)]
+    channels = [
+        (owner, path, _copied(owner.path_resolve(path)))
+        for owner in (scene, *scene.objects)
+        for path in _keyed_paths(owner)
+    ]
     try:
         yield
     finally:
@@ -47,7 +51,9 @@ def stepping(scene: Any) -> Iterator[None]:
 def _keyed_paths(owner: Any) -> set[str]:
     """Those of plain properties that Blender can resolve."""
     curves = compat.fcurves_of(owner.animation_data)
-    return {curve.data_path for curve in curves if not curve.data_path.endswith("]") and _resolves(owner, curve.data_path)}
+    return {
+        curve.data_path for curve in curves if not curve.data_path.endswith("]") and _resolves(owner, curve.data_path)
+    }
 
 
 def _resolves(owner: Any, path: str) -> bool:

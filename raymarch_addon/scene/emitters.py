@@ -72,7 +72,9 @@ class _Table:
             anchor = self._anchor(cast, row, scene) if is_pulse and sonar.anchor == "FIRED" else None
             odometer = read_odometer(emitter, scene, periods[index])
             animated |= actors[row].part.animated & {"mute"}
-            self.emitters.append(_Emitter(row, emitter.name, animated, odometer, anchor, loop_of(scene) if sonar.loop else None))
+            self.emitters.append(
+                _Emitter(row, emitter.name, animated, odometer, anchor, loop_of(scene) if sonar.loop else None)
+            )
         self.trains = np.concatenate(trains)
         self.train_emitters = np.repeat(np.arange(len(rows)), [len(own) for own in trains])
         self.own_trains = trains
@@ -147,11 +149,11 @@ def _at_this_frame(table: _Table, cast: Cast, problems: list[Problem]) -> Array:
             emitters[name][index] = getter(RaymarchSonar, name)(look)
     if table.animated:
         problems += mend(emitters, RaymarchSonar, _NAMES, table.names)
-    for index in np.flatnonzero(emitters["interval"] < _SMALLEST_INTERVAL):
+    for index in np.flatnonzero(emitters["interval"] < _SMALLEST_INTERVAL).tolist():
         emitters["interval"][index] = _SMALLEST_INTERVAL
         problems.append(Problem(table.names[index], "Spacing is zero, so the smallest possible one is used"))
     emitters["matrix"] = cast.matrices[table.rows]
-    for index in np.flatnonzero(~np.isfinite(emitters["matrix"].sum(axis=(1, 2)))):
+    for index in np.flatnonzero(~np.isfinite(emitters["matrix"].sum(axis=(1, 2)))).tolist():
         emitters["strength"][index], emitters["matrix"][index] = 0, np.eye(4)
         problems.append(Problem(table.names[index], "its transform is not a number, so it is left out"))
     return emitters

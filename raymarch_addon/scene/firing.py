@@ -47,7 +47,10 @@ def _keys(user: Any) -> Array:
     if not cycles or len(keys) < 2 or np.ptp(frames) == 0:
         return keys
     repeats = np.concatenate(
-        [_cycled(keys, 1, cycles.mode_after, cycles.cycles_after), _cycled(keys, -1, cycles.mode_before, cycles.cycles_before)]
+        [
+            _cycled(keys, 1, cycles.mode_after, cycles.cycles_after),
+            _cycled(keys, -1, cycles.mode_before, cycles.cycles_before),
+        ]
     )
     if cycles.use_restricted_range:
         repeats = pulses.limited(repeats, cycles.frame_start, cycles.frame_end)

@@ -55,7 +55,9 @@ def _mesh(mesh: Any, owner: Any, previous: list[Piece]) -> list[Piece]:
             if cutout and (own := loops[slots == slot].ravel()).size:
                 layer = next((layer for layer in mesh.uv_layers if layer.active_render), mesh.uv_layers[0])
                 corners = Triangles(np.arange(len(own), dtype="i4").reshape(-1, 3))
-                pieces.append(Piece(Geometry(positions[vertices[own]], corners, column(layer.uv, "vector", "f4", 2)[own], cutout)))
+                pieces.append(
+                    Piece(Geometry(positions[vertices[own]], corners, column(layer.uv, "vector", "f4", 2)[own], cutout))
+                )
         loops = loops[(has_surface & [not cutout for cutout in cutouts])[slots]]
     if loops.size:
         triangles = Triangles(vertices[loops])
@@ -83,7 +85,12 @@ def _cutout(material: Any) -> Cutout | None:
     node = surface.node if surface else None
     if node and node.type == "BSDF_PRINCIPLED":
         mask = feeding(node.inputs["Alpha"])
-    elif node and node.type == "MIX_SHADER" and (clear := feeding(node.inputs[1])) and clear.node.type == "BSDF_TRANSPARENT":
+    elif (
+        node
+        and node.type == "MIX_SHADER"
+        and (clear := feeding(node.inputs[1]))
+        and clear.node.type == "BSDF_TRANSPARENT"
+    ):
         mask = feeding(node.inputs[0])
     else:
         return None

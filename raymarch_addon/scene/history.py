@@ -96,7 +96,9 @@ class History:
             deadline = time.perf_counter() + seconds
             for scene_uid in {uid for uid, _ in self._wanted}:
                 moments = sorted(moment for moment in self._wanted if moment[0] == scene_uid)
-                uids = {question.instancer or question.subject for moment in moments for question in self._wanted[moment]}
+                uids = {
+                    question.instancer or question.subject for moment in moments for question in self._wanted[moment]
+                }
                 subjects = [objects[uid] for uid in uids if uid in objects]
                 with time_machine(scenes.get(scene_uid, bpy.context.scene), subjects) as depsgraph_at:
                     for moment in moments:

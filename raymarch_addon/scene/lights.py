@@ -18,7 +18,9 @@ _SHARPEST_SKY = 512  # rows
 
 def read_lighting(cast: Cast, scene: Any, problems: list[Problem]) -> Lighting:
     lamps = [(cast.object(row), cast.matrices[row]) for row in cast.lineup.rows["LIGHT"]]
-    lights = tuple(_light(lamp.data, matrix) for lamp, matrix in lamps if np.isfinite(matrix).all() and lamp.data.energy)
+    lights = tuple(
+        _light(lamp.data, matrix) for lamp, matrix in lamps if np.isfinite(matrix).all() and lamp.data.energy
+    )
     world = scene.world.evaluated_get(cast.depsgraph) if scene.world else None
     tree = compat.node_tree_of(world)
     if not tree:
@@ -34,7 +36,11 @@ def read_lighting(cast: Cast, scene: Any, problems: list[Problem]) -> Lighting:
         if not source or source.node.type == "RGB":
             red, green, blue, _ = np.multiply((source or color).default_value, strength)
             return Lighting(lights, WHITE_SKY, (red, green, blue))
-        if source.node.type == "TEX_ENVIRONMENT" and source.node.image and (sky := derived_from(source.node.image, _sky)):
+        if (
+            source.node.type == "TEX_ENVIRONMENT"
+            and source.node.image
+            and (sky := derived_from(source.node.image, _sky))
+        ):
             return Lighting(lights, sky, (strength,) * 3, _rotation(source.node))
     cause = "only a plain color or an environment image lights shapes, so its viewport color is used"
     problems.append(Problem(scene.world.name, cause))

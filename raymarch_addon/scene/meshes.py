@@ -37,7 +37,9 @@ class MeshReader:
         """For a depsgraph whose changes no handler reports."""
         self._watch.pending.merge(changes)
 
-    def read(self, depsgraph: Any, visible_uids: list[int], links: Links, shown: Callable[[Any], bool] | None) -> Meshes:
+    def read(
+        self, depsgraph: Any, visible_uids: list[int], links: Links, shown: Callable[[Any], bool] | None
+    ) -> Meshes:
         changes = self._watch.take()
         if changes.reset or changes.materials:
             self._sources, self._meshes = {}, None
@@ -58,7 +60,9 @@ class MeshReader:
         marks_of: dict[tuple[int, int], tuple[int, bool, bool] | None] = {}
         # Whatever has geometry or instances may show some surface on a later frame.
         self._relevant = {
-            uid_of(item) for item in depsgraph.objects if item.is_instancer or item.type not in {"EMPTY", "CAMERA", "LIGHT", "ARMATURE"}
+            uid_of(item)
+            for item in depsgraph.objects
+            if item.is_instancer or item.type not in {"EMPTY", "CAMERA", "LIGHT", "ARMATURE"}
         }
         for instance in depsgraph.object_instances:
             item = instance.object
@@ -78,7 +82,9 @@ class MeshReader:
             if address not in sources:
                 known = self._sources.get(address)
                 unchanged = known and uids[0] in known.owners and reshaped.isdisjoint(known.owners)
-                sources[address] = _Source(known.pieces if known and unchanged else read_pieces(item, by_owner.get(uids[0], [])))
+                sources[address] = _Source(
+                    known.pieces if known and unchanged else read_pieces(item, by_owner.get(uids[0], []))
+                )
             source = sources[address]
             source.owners.update(uids)
             source.matrices.append(instance.matrix_world.copy())

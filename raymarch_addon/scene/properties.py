@@ -77,15 +77,18 @@ class RaymarchScene(bpy.types.PropertyGroup):
         "Adaptive Resolution", "While things move, draw shapes coarser if the frame rate needs it", True
     )
     max_steps: integer("Steps", "The most steps that a ray takes", _TRACING.max_steps, min=1, soft_max=1024)
-    tolerance: number(
-        "Tolerance", "How near the surface a ray must end, in pixels", _TRACING.tolerance, 2, min=0.001
-    )
+    tolerance: number("Tolerance", "How near the surface a ray must end, in pixels", _TRACING.tolerance, 2, min=0.001)
     max_distance: distance("Distance", "How far a ray looks for shapes", _TRACING.max_distance, 1e6)
     volume_steps: integer(
         "Volume Steps", "Steps across a volume of typical size", _STYLE.volume_steps, min=1, soft_max=128
     )
 
-    use_passes: switch("Passes", "Also render the sonar, the shapes, their depth and their normals apart", keyable=False, then=_passes_changed)
+    use_passes: switch(
+        "Passes",
+        "Also render the sonar, the shapes, their depth and their normals apart",
+        keyable=False,
+        then=_passes_changed,
+    )
 
     format_version: _version()
 

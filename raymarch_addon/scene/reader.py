@@ -125,7 +125,13 @@ class SceneReader:
 
 def _calendar(scene: Any) -> object:
     markers = [(marker.name, marker.frame) for marker in scene.timeline_markers]
-    return markers, fps_of(scene), scene.frame_start, scene.frame_end, uid_of(lit) if (lit := settings_of(scene).undarkened) else 0
+    return (
+        markers,
+        fps_of(scene),
+        scene.frame_start,
+        scene.frame_end,
+        uid_of(lit) if (lit := settings_of(scene).undarkened) else 0,
+    )
 
 
 def _style(settings: Any, purpose: Purpose, problems: list[Problem]) -> Style:
@@ -134,7 +140,9 @@ def _style(settings: Any, purpose: Purpose, problems: list[Problem]) -> Style:
         shading = Shading.STUDIO if purpose.is_solid_mode else Shading.SCENE
     tolerance, max_distance = (finite_setting(settings, name, problems) for name in ("tolerance", "max_distance"))
     tracing = Tracing(settings.max_steps, tolerance, max_distance)
-    return Style(shading, settings.shadows, settings.ambient_occlusion, settings.bounces, settings.volume_steps, tracing)
+    return Style(
+        shading, settings.shadows, settings.ambient_occlusion, settings.bounces, settings.volume_steps, tracing
+    )
 
 
 def _newer_formats(cast: Cast, scene: Any) -> list[Problem]:

@@ -6,7 +6,21 @@ from math import pi
 import bpy
 
 from ..core.shapes import SHAPES, Operation
-from .declare import angle, choice, color, dependency, depending_on, distance, enum_items, factor, integer, number, per_axis, pointer, switch
+from .declare import (
+    angle,
+    choice,
+    color,
+    dependency,
+    depending_on,
+    distance,
+    enum_items,
+    factor,
+    integer,
+    number,
+    per_axis,
+    pointer,
+    switch,
+)
 from .wires import fit_wire
 
 SHAPE_ITEMS = [(shape.name, shape.label, shape.description, shape.icon, shape.number) for shape in SHAPES]
@@ -42,7 +56,13 @@ class RaymarchShape(bpy.types.PropertyGroup):
     inner_radius: factor("Inner Radius", "Where the notches lie, as a share of the radius", 0.45, min=0.01)
     angle: angle("Angle", "How much of the ring is there", 1.5 * pi, 2 * pi, max=2 * pi)
     turns: number("Turns", "How many times the coil or lattice repeats from end to end", 2.5, 12, min=0.01)
-    source: pointer("Source", "The text or curve that it follows", bpy.types.Object, poll=_is_curve, then=depending_on("source", "dimensions[0]"))
+    source: pointer(
+        "Source",
+        "The text or curve that it follows",
+        bpy.types.Object,
+        poll=_is_curve,
+        then=depending_on("source", "dimensions[0]"),
+    )
     dependency: dependency()
 
     mirror: per_axis("Mirror", "Mirror a group about its own axes, or a shape about its group's", (False,) * 3)

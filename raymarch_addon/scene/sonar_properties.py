@@ -7,7 +7,21 @@ from typing import Any
 import bpy
 
 from ..core.rings import Form, Mode, Pattern
-from .declare import angle, choice, color, dependency, depending_on, distance, enum_items, factor, integer, number, pointer, switch, text
+from .declare import (
+    angle,
+    choice,
+    color,
+    dependency,
+    depending_on,
+    distance,
+    enum_items,
+    factor,
+    integer,
+    number,
+    pointer,
+    switch,
+    text,
+)
 
 _MODES = {Mode.CONTINUOUS: "Endless rings", Mode.PULSES: "One ring each time it fires"}
 _ANCHORS = [
@@ -42,7 +56,11 @@ class RaymarchSonar(bpy.types.PropertyGroup):
     mode: choice("Mode", "Whether it sends rings all the time, or when fired", enum_items(_MODES), keyable=False)
     mute: switch("Mute", "Hide its rings")
     look_from: pointer(
-        "Look From", "Take the color, wave and pattern of another emitter", bpy.types.Object, poll=_is_other_emitter, then=depending_on("look_from", "raymarch.sonar.range")
+        "Look From",
+        "Take the color, wave and pattern of another emitter",
+        bpy.types.Object,
+        poll=_is_other_emitter,
+        then=depending_on("look_from", "raymarch.sonar.range"),
     )
     dependency: dependency()
 

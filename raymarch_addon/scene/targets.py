@@ -31,7 +31,7 @@ def wave_distance(look: Any, source: Array, matrix: Array, surface: tuple[Array,
     if look.form not in {"SPHERE", "CONE"}:
         local[:, 2] = 0
     if len(triangles):
-        closest = BVHTree.FromPolygons(local.tolist(), triangles.tolist()).find_nearest((0, 0, 0))[0]
+        closest: Any = BVHTree.FromPolygons(local.tolist(), triangles.tolist()).find_nearest((0, 0, 0))[0]
         local = np.vstack([local, closest])
     distances = lengths(local)
     bearings = np.arctan2(local[:, 1], local[:, 0])

@@ -34,7 +34,7 @@ def _getters(group: Any, names: tuple[str, ...]) -> list[Callable[[Any], Any]]:
 
 
 def snapshot(settings: Any, layout: np.dtype[Any]) -> tuple[Any, ...]:
-    return tuple([get(settings) for get in _getters(type(settings), layout.names)])
+    return tuple([get(settings) for get in _getters(settings.__class__, layout.names)])
 
 
 def mend(table: Array, group: Any, fields: Iterable[str], names: Sequence[str]) -> list[Problem]:
@@ -47,7 +47,7 @@ def mend(table: Array, group: Any, fields: Iterable[str], names: Sequence[str]) 
             broken = ~np.isfinite(values).reshape(len(values), -1).all(axis=1)
             values[broken] = definition.default_array[:] if definition.is_array else definition.default
             cause = f"{definition.name} is not a number, so its default is used"
-            problems += [Problem(names[row], cause) for row in np.flatnonzero(broken)]
+            problems += [Problem(names[row], cause) for row in np.flatnonzero(broken).tolist()]
     return problems
 
 

@@ -24,7 +24,11 @@ _ROUNDED = {"BOX", "CYLINDER", "CONE", "PRISM", "PYRAMID", "STAR", "GYROID", "HE
 def new_empty(context: Any, name: str, role: str) -> Any:
     empty = bpy.data.objects.new(name, None)
     collection = context.collection
-    (collection if collection and not collection.library and not collection.override_library else context.scene.collection).objects.link(empty)
+    (
+        collection
+        if collection and not collection.library and not collection.override_library
+        else context.scene.collection
+    ).objects.link(empty)
     if (space := context.space_data) and space.type == "VIEW_3D" and space.local_view:
         context.view_layer.update()
         empty.local_view_set(space, True)
@@ -145,7 +149,9 @@ class RAYMARCH_OT_add_shape(_Placed):
         sdf = settings_of(shape).sdf
         sdf.shape = self.shape
         # Hues a golden angle apart, so that each new shape differs from the last and blends show.
-        sdf.color = (0.5, 0.5, 0.52) if self.shape == "PLANE" else hsv_to_rgb((0.03 + 0.382 * sdf.order) % 1, 0.88, 0.85)
+        sdf.color = (
+            (0.5, 0.5, 0.52) if self.shape == "PLANE" else hsv_to_rgb((0.03 + 0.382 * sdf.order) % 1, 0.88, 0.85)
+        )
         sdf.rounding = 0.08 * (self.shape in _ROUNDED)
         if self.shape == "STAR":
             shape.scale.z = 0.3
@@ -164,7 +170,9 @@ def _starter_source(shape: str) -> Any:
         data.dimensions, data.resolution_u = "3D", 24
         points = data.splines.new("BEZIER").bezier_points
         points.add(3)
-        for point, place in zip(points, ((-1.6, 0, 0), (-0.5, 0.5, 0.7), (0.5, -0.5, -0.4), (1.6, 0, 0.5)), strict=True):
+        for point, place in zip(
+            points, ((-1.6, 0, 0), (-0.5, 0.5, 0.7), (0.5, -0.5, -0.4), (1.6, 0, 0.5)), strict=True
+        ):
             point.co, point.handle_left_type, point.handle_right_type = place, "AUTO", "AUTO"
     return bpy.data.objects.new(data.name, data)
 

@@ -4,6 +4,7 @@
 from collections import defaultdict
 from typing import Any
 
+import numpy as np
 from bpy.props import EnumProperty
 from mathutils import Matrix, Vector
 
@@ -38,7 +39,9 @@ class RAYMARCH_OT_move_shape(Operator):
     bl_label = "Reorder Shape"
 
     direction: EnumProperty(
-        name="Direction", description="Which way to move it", items=[("UP", "Up", "Earlier", 0), ("DOWN", "Down", "Later", 1)]
+        name="Direction",
+        description="Which way to move it",
+        items=[("UP", "Up", "Earlier", 0), ("DOWN", "Down", "Later", 1)],
     )
 
     @classmethod
@@ -69,11 +72,17 @@ class RAYMARCH_OT_group_shapes(Operator):
         members = [item for item in chosen if not any(item in other.children_recursive for other in chosen)]
         parents = {item.parent for item in members}
         shared = parents.pop() if len(parents) == 1 else None
-        riders = [item for item in members if item.parent and (item.parent_type != "OBJECT" or (not shared and role_of(item.parent) != "GROUP"))]
+        riders = [
+            item
+            for item in members
+            if item.parent and (item.parent_type != "OBJECT" or (not shared and role_of(item.parent) != "GROUP"))
+        ]
         if riders:
-            raise RaymarchError(f"{riders[0].name} would lose its parent; parent {riders[0].parent.name} to a group instead")
+            raise RaymarchError(
+                f"{riders[0].name} would lose its parent; parent {riders[0].parent.name} to a group instead"
+            )
         group = new_empty(context, "Group", "GROUP")
-        group.matrix_world = Matrix.Translation(sum((item.matrix_world.translation for item in members), Vector()) / len(members))
+        group.matrix_world = Matrix.Translation(np.mean([item.matrix_world.translation for item in members], axis=0))
         attach(group, shared)
         first = min(members, key=lambda item: (settings_of(item).sdf.order, item.name))
         own, leading = settings_of(group).sdf, settings_of(first).sdf

@@ -84,5 +84,11 @@ def _visibility(layout: Any, context: Any) -> None:
 
 SECTIONS = [
     Section(label, draw, lambda context: role_of(context.object) == "EMITTER")
-    for label, draw in (("Timing", _timing), ("Wave", _wave), ("Colors", _colors), ("Pattern", _pattern), ("Visibility", _visibility))
+    for label, draw in (
+        ("Timing", _timing),
+        ("Wave", _wave),
+        ("Colors", _colors),
+        ("Pattern", _pattern),
+        ("Visibility", _visibility),
+    )
 ]

@@ -16,7 +16,10 @@ def _look() -> Any:
 
 
 def _pointing(direction: Any, distance: float = 0.0) -> Matrix:
-    return Matrix.Translation(Vector(direction) * distance) @ Vector(direction).to_track_quat("Z", "Y").to_matrix().to_4x4()
+    return (
+        Matrix.Translation([distance * part for part in direction])
+        @ Vector(direction).to_track_quat("Z", "Y").to_matrix().to_4x4()
+    )
 
 
 class RAYMARCH_GGT_emitter(bpy.types.GizmoGroup):
@@ -63,9 +66,11 @@ class RAYMARCH_GGT_emitter(bpy.types.GizmoGroup):
             # It slides along the tangent at the beam's edge, and its offset is the arc from the beam's middle.
             self._radius = max(min(look.range / 2, 3), 1e-6)
             cosine, sine = cos(look.angle / 2), sin(look.angle / 2)
-            edge, tangent = ((sine, 0, cosine), (cosine, 0, -sine)) if along_z else ((cosine, sine, 0), (-sine, cosine, 0))
+            edge, tangent = (
+                ((sine, 0, cosine), (cosine, 0, -sine)) if along_z else ((cosine, sine, 0), (-sine, cosine, 0))
+            )
             back = _pointing(tangent, -look.angle / 2 * self._radius)
-            self._angle.matrix_basis = frame @ Matrix.Translation(Vector(edge) * self._radius) @ back
+            self._angle.matrix_basis = frame @ Matrix.Translation([self._radius * part for part in edge]) @ back
 
 
 CLASSES = (RAYMARCH_GGT_emitter,)

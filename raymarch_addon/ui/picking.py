@@ -35,7 +35,8 @@ class RAYMARCH_OT_pick(bpy.types.Operator):
 
 
 def _keymap() -> Any:
-    keyconfig = bpy.context.window_manager.keyconfigs.addon
+    context: Any = bpy.context
+    keyconfig = context.window_manager.keyconfigs.addon
     return keyconfig.keymaps.new(name="Object Mode") if keyconfig else None
 
 

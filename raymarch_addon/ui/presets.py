@@ -21,7 +21,7 @@ class RAYMARCH_MT_presets(bpy.types.Menu):
         self.draw_preset(context)
 
 
-class RAYMARCH_OT_save_preset(AddPresetBase, bpy.types.Operator):
+class RAYMARCH_OT_save_preset(AddPresetBase, bpy.types.Operator):  # type: ignore[misc]
     """Save this emitter's look as a preset, or remove the chosen one"""
 
     bl_idname = "raymarch.save_preset"

@@ -2,6 +2,7 @@
 
 # mypy: disable-error-code="valid-type"
 from collections.abc import Iterable
+from importlib import import_module
 from typing import Any
 
 import bpy
@@ -61,7 +62,14 @@ class RAYMARCH_OT_fire_pulse(EmitterOperator):
     bl_idname = "raymarch.fire_pulse"
     bl_label = "Fire Pulse"
 
-    strength: FloatProperty(name="Strength", description="Multiplies this pulse's strength", default=1, min=0, soft_max=2, options={"SKIP_SAVE"})
+    strength: FloatProperty(
+        name="Strength",
+        description="Multiplies this pulse's strength",
+        default=1,
+        min=0,
+        soft_max=2,
+        options={"SKIP_SAVE"},
+    )
 
     def run(self, context: Any) -> None:
         for emitter in emitters_in_hand(context):
@@ -84,7 +92,9 @@ class RAYMARCH_OT_pulses_from_contacts(EmitterOperator):
         frames = np.arange(scene.frame_start - 1, scene.frame_end + 2)
         with time_machine(scene, emitters) as depsgraph_at:
             depsgraphs = map(depsgraph_at, frames.tolist())
-            paths = np.array([[item.evaluated_get(at).matrix_world.translation[:] for item in emitters] for at in depsgraphs])
+            paths = np.array(
+                [[item.evaluated_get(at).matrix_world.translation[:] for item in emitters] for at in depsgraphs]
+            )
         found = [contacts(paths[:, index], self.threshold) for index in range(len(emitters))]
         if not any(len(moments) for moments, _ in found):
             raise RaymarchError(f"{emitters[0].name} never lands or strikes anything within the frame range")
@@ -104,7 +114,14 @@ class RAYMARCH_OT_pulses_from_sound(EmitterOperator):
     filter_folder: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
     frame_start: IntProperty(name="Start Frame", description="The frame at which the sound starts", default=1)
     threshold: _threshold("Ignore beats weaker than this share of the strongest", 0.25)
-    gap: FloatProperty(name="Least Gap", description="The shortest time between two pulses", default=0.15, min=0.01, soft_max=2, subtype="TIME_ABSOLUTE")
+    gap: FloatProperty(
+        name="Least Gap",
+        description="The shortest time between two pulses",
+        default=0.15,
+        min=0.01,
+        soft_max=2,
+        subtype="TIME_ABSOLUTE",
+    )
 
     def invoke(self, context: Any, _event: Any) -> Any:
         self.frame_start = context.scene.frame_start
@@ -112,8 +129,7 @@ class RAYMARCH_OT_pulses_from_sound(EmitterOperator):
         return {"RUNNING_MODAL"}
 
     def run(self, context: Any) -> None:
-        import aud  # not in every build, and slow to load
-
+        aud: Any = import_module("aud")  # not in every build of Blender
         path = bpy.path.abspath(self.filepath)
         try:
             sound = aud.Sound(path).rechannel(1)

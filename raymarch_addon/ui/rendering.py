@@ -56,13 +56,19 @@ class RAYMARCH_OT_playblast(Job):
 
     def steps(self, context: Any) -> Iterator[float]:
         screens = [context.screen, *bpy.data.screens] if context.screen else bpy.data.screens
-        areas = [area for area in (context.area, *(area for screen in screens for area in screen.areas)) if area and area.type == "VIEW_3D"]
+        areas = [
+            area
+            for area in (context.area, *(area for screen in screens for area in screen.areas))
+            if area and area.type == "VIEW_3D"
+        ]
         if not areas:
             raise RaymarchError("there is no 3D viewport to record")
-        space = areas[0].spaces.active
+        space: Any = areas[0].spaces.active
         region = [region for region in areas[0].regions if region.type == "WINDOW"][-1]
         # Without a window nobody has aimed the viewport, so the camera is what is meant.
-        through_camera = bool(context.scene.camera) and (bpy.app.background or space.region_3d.view_perspective == "CAMERA")
+        through_camera = bool(context.scene.camera) and (
+            bpy.app.background or space.region_3d.view_perspective == "CAMERA"
+        )
         yield from playblast(context, space, region, through_camera=through_camera)
         self.report({"INFO"}, f"Saved the playblast to {bpy.path.abspath(context.scene.render.filepath)}")
 

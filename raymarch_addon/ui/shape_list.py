@@ -27,7 +27,9 @@ def _in_order(members: dict[Any, list[Any]], group: Any = None) -> Iterator[Any]
 
 
 class RAYMARCH_UL_shapes(bpy.types.UIList):
-    def draw_item(self, _context: Any, layout: Any, _data: Any, item: Any, _icon: Any, _active: Any, _property: Any) -> None:  # type: ignore[override]
+    def draw_item(  # type: ignore[override]
+        self, _context: Any, layout: Any, _data: Any, item: Any, _icon: Any, _active: Any, _property: Any
+    ) -> None:
         sdf = settings_of(item).sdf
         row = layout.row(align=True)
         group = item
@@ -48,7 +50,9 @@ class RAYMARCH_UL_shapes(bpy.types.UIList):
 
 def draw_list(layout: Any, context: Any) -> None:
     row = layout.row()
-    row.template_list(RAYMARCH_UL_shapes.__name__, "", context.scene, "objects", context.window_manager, "raymarch_row", rows=5)
+    row.template_list(
+        RAYMARCH_UL_shapes.__name__, "", context.scene, "objects", context.window_manager, "raymarch_row", rows=5
+    )
     column = row.column(align=True)
     column.operator("raymarch.move_shape", text="", icon="TRIA_UP").direction = "UP"
     column.operator("raymarch.move_shape", text="", icon="TRIA_DOWN").direction = "DOWN"
@@ -61,14 +65,16 @@ def draw_list(layout: Any, context: Any) -> None:
 
 
 def _active_row(_manager: Any) -> int:
-    active = bpy.context.view_layer.objects.active
-    return bpy.context.scene.objects.find(active.name) if active else -1
+    context: Any = bpy.context
+    active = context.view_layer.objects.active
+    return context.scene.objects.find(active.name) if active else -1
 
 
 def _activate_row(_manager: Any, row: int) -> None:
-    item = bpy.context.scene.objects[row]
-    if item.name in bpy.context.view_layer.objects:
-        select_only(bpy.context, [item])
+    context: Any = bpy.context
+    item = context.scene.objects[row]
+    if item.name in context.view_layer.objects:
+        select_only(context, [item])
 
 
 def register() -> None:

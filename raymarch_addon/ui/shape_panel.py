@@ -26,7 +26,12 @@ def _material(layout: Any, context: Any) -> None:
     sdf = _sdf(context)
     layout.row().prop(sdf, "look", expand=True)
     if role_of(context.object) == "SHAPE":
-        fields(layout, sdf, *(("density",) if sdf.look == "VOLUME" else ("roughness", "metallic", "reflectivity")), "emission")
+        fields(
+            layout,
+            sdf,
+            *(("density",) if sdf.look == "VOLUME" else ("roughness", "metallic", "reflectivity")),
+            "emission",
+        )
 
 
 def _deform(layout: Any, context: Any) -> None:

@@ -33,8 +33,12 @@ class RAYMARCH_OT_reach_object(EmitterOperator):
     bl_idname = "raymarch.reach_object"
     bl_label = "Reach Object at Frame"
 
-    target: StringProperty(name="Object", description="The object to reach. By default the other selected one", options={"SKIP_SAVE"})
-    frame: IntProperty(name="Frame", description="When the wave gets there. By default the current frame", options={"SKIP_SAVE"})
+    target: StringProperty(
+        name="Object", description="The object to reach. By default the other selected one", options={"SKIP_SAVE"}
+    )
+    frame: IntProperty(
+        name="Frame", description="When the wave gets there. By default the current frame", options={"SKIP_SAVE"}
+    )
     solve: EnumProperty(name="Change", description="What to change", items=_SOLVES)
 
     def draw(self, context: Any) -> None:
@@ -78,7 +82,9 @@ class RAYMARCH_OT_reach_object(EmitterOperator):
         curve = curve_in(compat.fcurves_of(owner.animation_data), path)
         travelled = np.diff(true_odometer(emitter, context.scene).distance(np.array([fired, self.frame])))[0]
         if not curve or curve_in(owner.animation_data.drivers, path) or not travelled:
-            raise RaymarchError(f"the speed of {owner.name} is driven, in the NLA or zero; change the firing time instead")
+            raise RaymarchError(
+                f"the speed of {owner.name} is driven, in the NLA or zero; change the firing time instead"
+            )
         for key in curve.keyframe_points:
             for point in (key.co, key.handle_left, key.handle_right):
                 point.y *= needed / travelled
@@ -153,7 +159,9 @@ class RAYMARCH_OT_make_loop(Operator):
     bl_label = "Make Loop"
 
     def run(self, context: Any) -> None:
-        emitters = selected(context, "EMITTER") or [item for item in context.scene.objects if role_of(item) == "EMITTER"]
+        emitters = selected(context, "EMITTER") or [
+            item for item in context.scene.objects if role_of(item) == "EMITTER"
+        ]
         if not emitters:
             raise RaymarchError("the scene has no emitters")
         for emitter in emitters:

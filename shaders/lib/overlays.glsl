@@ -1,10 +1,8 @@
-// Whether a shape hides the overlay that Blender drew in a pixel.
+// Whether a shape hides the overlay that Blender drew in a pixel. Shapes always cover the floor grid.
 
-#include "lib/camera.glsl"
 #include "lib/window.glsl"
 
 uniform sampler2D t_points;
-uniform float u_camera_height;
 
 bool is_overlay_hidden(ivec2 pixel)
 {
@@ -19,9 +17,7 @@ bool is_overlay_hidden(ivec2 pixel)
   for (int i = 0; i < 5; i++) {
     ivec2 tap = pixel + (i < 3 ? ivec2(i - 1, 0) : ivec2(0, 2 * i - 7));
     float depth = linear_depth(pixel_texel(t_window_depth, tap).x);
-    // The floor grid lies at height 0, give or take its depth bias. Shapes cover it.
-    bool is_grid = abs(camera_point(tap, depth).z + u_camera_height) < 12.0 * width;
-    if (pixel_texel(t_overlay_alpha, tap).x > 100.0 && depth < shape_depth + 2.0 * width && !is_grid) {
+    if (pixel_texel(t_overlay_alpha, tap).x > 100.0 && depth < shape_depth + 2.0 * width && !is_on_grid(tap, depth)) {
       return false;
     }
   }

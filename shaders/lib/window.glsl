@@ -1,9 +1,10 @@
 // What the viewport held before this add-on drew: its depth buffer, and the alpha of its overlays.
 
-#include "lib/common.glsl"
+#include "lib/camera.glsl"
 
 uniform sampler2D t_window_depth;
 uniform sampler2D t_overlay_alpha;  // from 0 to 255
+uniform float u_camera_height;
 uniform vec3 u_unproject;  // the projection's depth scale and offset, and 1 in perspective
 
 float linear_depth(float window_depth)
@@ -12,4 +13,11 @@ float linear_depth(float window_depth)
   return window_depth >= 1.0  ? RS_FAR :
          u_unproject.z > 0.0 ? u_unproject.y / (z + u_unproject.x) :
                                (u_unproject.y - z) / u_unproject.x;
+}
+
+// Whether a depth lies where the floor grid is drawn: at height 0, give or take its depth bias.
+bool is_on_grid(ivec2 pixel, float depth)
+{
+  float pixel_width = length(u_ray_origin[1]) + length(u_ray_travel[1]) * depth;
+  return depth < RS_FAR && abs(camera_point(pixel, depth).z + u_camera_height) < 12.0 * pixel_width;
 }

@@ -6,8 +6,10 @@
 #include "lib/window.glsl"
 
 #define SEARCH 4
+#define GRID_SEARCH 24
 
 uniform bool u_has_overlays;
+uniform bool u_grid_writes_depth;
 
 out vec4 o_depth;
 
@@ -18,12 +20,14 @@ bool is_beyond(float window_depth, float own)
 }
 
 // The window depth and the distance of the first trusted pixel this way. Distance 0 if there is none.
-vec2 witness(ivec2 pixel, ivec2 along, float own)
+vec2 witness(ivec2 pixel, ivec2 along, float own, bool amid_grid)
 {
-  for (int i = 1; i <= SEARCH; i++) {
-    float depth = pixel_texel(t_window_depth, pixel + i * along).x;
-    if (pixel_texel(t_overlay_alpha, pixel + i * along).x == 0.0 || is_beyond(depth, own)) {
-      return vec2(depth, float(i));
+  for (int away = 1; away <= (amid_grid ? GRID_SEARCH : SEARCH); away += 1 + away / 4) {
+    ivec2 tap = pixel + away * along;
+    float depth = pixel_texel(t_window_depth, tap).x;
+    bool is_clean = pixel_texel(t_overlay_alpha, tap).x == 0.0;
+    if (is_clean || (is_beyond(depth, own) && !(amid_grid && is_on_grid(tap, linear_depth(depth))))) {
+      return vec2(depth, float(away));
     }
   }
   return vec2(0.0);
@@ -31,46 +35,44 @@ vec2 witness(ivec2 pixel, ivec2 along, float own)
 
 float repaired(ivec2 pixel, float own)
 {
+  bool amid_grid = u_grid_writes_depth && is_on_grid(pixel, linear_depth(own));
   float best = own;
   float least_gap = RS_FAR;
+  vec2 nearest = vec2(own, RS_FAR);
   for (int i = 0; i < 4 && least_gap > 0.0; i++) {
     ivec2 along = i < 2 ? ivec2(i, 1 - i) : ivec2(1, 2 * i - 5);
-    vec2 after = witness(pixel, along, own);
-    vec2 before = witness(pixel, -along, own);
+    vec2 after = witness(pixel, along, own, amid_grid);
+    vec2 before = witness(pixel, -along, own, amid_grid);
+    vec2 nearer = before.y == 0.0 || (after.y > 0.0 && after.y < before.y) ? after : before;
+    nearest = nearer.y > 0.0 && nearer.y < nearest.y ? nearer : nearest;
     float gap = abs(after.x - before.x) / (after.y + before.y);
     if (min(after.x, before.x) > own && gap < least_gap) {
       least_gap = gap;
       // Window depth is linear across a flat surface. Across a silhouette, the nearer witness decides.
       float far = linear_depth(max(after.x, before.x));
       bool continuous = far - linear_depth(min(after.x, before.x)) < 0.2 * abs(far) && far < RS_FAR;
-      best = continuous         ? mix(before.x, after.x, before.y / (before.y + after.y)) :
-             after.y < before.y ? after.x :
-                                  before.x;
+      best = continuous ? mix(before.x, after.x, before.y / (before.y + after.y)) : nearer.x;
     }
   }
-  return best;
+  // Towards the horizon the grid is too dense to form ridges, and any glimpse through it must do.
+  bool sees_through = amid_grid && is_beyond(nearest.x, own) && !is_on_grid(pixel, linear_depth(nearest.x));
+  return least_gap == RS_FAR && sees_through ? nearest.x : best;
 }
 
-// Where a line fades out, it can write depth and no alpha. Such pixels stand alone.
-float without_speck(ivec2 pixel, float own)
+// Dashes and fading lines write some depth without alpha, but never more than a hairline of it.
+bool is_hairline(ivec2 pixel, float own)
 {
-  float nearest = RS_FAR;
-  for (int i = 0; i < 4; i++) {
-    ivec2 neighbour = pixel + (i < 2 ? ivec2(2 * i - 1, 0) : ivec2(0, 2 * i - 5));
-    if (pixel_texel(t_overlay_alpha, neighbour).x == 0.0) {
-      nearest = min(nearest, pixel_texel(t_window_depth, neighbour).x);
-    }
-  }
-  return nearest < RS_FAR && is_beyond(nearest, own) ? nearest : own;
+  float across = min(pixel_texel(t_window_depth, pixel + ivec2(1, 0)).x, pixel_texel(t_window_depth, pixel - ivec2(1, 0)).x);
+  float along = min(pixel_texel(t_window_depth, pixel + ivec2(0, 1)).x, pixel_texel(t_window_depth, pixel - ivec2(0, 1)).x);
+  return is_beyond(max(across, along), own);
 }
 
 void main()
 {
   ivec2 pixel = ivec2(gl_FragCoord.xy);
   float depth = texelFetch(t_window_depth, pixel, 0).x;
-  if (u_has_overlays && depth < 1.0) {
-    bool marked = texelFetch(t_overlay_alpha, pixel, 0).x > 0.0;
-    depth = marked ? repaired(pixel, depth) : without_speck(pixel, depth);
+  if (u_has_overlays && depth < 1.0 && (texelFetch(t_overlay_alpha, pixel, 0).x > 0.0 || is_hairline(pixel, depth))) {
+    depth = repaired(pixel, depth);
   }
   o_depth = vec4(linear_depth(depth), 0.0, 0.0, 0.0);
 }

@@ -34,6 +34,10 @@ class OnMainThread:
             raise error
         return True
 
+    def pytest_runtest_logreport(self, report):
+        if report.failed:  # at once, in case a later test hangs
+            print(f"\n{report.nodeid}\n{report.longreprtext}", flush=True)
+
     def step(self):
         if not self._running and not self._tests.empty():
             self._running = self._tests.get()
@@ -48,7 +52,7 @@ class OnMainThread:
 
 
 def run(plugin):
-    code = pytest.main([str(HERE), "--noconftest", "-p", "no:faulthandler", *checkout.arguments()], plugins=[plugin])
+    code = pytest.main([str(HERE), "--noconftest", "-p", "no:faulthandler", "--no-summary", *checkout.arguments()], plugins=[plugin])
     sys.stdout.flush()
     os._exit(code)
 

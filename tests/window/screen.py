@@ -10,6 +10,7 @@ import bpy
 import checkout
 import numpy as np
 import oracle
+import stage
 
 from raymarch_sonar.raymarch_addon.output.overlay import overlay
 from raymarch_sonar.raymarch_addon.output.status import status
@@ -32,7 +33,9 @@ def window():
 
 
 def area(within=None):
-    return max((area for area in (within or window()).screen.areas if area.type == "VIEW_3D"), key=lambda area: area.width)
+    return max(
+        (area for area in (within or window()).screen.areas if area.type == "VIEW_3D"), key=lambda area: area.width
+    )
 
 
 def regions(within=None):
@@ -44,7 +47,11 @@ def space():
 
 
 def context():
-    return bpy.context.temp_override(window=window(), area=area(), region=regions()[-1]) if not _is_loading else nullcontext()
+    return (
+        bpy.context.temp_override(window=window(), area=area(), region=regions()[-1])
+        if not _is_loading
+        else nullcontext()
+    )
 
 
 _is_loading = False
@@ -68,6 +75,7 @@ def in_fresh_file(test, name):
         bpy.ops.screen.animation_cancel()
     bpy.context.preferences.view.ui_scale = 1
     yield from loading(lambda: bpy.ops.wm.read_homefile(use_factory_startup=True))
+    stage.assign(bpy.context.preferences.system, viewport_aa="OFF", use_region_overlap=False)
     for name_of_part in ("show_region_toolbar", "show_region_tool_header", "show_gizmo"):
         setattr(space(), name_of_part, False)
     space().overlay.show_text = space().overlay.show_cursor = False
@@ -81,7 +89,7 @@ def in_fresh_file(test, name):
         raise
 
 
-def until(condition, seconds=90):
+def until(condition, seconds=40):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "timed out"
@@ -112,7 +120,9 @@ def settle():
     with Redraws() as redraws:
         area().tag_redraw()
         yield from until(lambda: redraws.count)
+        deadline = time.monotonic() + 40
         while redraws.count or (viewport() and viewport().refine_at) or not history.is_settled:
+            assert time.monotonic() < deadline, "the viewport keeps drawing"
             redraws.count = 0
             yield 0.15
 
@@ -120,11 +130,14 @@ def settle():
 def grab(region=None, within=None):
     """The region's pixels on the screen as linear RGB, from the bottom."""
     region, within = region or regions()[-1], within or window()
-    dump = subprocess.run(["xwd", "-root", "-silent"], capture_output=True, check=True).stdout
+    ids = sorted(
+        map(int, subprocess.check_output(["xdotool", "search", "--onlyvisible", "--class", "Blender"]).split())
+    )
+    dump = subprocess.check_output(["xwd", "-silent", "-id", str(ids[0 if within == window() else -1])])
     header = struct.unpack(">25I", dump[:100])
     height, stride = header[5], header[12]
     pixels = np.frombuffer(dump[-height * stride :], "u1").reshape(height, -1, 4)[::-1, :, 2::-1]
-    x, y = within.x + region.x, within.y + region.y
+    x, y = region.x, region.y
     encoded = pixels[y : y + region.height, x : x + region.width] / 255
     return np.where(encoded < 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
 

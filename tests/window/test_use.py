@@ -85,7 +85,11 @@ def test_resolution_drops_while_shapes_move_and_comes_back():
 def test_a_click_selects_a_shape_and_other_clicks_still_work():
     populate()
     yield from screen.settle()
-    for point, shift, expected in ((CENTRE, False, {"Shape"}), ((0, 0, 1), True, {"Shape", "Cube"}), ((0, 0, 1), False, {"Cube"})):
+    for point, shift, expected in (
+        (CENTRE, False, {"Shape"}),
+        ((0, 0, 1), True, {"Shape", "Cube"}),
+        ((0, 0, 1), False, {"Cube"}),
+    ):
         yield from screen.click(point, shift=shift)
         assert {item.name for item in bpy.context.selected_objects} == expected
 
@@ -200,7 +204,9 @@ def test_every_panel_and_menu_draws(capfd):
 
     populate()
     stage.shape("TUBE", name="Without a source")
-    stage.assign(bpy.data.objects["Emitter"].raymarch.sonar, mode="PULSES", form="CONE", pattern="GRID", use_schedule=True)
+    stage.assign(
+        bpy.data.objects["Emitter"].raymarch.sonar, mode="PULSES", form="CONE", pattern="GRID", use_schedule=True
+    )
     bpy.context.scene.raymarch.show_wires = screen.space().show_gizmo = True
     drawn = set()
 
@@ -239,7 +245,11 @@ def test_a_failure_is_reported_once_and_leaves_the_state_alone(monkeypatch):
         patch.setattr(Renderer, "draw", fail)
         for _ in range(3):
             yield from screen.settle()
-    assert (len(calls), "a driver's whim" in status.failure, bpy.app.version_string in status.details) == (1, True, True)
+    assert (len(calls), "a driver's whim" in status.failure, bpy.app.version_string in status.details) == (
+        1,
+        True,
+        True,
+    )
     bpy.ops.raymarch.retry()
     yield from check()
 
@@ -257,9 +267,19 @@ def test_disabling_leaves_nothing_behind():
 
     def traces():
         events = [event for event in dir(bpy.app.handlers) if isinstance(getattr(bpy.app.handlers, event), list)]
-        ours = [handler for event in events for handler in getattr(bpy.app.handlers, event) if "raymarch" in handler.__module__]
+        ours = [
+            handler
+            for event in events
+            for handler in getattr(bpy.app.handlers, event)
+            if "raymarch" in handler.__module__
+        ]
         keys = [item for keymap in bpy.context.window_manager.keyconfigs.addon.keymaps for item in keymap.keymap_items]
-        return len(ours), len(keys), bpy.app.timers.is_registered(handlers.tick), hasattr(bpy.types, "RAYMARCH_MT_add")
+        return (
+            len(ours),
+            len(keys),
+            bpy.app.timers.is_registered(handlers.tick),
+            hasattr(bpy.types, "RAYMARCH_MT_add"),
+        )
 
     enabled = traces()
     for cycle in range(50):
