@@ -20,13 +20,14 @@ bool is_beyond(float window_depth, float own)
 }
 
 // The window depth and the distance of the first trusted pixel this way. Distance 0 if there is none.
-vec2 witness(ivec2 pixel, ivec2 along, float own, bool amid_grid)
+vec2 witness(ivec2 pixel, ivec2 along, float own)
 {
+  bool amid_grid = false;
   for (int away = 1; away <= (amid_grid ? GRID_SEARCH : SEARCH); away += 1 + away / 4) {
     ivec2 tap = pixel + away * along;
     float depth = pixel_texel(t_window_depth, tap).x;
-    bool is_clean = pixel_texel(t_overlay_alpha, tap).x == 0.0;
-    if (is_clean || (is_beyond(depth, own) && !(amid_grid && is_on_grid(tap, linear_depth(depth))))) {
+    amid_grid = u_grid_writes_depth && is_on_grid(tap, linear_depth(depth));
+    if (pixel_texel(t_overlay_alpha, tap).x == 0.0 || (is_beyond(depth, own) && !amid_grid)) {
       return vec2(depth, float(away));
     }
   }
@@ -35,14 +36,13 @@ vec2 witness(ivec2 pixel, ivec2 along, float own, bool amid_grid)
 
 float repaired(ivec2 pixel, float own)
 {
-  bool amid_grid = u_grid_writes_depth && is_on_grid(pixel, linear_depth(own));
   float best = own;
   float least_gap = RS_FAR;
   vec2 nearest = vec2(own, RS_FAR);
   for (int i = 0; i < 4 && least_gap > 0.0; i++) {
     ivec2 along = i < 2 ? ivec2(i, 1 - i) : ivec2(1, 2 * i - 5);
-    vec2 after = witness(pixel, along, own, amid_grid);
-    vec2 before = witness(pixel, -along, own, amid_grid);
+    vec2 after = witness(pixel, along, own);
+    vec2 before = witness(pixel, -along, own);
     vec2 nearer = before.y == 0.0 || (after.y > 0.0 && after.y < before.y) ? after : before;
     nearest = nearer.y > 0.0 && nearer.y < nearest.y ? nearer : nearest;
     float gap = abs(after.x - before.x) / (after.y + before.y);
@@ -55,6 +55,7 @@ float repaired(ivec2 pixel, float own)
     }
   }
   // Towards the horizon the grid is too dense to form ridges, and any glimpse through it must do.
+  bool amid_grid = u_grid_writes_depth && is_on_grid(pixel, linear_depth(own));
   bool sees_through = amid_grid && is_beyond(nearest.x, own) && !is_on_grid(pixel, linear_depth(nearest.x));
   return least_gap == RS_FAR && sees_through ? nearest.x : best;
 }
