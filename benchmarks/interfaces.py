@@ -37,12 +37,10 @@ def without_effect(scene):
     """The empties stay and move, so that Blender does the same work."""
     roles = {item: item.raymarch.role for item in scene.objects if item.raymarch.role != "NONE"}
     for item in roles:
-        item.raymarch["role"] = 0
-    scene.update_tag()
+        item.raymarch.role = "NONE"
     yield
     for item, role in roles.items():
-        item.raymarch["role"] = ("NONE", "EMITTER", "SHAPE", "GROUP").index(role)
-    scene.update_tag()
+        item.raymarch.role = role
 
 
 def with_and_without(scene, draw):

@@ -11,6 +11,7 @@ FRAMES = 72
 
 def build() -> None:
     props.set_stage(FRAMES, (2, -9.5, 2.8), (0, 0, 1.1), sky=(0.45, 0.47, 0.55), sun=2.4)
+    props.light_like_a_studio(1.2)
     props.floor((0.06, 0.06, 0.08))
     bpy.ops.object.text_add(location=(0, 0, 0.35), rotation=(pi / 2, 0, 0))
     props.assign(
@@ -21,8 +22,8 @@ def build() -> None:
         align_x="CENTER",
         space_character=1.08,
     )
-    glossy = {"roughness": 0.15, "reflectivity": 0.1}
-    props.shape("EXTRUSION", (0, 0, 0), color=(0.9, 0.08, 0.2), thickness=0.22, rounding=0.1, **glossy)
+    glossy = {"roughness": 0.15, "reflectivity": 0.04}
+    props.shape("EXTRUSION", (0, 0, 0), color=(0.8, 0.02, 0.1), thickness=0.22, rounding=0.1, **glossy)
     for index in range(7):
         drop = props.shape("SPHERE", (0, 0, 0), 0.2 + 0.05 * (index % 3), color=(1, 0.5, 0.02), blend=0.45, **glossy)
         for frame in range(1, FRAMES + 2, 2):

@@ -6,6 +6,7 @@ import bmesh
 import bpy
 from mathutils import Matrix, Vector, noise
 
+from ..raymarch_addon import compat
 from . import props
 from .rig import put_on_bone, walker
 
@@ -59,7 +60,7 @@ def build() -> None:
     rig = walker(FRAMES, 0.55)
     _body(rig)
     props.key(rig, "location", {1: (0, 2.2, 0), FRAMES: (0, -2.2, 0)})
-    for curve in props.compat.fcurves_of(rig.animation_data):
+    for curve in compat.fcurves_of(rig.animation_data):
         for point in curve.keyframe_points:
             point.interpolation = "LINEAR"
     feet = [

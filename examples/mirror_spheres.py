@@ -11,10 +11,11 @@ FRAMES = 96
 
 def build() -> None:
     props.set_stage(FRAMES, (7.5, -9, 4.6), (0, 0, 0.8), sky=(0.3, 0.36, 0.46), sun=2.2)
+    props.light_like_a_studio(1.1)
     props.floor((0.05, 0.055, 0.07))
-    props.shape("SPHERE", (0, 0, 1.3), 1.3, color=(0.8, 0.8, 0.85), reflectivity=0.75, roughness=0.05)
+    props.shape("SPHERE", (0, 0, 1.3), 1.3, color=(0.25, 0.25, 0.28), reflectivity=0.85, roughness=0.05)
     props.shape(
-        "BOX", (-3.3, -0.8, 0.7), 0.7, color=(0.02, 0.5, 0.4), rounding=0.15, reflectivity=0.2
+        "BOX", (-2.9, -2.2, 0.7), 0.7, color=(0.02, 0.5, 0.4), rounding=0.15, reflectivity=0.2
     ).rotation_euler.z = 0.5
     props.shape("TORUS", (2.2, 2.8, 1.1), 0.85, color=(1, 0.7, 0.25), metallic=1, thickness=0.3).rotation_euler = (
         1.57,

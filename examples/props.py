@@ -7,6 +7,7 @@ import bpy
 from mathutils import Vector
 
 from ..raymarch_addon import compat
+from ..raymarch_addon.core.environment import studio_sky
 from ..raymarch_addon.ui.presets import ROOT, SUBDIRECTORY
 
 
@@ -36,6 +37,18 @@ def set_stage(
         link("Sun", assign(bpy.data.lights.new("Sun", "SUN"), energy=sun, angle=0.25), (4, -5, 9), (0, 0, 0))
     scene.world = bpy.data.worlds.new("World")
     compat.ensure_node_tree(scene.world).nodes["Background"].inputs["Color"].default_value = (*sky, 1)
+
+
+def light_like_a_studio(strength: float) -> None:
+    """Gives the world a picture, so that mirrors have something to show."""
+    picture = studio_sky().picture
+    tree = bpy.context.scene.world.node_tree
+    texture = tree.nodes.new("ShaderNodeTexEnvironment")
+    texture.image = bpy.data.images.new("Studio", picture.shape[1], picture.shape[0], float_buffer=True)
+    texture.image.pixels.foreach_set(picture.ravel())
+    texture.image.pack()
+    tree.links.new(texture.outputs["Color"], tree.nodes["Background"].inputs["Color"])
+    tree.nodes["Background"].inputs["Strength"].default_value = strength
 
 
 def paint(item: Any, color: Sequence[float]) -> Any:

@@ -103,7 +103,7 @@ def write():
     bpy.ops.raymarch.enable_render()
     np.save(DATA / "format_1.npy", stage.render().astype("f2"))
     scene.render.filepath = "//"
-    bpy.ops.wm.save_as_mainfile(filepath=str(DATA / "format_1.blend"), compress=True)
+    bpy.data.libraries.write(str(DATA / "format_1.blend"), set(bpy.data.scenes), compress=True)
     (DATA / "format_1.json").write_text(json.dumps(snapshot(scene), separators=(",", ":")) + "\n")
 
 

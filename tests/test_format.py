@@ -21,7 +21,7 @@ def assert_within(saved, loaded, path=""):
 
 def test_format_1_keeps_its_values_and_its_picture():
     bpy.ops.wm.open_mainfile(filepath=str(DATA / "format_1.blend"))
-    scene = bpy.context.scene
+    scene = bpy.context.window.scene = bpy.data.scenes["Scene"]
     assert_within(json.loads((DATA / "format_1.json").read_text()), snapshot(scene))
     assert stage.differing(stage.render(), np.load(DATA / "format_1.npy"), 0.03) < 0.005
     scene.render.engine = "CYCLES"

@@ -47,7 +47,7 @@ def state(scene):
 )
 def test_frames_show_the_effect_as_f12_does(shot, tmp_path, overlays, shading, transform):
     space, _ = viewport()
-    space.overlay.show_overlays, space.shading.type = overlays, shading
+    space.overlay.show_overlays, space.shading.type, space.overlay.show_axis_x = overlays, shading, False
     stage.assign(shot.view_settings, view_transform=transform, exposure=0.7 * (shading == "RENDERED"))
     shot.render.dither_intensity = 0
     bpy.context.view_layer.update()

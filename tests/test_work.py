@@ -27,7 +27,7 @@ def test_mixed_shapes_in_groups(scene):
 
 def test_a_lone_sphere_takes_one_step(scene):
     measured = counts.measure(small(scenes.spheres(scenes.few_spheres(1))))
-    assert measured["steps"] < 1.5 * measured["cover"]
+    assert measured["steps"] == pytest.approx(measured["cover"], rel=0.05)
 
 
 @pytest.mark.parametrize(("count", "reach", "most"), [(10, 1e4, 4), (1000, 0.41, 7)])

@@ -52,6 +52,10 @@ class Program:
     def is_reflective(self) -> bool:
         return bool(self.materials[:, 0, 3].any() or self.materials[:, 1, 1].any())
 
+    @property
+    def is_all_balls(self) -> bool:
+        return bool((self.entries.astype(int) & Entry.BALL.value).all())
+
     def owner_of(self, node: int) -> int:
         return int(self.materials[node, 2, 1])
 

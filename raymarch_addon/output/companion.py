@@ -50,6 +50,7 @@ def create(main: Any, layer_pass: str = LAYER_PASS) -> Any:
     lens: Any = bpy.data.cameras.new(companion.name)
     lens.clip_start, lens.clip_end = 1e-4, 2e-4
     companion.camera = bpy.data.objects.new(companion.name, lens)
+    companion.collection.objects.link(companion.camera)
     companion.eevee.taa_render_samples = 1
     _copy_settings(main, companion)
     companion.view_layers[0].update_render_passes()

@@ -65,7 +65,9 @@ class Shot:
         self.problems = frame.problems
         raise_fatal(self.problems)
         if not shutter:
-            self._moments = [] if frame.is_blank else [_moment(reader, depsgraph, scene, camera, purpose)] * len(self._plan)
+            self._moments = (
+                [] if frame.is_blank else [_moment(reader, depsgraph, scene, camera, purpose)] * len(self._plan)
+            )
             return
         now = depsgraph.scene_eval.frame_current, depsgraph.scene_eval.frame_subframe
         opens = sum(now) + _SHUTTER_OPENS[evaluated.render.motion_blur_position] * shutter

@@ -16,6 +16,8 @@ _DENSE_CELLS = sum(side**3 for side in _DENSE_SIDES)
 _SPARSE_LEVELS = 12
 _UNSPLIT_ENTRIES = 4
 _SIDE_PER_DETAIL = 0.3
+_ENTRIES_PER_NODE = 2048
+_FAMILIES_PER_NODE = 24
 # Indices are stored in floats, which count exactly up to 2 ** 24.
 _MOST_ENTRIES = 2**24
 _MOST_FAMILIES = 2**19
@@ -76,10 +78,12 @@ class Pruner:
             **uniforms,
             "t_entries": uniforms["t_lists"],
             "u_count": len(entries),
-            "u_program_length": len(program.entries),
+            "u_root_count": len(program.entries) * (-1 if program.is_all_balls else 1),
             "u_splitting": (_UNSPLIT_ENTRIES, _SIDE_PER_DETAIL, reach),
         }
-        self._entries = max(self._entries, 2 * len(entries))
+        # A first guess that usually suffices, since each time that the pools grow, pruning starts again.
+        self._entries = _grown(self._entries, _ENTRIES_PER_NODE * len(entries), _MOST_ENTRIES)
+        self._families = _grown(self._families, _FAMILIES_PER_NODE * len(entries), _MOST_FAMILIES)
         while True:
             used, families = self._prune(values, cube)
             grown = (_grown(self._entries, used, _MOST_ENTRIES), _grown(self._families, families, _MOST_FAMILIES))

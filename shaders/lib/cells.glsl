@@ -1,6 +1,7 @@
 // Finds a point's cell in the tree that passes/prune.glsl builds.
 //
-// A cell's texel: first entry of its list, their count, distance at its centre, first of eight children.
+// A cell's texel: first entry of its list, their count (negative if all are balls), the distance at
+// its centre, and the first of its eight children.
 
 #include "lib/common.glsl"
 
@@ -14,6 +15,7 @@ uniform vec3 u_camera;        // in the program's space
 struct Cell {
   int first;
   int count;
+  bool is_all_balls;
   vec3 centre;
   float half_size;  // 0 beyond the cube
   float value;      // the distance at the centre
@@ -29,6 +31,7 @@ Cell find_cell(vec3 point)
   Cell cell;
   cell.first = int(u_outside_list.x);
   cell.count = int(u_outside_list.y);
+  cell.is_all_balls = false;
   cell.centre = vec3(0.0);
   cell.half_size = 0.0;
   cell.value = 0.0;
@@ -46,7 +49,8 @@ Cell find_cell(vec3 point)
     texel = table_texel(t_cells, int(texel.w + dot(upper, vec3(1.0, 2.0, 4.0))));
   }
   cell.first = int(texel.x);
-  cell.count = int(texel.y);
+  cell.count = int(abs(texel.y));
+  cell.is_all_balls = texel.y < 0.0;
   cell.value = texel.z;
   return cell;
 }

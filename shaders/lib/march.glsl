@@ -5,106 +5,170 @@
 
 #include "lib/field.glsl"
 
-#define MAX_CELL_VISITS 1024
+#define MAX_CELL_VISITS 2048
 
 struct March {
+  vec3 origin;
+  vec3 direction;
+  vec3 inverse_direction;
+  vec2 tolerance;  // along the ray: at the origin, and its growth
   float t;
-  float side;  // 1 for a hit from outside, -1 from inside, 0 for a miss
+  float end;
+  float side;  // 1 while outside the shapes, -1 inside, 0 until that is known
+  bool has_hit;
+  vec2 previous;  // t and distance of the last sample; no distance after a leap
+  Cell cell;
+  float cell_end;
+  int lone;  // the cell's only entry, if it has just one
+  int visits;
   int steps;
   int evaluations;
 };
 
-// Where a ray crosses a sphere from the given side, or RS_FAR.
-float ball_crossing(vec4 ball, vec3 origin, vec3 direction, float side)
+March ray_march;
+
+vec3 march_point()
 {
-  float nearest = dot(ball.xyz - origin, direction);
-  vec3 miss = origin + nearest * direction - ball.xyz;
-  float squared = ball.w * ball.w - dot(miss, miss);
-  return squared < 0.0 || nearest + sqrt(squared) < 0.0 ? RS_FAR : nearest - side * sqrt(squared);
+  return ray_march.origin + ray_march.t * ray_march.direction;
 }
 
-// The hit is within `tolerance.x + tolerance.y * t` of the surface, along the ray.
-March march(vec3 origin, vec3 direction, vec2 span, vec2 tolerance, int max_steps)
+float rounding_error()
 {
-  vec3 inverse_direction = safe_inverse(direction);
-  vec2 in_cube = box_span(origin, inverse_direction, vec3(u_grid.x));
-  vec2 in_bounds = box_span(origin, inverse_direction, u_bounds);
-  vec2 range = vec2(max(span.x, in_bounds.x), min(span.y, in_bounds.y));
+  return 1e-6 * (2.0 * abs(ray_march.t) + length(ray_march.origin)) + 1e-12;
+}
 
-  March result;
-  result.t = range.x;
-  result.side = 0.0;
-  result.steps = 0;
-  result.evaluations = 0;
-  Cell cell;
-  float cell_end = -RS_FAR;
-  int lone = ENTRY_NONE;
-  float side = 0.0;
-  vec2 previous = vec2(0.0);  // t and distance of the last sample; no distance after a leap
-  for (int visit = 0; visit < max_steps + MAX_CELL_VISITS && result.t <= range.y; visit++) {
-    float t = result.t;
-    vec3 point = origin + t * direction;
-    float rounding_error = 1e-6 * (abs(t) + length(point)) + 1e-12;
-    float least = max(tolerance.x + tolerance.y * abs(t), rounding_error);
-    if (t >= cell_end) {
-      cell = find_cell(point);
-      if (cell.half_size > 0.0) {
-        cell_end = t + max(box_span(point - cell.centre, inverse_direction, vec3(cell.half_size)).y, 0.0);
-      }
-      else {
-        cell_end = u_grid.x > 0.0 && in_cube.x < in_cube.y && t <= in_cube.x + least ? max(t, in_cube.x) : RS_FAR;
-      }
-      cell_end += max(rounding_error, 1e-3 * cell.half_size);
-      int was_lone = lone;
-      lone = cell.count == 1 ? list_entry(cell.first) : ENTRY_NONE;
-      previous.y = entry_is(lone, ENTRY_CONVEX) && lone != was_lone ? 0.0 : previous.y;
-      if (cell.count == 0 || is_clear_of_surface(cell)) {
-        side = side == 0.0 ? (cell.value < 0.0 ? -1.0 : 1.0) : side;
-        result.t = max(cell_end, t + known_clearance(cell, point));
-        previous.y = 0.0;
-        continue;
-      }
+void learn_side(float value)
+{
+  ray_march.side = ray_march.side != 0.0 ? ray_march.side : value < 0.0 ? -1.0 : 1.0;
+}
+
+// Leaps over empty cells. Says whether the ray is still going.
+bool reach_surface_cell()
+{
+  while (ray_march.t >= ray_march.cell_end && ray_march.t <= ray_march.end && !ray_march.has_hit) {
+    vec3 point = march_point();
+    Cell cell = find_cell(point);
+    bool is_beyond = cell.half_size == 0.0;
+    vec2 span = box_span(point - cell.centre, ray_march.inverse_direction, vec3(is_beyond ? u_grid.x : cell.half_size));
+    float ahead = !is_beyond ? span.y : span.x < span.y && span.y > rounding_error() ? span.x : RS_FAR;
+    ray_march.cell = cell;
+    ray_march.cell_end = ray_march.t + max(ahead, 0.0) + max(rounding_error(), 1e-3 * cell.half_size);
+    if (cell.count == 0 || is_clear_of_surface(cell)) {
+      learn_side(cell.value);
+      ray_march.t = max(ray_march.cell_end, ray_march.t + known_clearance(cell, point));
+      ray_march.t = ++ray_march.visits < MAX_CELL_VISITS ? ray_march.t : RS_FAR;
+      ray_march.previous.y = 0.0;
     }
+    else {
+      int lone = cell.count == 1 ? list_entry(cell.first) : ENTRY_NONE;
+      // The secant through a convex shape's distances must not use another shape's.
+      ray_march.previous.y = entry_is(lone, ENTRY_CONVEX) && lone != ray_march.lone ? 0.0 : ray_march.previous.y;
+      ray_march.lone = lone;
+    }
+  }
+  return ray_march.t <= ray_march.end && !ray_march.has_hit;
+}
 
-    result.steps++;
-    if (entry_is(lone, ENTRY_BALL)) {
-      vec4 ball = node_texel(lone, 0);
-      side = side == 0.0 ? (ball_distance(ball, point) < 0.0 ? -1.0 : 1.0) : side;
-      float crossing = t + ball_crossing(ball, point, direction, side);
-      result.evaluations++;
-      result.t = min(crossing, cell_end);
-      previous.y = 0.0;
-      if (crossing < cell_end) {
-        result.side = side;
+// Ends the ray or moves it on, given the distance here, and a stretch ahead that is known to be clear.
+void take_step(float signed_value, float clear, int max_steps)
+{
+  learn_side(signed_value);
+  float t = ray_march.t;
+  float value = signed_value * ray_march.side;
+  float least = max(ray_march.tolerance.x + ray_march.tolerance.y * abs(t), rounding_error());
+  bool has_slope = ray_march.previous.y > 0.0;
+  float to_surface = value / max(has_slope ? (ray_march.previous.y - value) / (t - ray_march.previous.x) : 1.0, 1e-12);
+  ray_march.evaluations += ray_march.cell.count;
+  ray_march.previous = vec2(t, value);
+  ray_march.has_hit = value <= 0.0 || (has_slope && to_surface < least);
+  if (++ray_march.steps >= max_steps && !ray_march.has_hit) {
+    // A ray that runs out of steps while it skims a surface counts as a hit: a hole would look worse.
+    ray_march.has_hit = value < 16.0 * least;
+    ray_march.t = ray_march.has_hit ? t : RS_FAR;
+    return;
+  }
+  // Distance to a convex shape is convex along a ray, so there the secant never overshoots.
+  float leap = entry_is(ray_march.lone, ENTRY_CONVEX) ? to_surface : clear;
+  float stride = max(value, ray_march.side > 0.0 ? min(leap, ray_march.cell_end - t) : 0.0) + least;
+  float limit = ray_march.cell.half_size > 0.0 ? RS_FAR : ray_march.cell_end;
+  ray_march.t = ray_march.has_hit ? t + to_surface : min(t + stride, limit);
+}
+
+// The ray-sphere quadratic gives the hit in one step.
+void cross_lone_ball()
+{
+  vec4 ball = node_texel(ray_march.lone, 0);
+  vec3 point = march_point();
+  learn_side(ball_distance(ball, point));
+  float nearest = dot(ball.xyz - point, ray_march.direction);
+  vec3 miss = point + nearest * ray_march.direction - ball.xyz;
+  float squared = ball.w * ball.w - dot(miss, miss);
+  float half_chord = sqrt(max(squared, 0.0));
+  float crossing = squared < 0.0 || nearest + half_chord < 0.0 ? RS_FAR : nearest - ray_march.side * half_chord;
+  ray_march.has_hit = ray_march.t + crossing < ray_march.cell_end;
+  ray_march.t = min(ray_march.t + crossing, ray_march.cell_end);
+  ray_march.previous.y = 0.0;
+  ray_march.steps += int(ray_march.has_hit);  // leaving the cell is no step: it takes no sample
+  ray_march.evaluations++;
+}
+
+// Each sphere's distance stays above its tangent along the ray, and a blend of tangents is concave. So the
+// chord of that blend, from here to the cell's end, stays below the true distance, and its root is a safe step.
+void step_among_balls(int max_steps)
+{
+  vec3 point = march_point();
+  float rest = ray_march.cell_end - ray_march.t;
+  float here = RS_FAR;
+  float there = RS_FAR;
+  for (int next = ray_march.cell.first; next < ray_march.cell.first + ray_march.cell.count; next++) {
+    int entry = list_entry(next);
+    vec4 ball = node_texel(entry, 0);
+    float blend = node_texel(entry, 1).x;
+    float operand = ball_distance(ball, point);
+    float slope = dot(point - ball.xyz, ray_march.direction) / max(operand + ball.w, 1e-20);
+    here = blended_min(here, operand, blend, false).x;
+    there = blended_min(there, operand + slope * rest, blend, false).x;
+  }
+  take_step(here, there > 0.0 ? rest : rest * here / max(here - there, 1e-30), max_steps);
+}
+
+// Leaves the result in `ray_march`.
+void march(vec3 origin, vec3 direction, vec2 span, vec2 tolerance, int max_steps)
+{
+  ray_march.origin = origin;
+  ray_march.direction = direction;
+  ray_march.inverse_direction = safe_inverse(direction);
+  ray_march.tolerance = tolerance;
+  vec2 in_bounds = box_span(origin, ray_march.inverse_direction, u_bounds);
+  ray_march.t = max(span.x, in_bounds.x);
+  ray_march.end = min(span.y, in_bounds.y);
+  ray_march.side = 0.0;
+  ray_march.has_hit = false;
+  ray_march.previous = vec2(0.0);
+  ray_march.cell_end = -RS_FAR;
+  ray_march.lone = ENTRY_NONE;
+  ray_march.visits = 0;
+  ray_march.steps = 0;
+  ray_march.evaluations = 0;
+  while (true) {
+    // Nested, so that neighbouring rays do the same kind of work at the same time.
+    bool is_going;
+    while (true) {
+      is_going = reach_surface_cell();
+      if (!is_going || !ray_march.cell.is_all_balls) {
         break;
       }
-      continue;
+      if (ray_march.cell.count == 1) {
+        cross_lone_ball();
+      }
+      else {
+        step_among_balls(max_steps);
+      }
     }
-
-    float value = field_distance(cell, point);
-    result.evaluations += cell.count;
-    side = side == 0.0 ? (value < 0.0 ? -1.0 : 1.0) : side;
-    value *= side;
-    float fall = previous.y > 0.0 ? (previous.y - value) / (t - previous.x) : 1.0;
-    float to_surface = value / max(fall, 1e-12);
-    bool out_of_steps = result.steps >= max_steps;
-    // A ray that runs out of steps while it skims a surface counts as a hit: a hole would look worse.
-    if (value <= 0.0 || (previous.y > 0.0 && to_surface < 0.5 * least) || (out_of_steps && value < 16.0 * least)) {
-      result.t = out_of_steps ? t : t + to_surface;
-      result.side = side;
+    if (!is_going) {
       break;
     }
-    if (out_of_steps) {
-      break;
-    }
-    float stride = value + least;
-    if (entry_is(lone, ENTRY_CONVEX) && side > 0.0) {
-      // Distance to a convex shape is convex along a ray, so the secant never overshoots.
-      stride = max(stride, min(to_surface, cell_end - t));
-    }
-    result.t = cell.half_size > 0.0 ? t + stride : min(t + stride, cell_end);
-    previous = vec2(t, value);
+    take_step(field_distance(ray_march.cell, march_point()), 0.0, max_steps);
   }
-  result.side = result.t <= range.y ? result.side : 0.0;
-  return result;
+  ray_march.side = ray_march.has_hit && ray_march.t <= ray_march.end ? ray_march.side : 0.0;
 }

@@ -13,12 +13,13 @@ uniform vec3 u_level;     // first cell, number of cells, half a cell's side
 uniform vec3 u_dense;     // cells along a side (0 on sparse levels), the parents' first cell and their side
 uniform vec3 u_capacity;  // entries, families, the first sparse cell
 uniform vec3 u_splitting; // the most entries that a cell keeps unsplit, smallest side per detail, exact reach
-uniform int u_program_length;
+uniform int u_root_count;  // negative if all are balls
 
 struct Pruned {
   float value;
   float detail;
   int count;
+  int first_other;  // the position of the first entry that is no ball
   int begin;      // the last outermost operand that hides all before it
   int dissolved;  // the closing entry of that operand, if it is a group that need not stay one
 };
@@ -50,6 +51,7 @@ Pruned prune(vec3 centre, float cell_radius, int begin, int end, int dissolved, 
   kept.value = RS_FAR;
   kept.detail = RS_FAR;
   kept.count = 0;
+  kept.first_other = end;
   kept.begin = begin;
   kept.dissolved = -1;
 
@@ -67,6 +69,7 @@ Pruned prune(vec3 centre, float cell_radius, int begin, int end, int dissolved, 
         }
         kept.detail = kept.count == 0 ? join.y : min(kept.detail, join.y);
         kept.value = blended_min(kept.value, operand, join.x, false).x;
+        kept.first_other = kept.count <= kept.first_other ? end : kept.first_other;
         write_entry(target, capacity, kept.count++, entry);
       }
       next++;
@@ -78,6 +81,7 @@ Pruned prune(vec3 centre, float cell_radius, int begin, int end, int dissolved, 
     outermost = depth == 0 ? next : outermost;
     if (entry_is(entry, ENTRY_OPEN)) {
       kept.count = entry_is(entry, ENTRY_START) ? base : kept.count;
+      kept.first_other = min(kept.first_other, kept.count);
       write_entry(target, capacity, kept.count++, entry);
       outer[depth] = vec4(point, kept.value);
       outer_base[depth++] = base;
@@ -136,6 +140,7 @@ Pruned prune(vec3 centre, float cell_radius, int begin, int end, int dissolved, 
     else if (starts) {
       kept.count = base;
     }
+    kept.first_other = min(kept.first_other, kept.count);
     write_entry(target, capacity, kept.count++, entry);
   }
   return kept;
@@ -151,7 +156,7 @@ void main()
   float half_size = u_level.z;
   ivec3 octant = ivec3(index, index >> 1, index >> 2) & 1;
   vec3 centre;
-  vec4 parent = vec4(0.0, float(u_program_length), 0.0, 0.0);
+  vec4 parent = vec4(0.0, float(u_root_count), 0.0, 0.0);
   if (u_dense.x > 0.0) {
     // Neighbouring invocations take siblings, so that they run through the same list together.
     int side = int(u_dense.x);
@@ -176,7 +181,7 @@ void main()
   bool splits = false;
   if (abs(texel.z) <= reach) {
     int begin = int(parent.x);
-    int end = begin + int(parent.y);
+    int end = begin + int(abs(parent.y));
     int dissolved = -1;
     int target = 0;
     int capacity = 0;
@@ -184,12 +189,13 @@ void main()
     while (true) {
       Pruned kept = prune(centre, radius, begin, end, dissolved, target, capacity);
       if (capacity > 0) {
+        texel.y *= kept.first_other >= kept.count ? -1.0 : 1.0;
         break;
       }
       texel.z = kept.value;
       splits = abs(kept.value) <= radius && kept.count > int(u_splitting.x) &&
                2.0 * half_size > kept.detail * u_splitting.y;
-      if (abs(kept.value) > reach || kept.count == int(parent.y)) {
+      if (abs(kept.value) > reach || kept.count == end - begin) {
         break;
       }
       target = int(imageAtomicAdd(i_counters, ivec2(0, 0), uint(kept.count)));

@@ -68,6 +68,8 @@ vec4 with_ring(vec4 below, int ring, vec4 point, Patch surface)
     cover += added;
   }
   if (anchoring.w >= 0.0 && reach * max(cover, wake) > 0.0) {
+    // A face that is turned away is hidden outright: the map would draw its edge in steps.
+    reach *= soft_step(-0.15, -0.05, -dot(surface.normal, offset) / max(length(offset), 1e-20));
     reach *= map_visibility(int(anchoring.w), true, point.xyz, surface.normal, 1);
   }
   revealed = max(revealed, wake * reach);

@@ -14,13 +14,12 @@ void main()
 {
   Ray ray = pixel_ray(ivec2(gl_FragCoord.xy));
   vec2 span = vec2(u_span.x * ray.per_depth, ray.exists ? min(u_span.y * ray.per_depth, u_span.z) : -1.0);
-  March hit;
   for (int attempt = 0; attempt < 2; attempt++) {
-    hit = march(ray.origin + u_camera, ray.direction, span, ray.footprint * u_tolerance, u_max_steps);
-    if (hit.side >= 0.0 || hit.t > u_clearance) {
+    march(ray.origin + u_camera, ray.direction, span, ray.footprint * u_tolerance, u_max_steps);
+    if (ray_march.side >= 0.0 || ray_march.t > u_clearance) {
       break;
     }
-    span.x = hit.t + 2.0 * footprint_at(ray, hit.t);
+    span.x = ray_march.t + 2.0 * footprint_at(ray, ray_march.t);
   }
-  o_hit = vec4(hit.t, hit.side, float(hit.steps), float(hit.evaluations));
+  o_hit = vec4(ray_march.t, ray_march.side, float(ray_march.steps), float(ray_march.evaluations));
 }

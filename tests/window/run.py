@@ -52,7 +52,10 @@ class OnMainThread:
 
 
 def run(plugin):
-    code = pytest.main([str(HERE), "--noconftest", "-p", "no:faulthandler", "-rN", "--tb=short", *checkout.arguments()], plugins=[plugin])
+    code = pytest.main(
+        [str(HERE), "--noconftest", "-p", "no:faulthandler", "-rN", "--tb=short", *checkout.arguments()],
+        plugins=[plugin],
+    )
     sys.stdout.flush()
     os._exit(code)
 
