@@ -90,7 +90,8 @@ def scaling(_balls):
         results.append((interfaces.render(scene), counts.measure(scene)))
     (small, few_counts), (large, many_counts) = results
     covers = f"covering {few_counts['cover']:.0%} and {many_counts['cover']:.0%}"
-    result = f"F12 **{large / small:.2g}x** ({ms(large)} against {ms(small)}), {covers}; {many_counts['GPU bytes'] / 1e6:.0f} MB"
+    memory = f"{many_counts['GPU bytes'] / 1e6:.0f} MB"
+    result = f"F12 **{large / small:.2g}x** ({ms(large)} against {ms(small)}), {covers}; {memory}"
     yield "10,000 spheres against 1,000", "at most 3x; under 512 MB", result
 
 
@@ -242,7 +243,8 @@ def meshing(balls, voxel=0.008):
         times.append(seconds(lambda: bpy.ops.raymarch.convert_to_mesh(voxel_size=voxel)))
     scenes.fresh()
     metaballs, volume = _evaluated(_as_metaballs(balls, voxel)), _evaluated(_as_volume(balls, voxel))
-    result = f"**{min(metaballs, volume) / times[1]:.2g}x** ({ms(times[1])}; metaballs {ms(metaballs)}, Geometry Nodes {ms(volume)})"
+    theirs = f"metaballs {ms(metaballs)}, Geometry Nodes {ms(volume)}"
+    result = f"**{min(metaballs, volume) / times[1]:.2g}x** ({ms(times[1])}; {theirs})"
     yield f"Meshing the spheres at {voxel}", "2x the faster of Blender's", result
 
 

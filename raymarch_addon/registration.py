@@ -6,7 +6,7 @@ import bpy
 
 from .output import engine, handlers
 from .output.overlay import overlay
-from .scene import properties
+from .scene import frame_range, properties
 from .ui import add, arrange, examples, gizmos, meshing, panels, picking, presets, pulses, rendering, shape_list, timing
 from .ui.preferences import RaymarchPreferences
 
@@ -27,7 +27,7 @@ _MODULES = (
 )
 _CLASSES = (RaymarchPreferences, engine.RaymarchEngine, *(kind for module in _MODULES for kind in module.CLASSES))
 _MENU_ENTRIES = (("VIEW3D_MT_add", add.add_menu_entry), ("VIEW3D_MT_view", rendering.view_menu_entry))
-_HANDLERS = (*properties.HANDLERS, *handlers.HANDLERS)
+_HANDLERS = (*properties.HANDLERS, *frame_range.HANDLERS, *handlers.HANDLERS)
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(_CLASSES)
 
 

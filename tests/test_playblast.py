@@ -14,6 +14,7 @@ def shot(scene, tmp_path):
     scene.render.filepath = str(tmp_path / "blast_")
     stage.cube((0, -1, -1), 0.8)
     stage.key(stage.shape(color=(1, 0.2, 0)), "location", {3: (-1.5, 0, 0), 5: (1.5, 0, 0)})
+    stage.select()
     return scene
 
 
@@ -47,7 +48,7 @@ def state(scene):
 )
 def test_frames_show_the_effect_as_f12_does(shot, tmp_path, overlays, shading, transform):
     space, _ = viewport()
-    space.overlay.show_overlays, space.shading.type, space.overlay.show_axis_x = overlays, shading, False
+    space.overlay.show_overlays, space.shading.type = overlays, shading
     stage.assign(shot.view_settings, view_transform=transform, exposure=0.7 * (shading == "RENDERED"))
     shot.render.dither_intensity = 0
     bpy.context.view_layer.update()

@@ -59,8 +59,7 @@ def archive(tmp_path_factory):
 @pytest.fixture(scope="module")
 def profile(tmp_path_factory, archive):
     folder = tmp_path_factory.mktemp("profile")
-    install = f"bpy.ops.extensions.package_install_files(filepath={str(archive)!r}, repo='user_default', enable_on_install=True)"
-    blender(folder, f"{install}\nbpy.ops.wm.save_userpref()")
+    blender(folder, f"bpy.ops.extensions.package_install_files(filepath={str(archive)!r}, repo='user_default')")
     return folder
 
 

@@ -41,9 +41,9 @@ def test_version_differences_stay_in_compat():
 
 
 METAL_WORDS = """half constant device thread threadgroup kernel vertex fragment st equal sampler texture patch
-alignas alignof and asm auto catch char class compl decltype delete double enum explicit export extern friend goto inline
-long mutable namespace new not operator or private protected public register short signed sizeof static template this throw
-try typedef typename union unsigned using virtual volatile xor"""
+alignas alignof and asm auto catch char class compl decltype delete double enum explicit export extern friend goto
+inline long mutable namespace new not operator or private protected public register short signed sizeof
+static template this throw try typedef typename union unsigned using virtual volatile xor"""
 TYPE = r"(?:void|float|int|uint|bool|[iub]?vec[234]|mat[34]|[A-Z][a-z]\w*)"
 
 

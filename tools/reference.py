@@ -34,9 +34,8 @@ def _settings(title: str, group: Any) -> list[str]:
         if setting.identifier not in _INTERNAL:
             items = [f"<br>`{item.identifier}`: {item.description}" for item in getattr(setting, "enum_items", ())]
             keys = "yes" if setting.is_animatable and setting.type != "POINTER" else ""
-            lines.append(
-                f"| `{setting.identifier}` | {setting.name} | {_default(setting)} | {keys} | {setting.description}{''.join(items)} |"
-            )
+            meaning = setting.description + "".join(items)
+            lines.append(f"| `{setting.identifier}` | {setting.name} | {_default(setting)} | {keys} | {meaning} |")
     return [*lines, ""]
 
 

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from functools import cache
 from typing import Any
 
 import bpy
@@ -69,6 +70,15 @@ def forget_file(*_arguments: object) -> None:
 @persistent
 def _before_render(scene: Any, *_arguments: object) -> None:
     companion.follow(scene)
+    layer = companion.node_of(scene, "layer")
+    if bpy.app.background and (scene.render.engine == companion.ENGINE or (layer and layer.type == "R_LAYERS")):
+        _announce_gpu()
+
+
+@cache
+def _announce_gpu() -> None:
+    """Without a GPU context Blender aborts before any add-on can object, so the reason must come first."""
+    print("Raymarch & Sonar needs a GPU context to render. If Blender aborts below, this machine has none.", flush=True)
 
 
 def tick() -> float:

@@ -8,6 +8,7 @@ from .. import compat
 from ..core import pulses
 from ..core.arrays import Array
 from .animation import curve_in, playing_strips, plays_own_action
+from .frame_range import shot_range
 from .properties import settings_of
 from .values import column
 
@@ -34,7 +35,8 @@ def read_trains(emitter: Any, scene: Any) -> Array:
 
 def loop_of(scene: Any) -> tuple[int, int]:
     """The first frame and the length."""
-    return scene.frame_start, scene.frame_end - scene.frame_start + 1
+    start, end = shot_range(scene)
+    return start, end - start + 1
 
 
 def _keys(user: Any) -> Array:

@@ -11,6 +11,7 @@ from ..core.odometer import Looped, Odometer, Steady, Varying
 from .animation import curve_in, playing_strips, plays_own_action
 from .changes import uid_of
 from .firing import loop_of
+from .frame_range import shot_range
 from .history import Question, history
 from .properties import settings_of
 from .values import finite_setting
@@ -49,7 +50,7 @@ def _unlooped(owner: Any, scene: Any, setting: str) -> Odometer:
     strips = [strip for strip in playing_strips(animation) if curve_in(compat.fcurves_of(strip), path)]
     curve = curve_in(compat.fcurves_of(animation), path) if plays_own_action(animation) else None
     if curve_in(animation.drivers, path):
-        return _evaluated(owner, scene, setting, current, (scene.frame_start, scene.frame_end))
+        return _evaluated(owner, scene, setting, current, shot_range(scene))
     if strips or (curve and animation.action_influence < 1):
         ends = [frame for strip in strips for frame in (strip.frame_start - 1, strip.frame_end + 1)]
         ends += curve.range() if curve else ()
