@@ -1,6 +1,7 @@
 """Everything that the add-on adds to Blender, in one place, so that all of it is taken away again."""
 
 import atexit
+from typing import Any
 
 import bpy
 
@@ -21,14 +22,26 @@ _MODULES = (
     rendering,
     meshing,
     examples,
-    gizmos,
     shape_list,
     panels,
 )
-_CLASSES = (RaymarchPreferences, engine.RaymarchEngine, *(kind for module in _MODULES for kind in module.CLASSES))
+_CLASSES: tuple[Any, ...] = (
+    RaymarchPreferences,
+    engine.RaymarchEngine,
+    *(kind for module in _MODULES for kind in module.CLASSES),
+)
+if not bpy.app.background:  # there a gizmo is never really unregistered, and the bpy module crashes on exit
+    _CLASSES += gizmos.CLASSES
 _MENU_ENTRIES = (("VIEW3D_MT_add", add.add_menu_entry), ("VIEW3D_MT_view", rendering.view_menu_entry))
 _HANDLERS = (*properties.HANDLERS, *frame_range.HANDLERS, *handlers.HANDLERS)
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(_CLASSES)
+
+
+def _let_bpy_exit() -> None:
+    """The bpy module hangs or crashes on exit while anything of ours still refers to it."""
+    unregister()
+    for group in properties.CLASSES:
+        group.__annotations__.clear()  # 4.2 never frees these classes, whose callbacks do
 
 
 def register() -> None:
@@ -44,17 +57,14 @@ def register() -> None:
     for event, handler in _HANDLERS:
         getattr(bpy.app.handlers, event).append(handler)
     if not bpy.app.binary_path:
-        atexit.register(unregister)  # the bpy module hangs on exit while any class is still registered
+        atexit.register(_let_bpy_exit)
     if not bpy.app.background:
-        overlay.start()
-        bpy.app.timers.register(handlers.tick, persistent=True)
+        overlay.start(handlers.tick)
 
 
 def unregister() -> None:
-    atexit.unregister(unregister)
+    atexit.unregister(_let_bpy_exit)
     if not bpy.app.background:
-        if bpy.app.timers.is_registered(handlers.tick):
-            bpy.app.timers.unregister(handlers.tick)
         overlay.stop()
     overlay.shaders.clear()
     for event, handler in _HANDLERS:

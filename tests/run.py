@@ -11,4 +11,4 @@ import checkout  # noqa: E402
 
 arguments = checkout.arguments()
 has_paths = any(argument.startswith("tests/") for argument in arguments)
-sys.exit(pytest.main(arguments if has_paths else [str(TESTS), *arguments]))
+sys.exit(pytest.main(["--tb=short", *([] if has_paths else [str(TESTS)]), *arguments]))

@@ -66,6 +66,7 @@ def test_frames_show_the_effect_as_f12_does(shot, tmp_path, overlays, shading, t
         assert (opaque != mostly_red).mean() < 0.005
 
 
+@pytest.mark.skipif(not bpy.app.build_options.audaspace, reason="the 4.2 wheel is built without audio")
 def test_video_with_sound(shot, tmp_path):
     import aud
 

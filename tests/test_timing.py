@@ -330,6 +330,7 @@ def test_contacts_take_their_strength_from_speed(scene):
     assert rings_at(100)["strength"] == pytest.approx([1, 0.5, 0.75], abs=1e-3)
 
 
+@pytest.mark.skipif(not bpy.app.build_options.audaspace, reason="the 4.2 wheel is built without audio")
 def test_pulses_from_sound(scene, tmp_path):
     time = np.arange(3 * 22050) / 22050
     samples = np.random.default_rng(0).normal(0, 0.003, len(time)) + 0.05 * np.sin(900 * time) * np.minimum(time, 1)

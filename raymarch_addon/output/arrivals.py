@@ -23,7 +23,7 @@ _SHAPE_VOXELS = 48
 def true_odometer(emitter: Any, scene: Any) -> Odometer:
     history.catch_up(scene)
     read_odometer(emitter, scene)
-    history.settle()
+    history.work()
     return read_odometer(emitter, scene)
 
 

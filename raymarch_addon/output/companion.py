@@ -54,7 +54,16 @@ def create(main: Any, layer_pass: str = LAYER_PASS) -> Any:
     companion.eevee.taa_render_samples = 1
     _copy_settings(main, companion)
     companion.view_layers[0].update_render_passes()
+    sync_layers()
     return companion
+
+
+def sync_layers() -> None:
+    """Blender 5.2 crashes if a compositor node draws a scene into a depsgraph while its layers are out of date."""
+    for scene in bpy.data.scenes:
+        if main := main_of(scene):
+            for layer in (*scene.view_layers, *main.view_layers):
+                _ = layer.objects.active  # reading this brings them up to date
 
 
 def remove(companion: Any) -> None:

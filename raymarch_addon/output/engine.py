@@ -50,8 +50,8 @@ class RaymarchEngine(bpy.types.RenderEngine):
         for name, (channels, socket, _, _) in ({"Combined": _WHOLE_LAYER} | _passes_of(scene)).items():
             self.register_pass(scene, renderlayer, name, len(channels), channels, socket)  # type: ignore[arg-type]
 
-    def update(self, _data: Any = None, depsgraph: Any = None) -> None:
-        """Reading may wait for the main thread. In `render` that would deadlock, since it holds the GPU."""
+    def update(self, _data: Any = None, depsgraph: Any = None) -> None:  # type: ignore[override]
+        """Blender keeps its data still during this call."""
         self._shot: Shot | Exception | None
         try:
             self._shot = self._read(depsgraph)

@@ -32,6 +32,11 @@ def _is_ours_to_follow(scene: Any, depsgraph: Any) -> bool:
 
 
 @persistent
+def _will_evaluate(*_arguments: object) -> None:
+    companion.sync_layers()
+
+
+@persistent
 def _edited(scene: Any, depsgraph: Any) -> None:
     if _is_ours_to_follow(scene, depsgraph):
         _Clock.last_edit = time.perf_counter()
@@ -44,6 +49,7 @@ def _edited(scene: Any, depsgraph: Any) -> None:
 def _frame_will_change(scene: Any, *_arguments: object) -> None:
     if not is_scratch(scene) and threading.current_thread() is threading.main_thread():
         changes.record_pending_edits(scene)
+        companion.sync_layers()
 
 
 @persistent
@@ -81,19 +87,16 @@ def _announce_gpu() -> None:
     print("Raymarch & Sonar needs a GPU context to render. If Blender aborts below, this machine has none.", flush=True)
 
 
-def tick() -> float:
-    """A render's thread cannot safely register a timer, so this one always runs. Idle, it does nothing."""
+def tick() -> float | None:
+    """Runs for as long as some viewport shows the effect."""
     busy = overlay.tend()
-    rendering = bpy.app.is_job_running("RENDER")
-    if history.is_awaited:
-        history.work()
-    elif (not history.is_settled or view_tables.wanted) and not rendering:
+    if (not history.is_settled or view_tables.wanted) and not bpy.app.is_job_running("RENDER"):
         busy = True
         if time.perf_counter() - _Clock.last_edit > _QUIET and not _is_dragging():
             history.work(_SLICE)
             view_tables.work()
             redraw_viewports()
-    return _BUSY_TICK if busy else _IDLE_TICK
+    return _BUSY_TICK if busy else _IDLE_TICK if overlay.is_drawing else None
 
 
 def _is_dragging() -> bool:
@@ -104,6 +107,7 @@ def _is_dragging() -> bool:
 
 
 HANDLERS = (
+    ("depsgraph_update_pre", _will_evaluate),
     ("depsgraph_update_post", _edited),
     ("frame_change_pre", _frame_will_change),
     ("frame_change_post", _frame_changed),

@@ -1,12 +1,13 @@
 """The draw handler, and the viewports that it serves."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import bpy
 
 from ..render.shaders import Shaders
+from ..scene.history import history
 from .status import redraw_viewports, status
 from .viewport import Viewport
 
@@ -18,11 +19,19 @@ class Overlay:
         self._handle: object = None
         self._panels_are_stale = False
 
-    def start(self) -> None:
+    @property
+    def is_drawing(self) -> bool:
+        return any(viewport.renderer for _, viewport in self._viewports.values())
+
+    def start(self, timer: Callable[[], float | None]) -> None:
+        """The timer is started whenever there is something for `tend` to do."""
+        self._timer = timer
         self._handle = bpy.types.SpaceView3D.draw_handler_add(self._draw, (), "WINDOW", "POST_VIEW")
 
     def stop(self) -> None:
         bpy.types.SpaceView3D.draw_handler_remove(self._handle, "WINDOW")
+        if bpy.app.timers.is_registered(self._timer):
+            bpy.app.timers.unregister(self._timer)
 
     def forget(self) -> None:
         for region in list(self._viewports):
@@ -58,10 +67,12 @@ class Overlay:
             status.fail(error)
             self.forget()
             self._panels_are_stale = True
-            return
         if status.problems.get(context.scene.session_uid, ()) != viewport.frame.problems:
             status.problems[context.scene.session_uid] = viewport.frame.problems
             self._panels_are_stale = True
+        has_chores = viewport.renderer or self._panels_are_stale or not history.is_settled
+        if has_chores and not bpy.app.timers.is_registered(self._timer):
+            bpy.app.timers.register(self._timer)
 
     def tend(self) -> bool:
         """Redraws the views that want refining, and frees those that are gone. Says whether any still wait."""

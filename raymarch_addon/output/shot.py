@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from math import ceil, floor
+from threading import current_thread, main_thread
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from ..render.device import camera_values, own_state
 from ..render.renderer import Renderer
 from ..render.shaders import Shaders
 from ..scene.changes import frame_changes
+from ..scene.history import history
 from ..scene.properties import settings_of
 from ..scene.reader import Purpose, SceneReader
 from .views import border_of, camera_view
@@ -51,7 +53,20 @@ class Shot:
     def __init__(
         self, depsgraph: Any, scene: Any, camera: Any, purpose: Purpose, set_frame: Callable[[int, float], None]
     ) -> None:
-        reader = SceneReader()
+        now = depsgraph.scene_eval.frame_float
+
+        def depsgraph_at(frame: float) -> Any:
+            set_frame(floor(frame), frame % 1)
+            return depsgraph
+
+        def settle_in_place() -> None:
+            # In the window a render has its own thread, where it may not make a scratch scene. It may not wait
+            # for the main thread either, which can be waiting for the GPU. Usually the viewport knows all already.
+            current = depsgraph.scene_eval.frame_float
+            history.answer(scene.session_uid, depsgraph_at)
+            depsgraph_at(current)
+
+        reader = SceneReader(history.work if current_thread() is main_thread() else settle_in_place)
         evaluated = scene.evaluated_get(depsgraph)
         settings = settings_of(evaluated)
         count = settings.render_samples
@@ -69,17 +84,15 @@ class Shot:
                 [] if frame.is_blank else [_moment(reader, depsgraph, scene, camera, purpose)] * len(self._plan)
             )
             return
-        now = depsgraph.scene_eval.frame_current, depsgraph.scene_eval.frame_subframe
-        opens = sum(now) + _SHUTTER_OPENS[evaluated.render.motion_blur_position] * shutter
+        opens = now + _SHUTTER_OPENS[evaluated.render.motion_blur_position] * shutter
         self._moments = []
         try:
             for sample in self._plan:
-                time = opens + sample.moment * shutter
-                set_frame(floor(time), time % 1)
+                depsgraph_at(opens + sample.moment * shutter)
                 reader.note(frame_changes(depsgraph, detailed=True))
                 self._moments.append(_moment(reader, depsgraph, scene, camera, purpose))
         finally:
-            set_frame(*now)
+            depsgraph_at(now)
 
     def tiles(self, shaders: Shaders, proceed: Callable[[float], bool]) -> Iterator[Tile]:
         """`proceed` hears of the progress, and may stop the render."""

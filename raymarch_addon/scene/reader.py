@@ -34,7 +34,8 @@ class Purpose(NamedTuple):
 class SceneReader:
     """One for each view or render. It keeps what has not changed between reads."""
 
-    def __init__(self) -> None:
+    def __init__(self, settle: Callable[[], None] = history.work) -> None:
+        self._settle = settle
         self._watch = Watch()
         self._cast = CastReader()
         self._shapes = ShapeReader()
@@ -73,8 +74,11 @@ class SceneReader:
         try:
             cast = self._cast.read(depsgraph, changes, shown)
             frame = self._frame(cast, scene, moment, purpose)
-            while purpose.waits and not history.is_settled:
-                history.settle()
+            # Speeds come first, and decide which pulses are in flight. Then those need their anchors.
+            for _ in range(2):
+                if not purpose.waits or history.is_settled:
+                    break
+                self._settle()
                 frame = self._frame(cast, scene, moment, purpose)
         except BaseException:
             self._watch.pending.reset = True

@@ -129,7 +129,9 @@ class RAYMARCH_OT_pulses_from_sound(EmitterOperator):
         return {"RUNNING_MODAL"}
 
     def run(self, context: Any) -> None:
-        aud: Any = import_module("aud")  # not in every build of Blender
+        if not bpy.app.build_options.audaspace:
+            raise RaymarchError("this build of Blender has no audio support")
+        aud: Any = import_module("aud")
         path = bpy.path.abspath(self.filepath)
         try:
             sound = aud.Sound(path).rechannel(1)

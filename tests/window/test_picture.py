@@ -10,6 +10,8 @@ import stage
 from screen import steps
 
 from raymarch_sonar.raymarch_addon import compat
+from raymarch_sonar.raymarch_addon.output import handlers
+from raymarch_sonar.raymarch_addon.output.overlay import overlay
 
 CENTRE, COLOR = (1.2, -2, -0.3), (0.8, 0.1, 0.02)
 
@@ -218,8 +220,6 @@ def test_a_still_view_smooths_its_edges_and_then_stops_drawing():
 
 @steps
 def test_state_left_by_another_add_on_does_no_harm_and_ours_is_put_back():
-    from raymarch_sonar.raymarch_addon.output.overlay import overlay
-
     populate()
     seen = []
 
@@ -249,5 +249,5 @@ def test_state_left_by_another_add_on_does_no_harm_and_ours_is_put_back():
         yield from screen.settle()
     finally:
         bpy.types.SpaceView3D.draw_handler_remove(handle, "WINDOW")
-        overlay.start()
+        overlay.start(handlers.tick)
     assert set(seen) == {True}

@@ -40,6 +40,7 @@ def counted(work):
 @steps
 def test_playback_redoes_only_what_changes():
     assert (yield from screen.picture()).any()
+    assert not bpy.app.timers.is_registered(handlers.tick)
     assert screen.viewport().renderer is None  # nothing is allocated for a file without the effect
     populate()
     pulsing = stage.emitter((90, 0, 0), "Pulsing", mode="PULSES", range=1)
@@ -128,7 +129,8 @@ def test_f12_during_playback_equals_a_render_from_a_script(tmp_path):
     scene.render.filepath, bpy.context.preferences.view.render_display_type = str(tmp_path / "f12"), "NONE"
     yield from play(2)
     scene.frame_set(1)
-    handlers.history.forget()  # the render's thread must get its anchors from the main one
+    scene.raymarch.show_sonar = False
+    handlers.history.forget()  # the render's thread must find its anchors by itself
     bpy.ops.render.render("INVOKE_DEFAULT", write_still=True)
     while bpy.app.is_job_running("RENDER"):
         screen.area().tag_redraw()
@@ -282,6 +284,7 @@ def test_disabling_leaves_nothing_behind():
         )
 
     enabled = traces()
+    assert not enabled[2]
     for cycle in range(50):
         if cycle % 25 == 0:
             yield from screen.settle()
