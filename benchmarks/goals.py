@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager
+from pathlib import Path
 
 import bpy
 import checkout
@@ -16,6 +17,7 @@ import plain
 import scenes
 import stage
 from interfaces import seconds
+from walker import walking_rig
 
 from raymarch_sonar.raymarch_addon.scene import reader
 
@@ -107,17 +109,22 @@ def sonar(_balls):
         yield (f"{work} emitters", f"{goal}x the plain loop", f"{against(baseline, scene)}; {counts.describe(scene)}")
 
 
+@contextmanager
+def _unhandled(handlers):
+    saved = list(handlers)
+    handlers.clear()
+    yield
+    handlers.extend(saved)
+
+
 def python(balls):
     scene, kept = scenes.spheres(balls), stage.SceneReader()
-    handlers = bpy.app.handlers.frame_change_post
     frames = [1 + number % scenes.FRAMES for number in range(40)]
     with_ours = [
         seconds(lambda frame=frame: (scene.frame_set(frame), stage.read(kept).solid.geometry_key)) for frame in frames
     ]
-    saved = list(handlers)
-    handlers.clear()
-    alone = statistics.median(seconds(lambda frame=frame: scene.frame_set(frame)) for frame in frames)
-    handlers.extend(saved)
+    with _unhandled(bpy.app.handlers.frame_change_pre), _unhandled(bpy.app.handlers.frame_change_post):
+        alone = statistics.median(seconds(lambda frame=frame: scene.frame_set(frame)) for frame in frames)
     ours = statistics.median(with_ours) - alone
     yield (
         "Reading 1,000 moving empties",
@@ -139,6 +146,37 @@ def playback(_balls):
     ):
         if not bpy.app.background:
             yield f"Playback, one emitter over {work}", "at most 1.25x", _playback(scenes.heavy(kind))
+
+
+def posing(_balls):
+    scene = scenes.fresh(10)
+    scene.frame_end = 203
+    with tempfile.TemporaryDirectory() as folder:
+        rig, foot = walking_rig(Path(folder))
+    bpy.ops.mesh.primitive_uv_sphere_add(segments=200, ring_count=100, location=(0, 0, 1))
+    body = bpy.context.view_layer.objects.active
+    body.vertex_groups.new(name="Shin").add(range(len(body.data.vertices)), 1, "REPLACE")
+    body.modifiers.new("Skin", "ARMATURE").object = rig
+    stage.select(foot)
+    bpy.ops.raymarch.pulses_from_contacts()
+    scene.frame_set(200)
+    kept = stage.SceneReader()
+    stage.read(kept)
+
+    def edit(reads):
+        rig.pose.bones["Goal"].location.x += 0.001
+        depsgraph = bpy.context.evaluated_depsgraph_get()
+        if reads:
+            kept.read(depsgraph, scene, reader.Purpose(waits=False))
+
+    handled, read = (
+        statistics.median(seconds(lambda reads=reads: edit(reads)) for _ in range(50)) for reads in (False, True)
+    )
+    with _unhandled(bpy.app.handlers.depsgraph_update_pre), _unhandled(bpy.app.handlers.depsgraph_update_post):
+        alone = statistics.median(seconds(lambda: edit(False)) for _ in range(50))
+    result = f"**{handled / alone:.2f}x** ({ms(handled)} against {ms(alone)})"
+    result += f"; the next redraw reads for {ms(read - handled)}"
+    yield "A pose edit on a linked IK rig with 20 footsteps and 20,000 vertices", "at most 2x", result
 
 
 def shots(_balls):
@@ -248,4 +286,4 @@ def meshing(balls, voxel=0.008):
     yield f"Meshing the spheres at {voxel}", "2x the faster of Blender's", result
 
 
-GOALS = [molecule, mixed, few, scaling, sonar, python, playback, shots, startup, meshing]
+GOALS = [molecule, mixed, few, scaling, sonar, python, posing, playback, shots, startup, meshing]

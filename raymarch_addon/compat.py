@@ -62,6 +62,12 @@ def may_free_shaders(shaders: object) -> bool:
     return not bpy.app.background
 
 
+def make_undoable(gizmo: Any) -> None:
+    """Older gizmos cannot push an undo step; their change joins the next one."""
+    if hasattr(gizmo, "use_undo"):
+        gizmo.use_undo = True
+
+
 def node_tree_of(owner: Any) -> Any:
     """The nodes that a material or world really uses, or None."""
     return owner.node_tree if owner and (bpy.app.version >= (5, 0) or owner.use_nodes) else None

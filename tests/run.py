@@ -1,5 +1,6 @@
 """Runs the suite in whichever Blender runs this file: the bpy wheel or a binary."""
 
+import gc
 import sys
 from pathlib import Path
 
@@ -11,4 +12,6 @@ import checkout  # noqa: E402
 
 arguments = checkout.arguments()
 has_paths = any(argument.startswith("tests/") for argument in arguments)
-sys.exit(pytest.main(["--tb=short", *([] if has_paths else [str(TESTS)]), *arguments]))
+code = pytest.main(["--tb=short", *([] if has_paths else [str(TESTS)]), *arguments])
+gc.collect()  # the tests' own renderers must go while there is still a GPU
+sys.exit(code)

@@ -68,6 +68,9 @@ def test_the_layer_follows_the_scene_without_a_refresh(shot):
     )
     stage.key(shot, "raymarch.strength", {1: 0, 12: 1})
     stage.shape(location=(2, 0, 1)).hide_render = True
+    excluded = stage.collection("Excluded")
+    stage.shape(location=(-2, 0, 1), collection=excluded)
+    bpy.context.view_layer.layer_collection.children["Excluded"].exclude = True
     shot.name = "Renamed"
     shot.frame_set(12)
     assert_composited(shot)

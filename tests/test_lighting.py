@@ -26,6 +26,7 @@ def world(color=(0, 0, 0)):
 def lopsided_sky():
     tree = world()
     pixels = np.full((16, 32, 4), 0.1, "f4")
+    pixels[..., 3] = 1
     pixels[8:, 16:24, :3] = (3, 2, 1)
     texture, mapping, coordinates = map(
         tree.nodes.new, ("ShaderNodeTexEnvironment", "ShaderNodeMapping", "ShaderNodeTexCoord")

@@ -66,10 +66,8 @@ def test_frames_show_the_effect_as_f12_does(shot, tmp_path, overlays, shading, t
         assert (opaque != mostly_red).mean() < 0.005
 
 
-@pytest.mark.skipif(not bpy.app.build_options.audaspace, reason="the 4.2 wheel is built without audio")
 def test_video_with_sound(shot, tmp_path):
-    import aud
-
+    aud = pytest.importorskip("aud")
     aud.Sound.sine(440, 44100).limit(0, 2).write(
         str(tmp_path / "tone.wav"), 44100, aud.CHANNELS_MONO, aud.FORMAT_S16, aud.CONTAINER_WAV, aud.CODEC_PCM
     )

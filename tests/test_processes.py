@@ -9,11 +9,10 @@ import zipfile
 import bpy
 import checkout
 import numpy as np
+import pack
 import pytest
 import stage
 from test_compositor import glowing
-
-import build
 
 pytestmark = pytest.mark.own_process
 
@@ -53,7 +52,7 @@ def assert_draws(profile, enabling, **variables):
 
 @pytest.fixture(scope="module")
 def archive(tmp_path_factory):
-    return build.build(tmp_path_factory.mktemp("build"))
+    return pack.build(tmp_path_factory.mktemp("build"))
 
 
 @pytest.fixture(scope="module")

@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 import pytest
 import stage
+from walker import walking_rig
 
 from raymarch_sonar.raymarch_addon import compat
 
@@ -175,32 +176,6 @@ def test_a_render_finds_the_anchor_of_an_emitter_that_the_viewport_hides(scene):
     assert np.array_equal(stage.render(), expected)
 
 
-def walking_rig(folder):
-    """A linked, overridden IK leg that takes 20 steps, with an emitter on its foot."""
-    held = stage.collection("Walker")
-    rig = stage.link(bpy.data.objects.new("Rig", bpy.data.armatures.new("Rig")), held)
-    stage.select(rig)
-    bpy.ops.object.mode_set(mode="EDIT")
-    joints = {"Thigh": ((0, 0, 2), (0, -0.3, 1)), "Shin": ((0, -0.3, 1), (0, 0, 0)), "Goal": ((0, 0, 0), (0, 0.2, 0))}
-    bones = [stage.assign(rig.data.edit_bones.new(name), head=head, tail=tail) for name, (head, tail) in joints.items()]
-    bones[1].parent, bones[1].use_connect = bones[0], True
-    bpy.ops.object.mode_set(mode="POSE")
-    stage.assign(rig.pose.bones["Shin"].constraints.new("IK"), target=rig, subtarget="Goal")
-    bpy.ops.object.mode_set(mode="OBJECT")
-    stage.assign(clock(name="Foot", collection=held), parent=rig, parent_type="BONE", parent_bone="Shin")
-    bpy.data.libraries.write(str(folder / "walker.blend"), {held})
-    bpy.data.batch_remove([held, *held.objects])
-
-    with bpy.data.libraries.load(str(folder / "walker.blend"), link=True) as (_, loaded):
-        loaded.collections = ["Walker"]
-    context = bpy.context
-    local = loaded.collections[0].override_hierarchy_create(context.scene, context.view_layer, do_fully_editable=True)
-    rig, foot = (next(item for item in local.objects if item.name.startswith(name)) for name in ("Rig", "Foot"))
-    stage.key(rig, "location", {0: (0, 0, 0), 200: (20, 0, 0)})
-    stage.key(rig, 'pose.bones["Goal"].location', {5 * half: (0, 0, 0.2 + 0.3 * (half % 2)) for half in range(42)})
-    return rig, foot
-
-
 def test_footsteps_of_a_linked_overridden_ik_rig(scene, tmp_path):
     scene.frame_end = 203
     rig, foot = walking_rig(tmp_path)
@@ -232,20 +207,24 @@ def test_footsteps_of_a_linked_overridden_ik_rig(scene, tmp_path):
     assert np.frombuffer(stage.read().sonar.key[0], "f4") == pytest.approx(np.frombuffer(before[0], "f4"), abs=2e-3)
 
 
-def test_finding_anchors_leaves_a_simulation_alone(scene):
+@pytest.mark.parametrize("look", [stage.read, stage.render])
+def test_finding_anchors_leaves_a_simulation_alone(scene, look):
     emitter = mover("parent")
-    stage.key(emitter, PULSE, {2: 1, 9: 1})
     cloth = stage.plane(1)
     cloth.modifiers.new("Cloth", "CLOTH")
-    heights = []
-    for reads in (False, True):
+    runs = []
+    for fires in (False, True):
+        if fires:
+            stage.key(emitter, PULSE, {-3: 1, 1: 1, 5: 1})
         cloth.modifiers[0].settings.mass = 0.3  # clears the cache
-        for frame in range(1, 13):
+        runs.append([])
+        for frame in [*range(1, 13), 4, 10]:
             scene.frame_set(frame)
-            if reads:
-                stage.read()
-        heights.append(cloth.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices[0].co.z)
-    assert heights[0] == heights[1] < -0.3
+            if frame == 8:
+                look()
+            runs[-1].append(cloth.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices[0].co.z)
+    assert runs[0] == runs[1]
+    assert min(runs[0]) < -0.3
 
 
 def test_a_frame_does_not_depend_on_the_frames_before(scene):
@@ -330,8 +309,8 @@ def test_contacts_take_their_strength_from_speed(scene):
     assert rings_at(100)["strength"] == pytest.approx([1, 0.5, 0.75], abs=1e-3)
 
 
-@pytest.mark.skipif(not bpy.app.build_options.audaspace, reason="the 4.2 wheel is built without audio")
 def test_pulses_from_sound(scene, tmp_path):
+    pytest.importorskip("aud")  # the 4.2 wheel and Debian's 4.3 lack it
     time = np.arange(3 * 22050) / 22050
     samples = np.random.default_rng(0).normal(0, 0.003, len(time)) + 0.05 * np.sin(900 * time) * np.minimum(time, 1)
     for start, loudness in ((0.5, 0.8), (1.25, 0.4), (2.0, 0.8)):

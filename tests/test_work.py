@@ -59,5 +59,6 @@ def test_each_change_redoes_only_what_depends_on_it(scene):
     ball.raymarch.sdf.color = (1, 0, 0)
     assert {"surface"} <= redone() <= {"surface", "light", "trace", "cull"}
     ball.raymarch.sdf.shape = "STAR"
+    stage.shape()
     assert {"prune", "trace"} <= (passes := redone())
     assert "mesh uploads" not in passes

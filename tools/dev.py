@@ -129,7 +129,7 @@ def main() -> None:
     elif options.task == "test":
         in_blender("tests/run.py", "--background")
     elif options.task in ("build", "docs"):
-        in_blender(f"tools/{'build' if options.task == 'build' else 'reference'}.py", "--background")
+        in_blender(f"tools/{'pack' if options.task == 'build' else 'reference'}.py", "--background")
     else:
         python = environment("lint", None, *LINTERS)
         for command in (("ruff", "check"), ("ruff", "format", "--check"), ("mypy",)):

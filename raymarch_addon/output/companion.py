@@ -73,6 +73,23 @@ def remove(companion: Any) -> None:
         bpy.data.cameras.remove(camera.data)
 
 
+def orphans() -> list[Any]:
+    return [scene for scene in bpy.data.scenes if _MARK in scene and not scene.background_set and not scene.library]
+
+
+def remove_orphans() -> None:
+    """Deleting a scene leaves its companion behind, and Blender may then show that instead."""
+    windows = [window for manager in bpy.data.window_managers for window in manager.windows]
+    for orphan in orphans():
+        successor = next((scene for scene in bpy.data.scenes if _MARK not in scene), None) or bpy.data.scenes.new(
+            "Scene"
+        )
+        for window in windows:
+            if _MARK in window.scene:
+                window.scene = successor
+        remove(orphan)
+
+
 def node_of(scene: Any, part: str) -> Any:
     """One of the nodes that we added to the scene's compositor, or None."""
     tree = compat.compositor_of(scene)

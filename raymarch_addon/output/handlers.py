@@ -9,6 +9,7 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ..scene import changes
+from ..scene.anchors import find_before_render
 from ..scene.elsewhen import is_scratch
 from ..scene.history import history
 from ..scene.images import forget_images
@@ -43,6 +44,8 @@ def _edited(scene: Any, depsgraph: Any) -> None:
         changes.record_edit(depsgraph)
         if depsgraph.id_type_updated("SCENE"):
             companion.follow(scene)
+            if companion.orphans() and not bpy.app.timers.is_registered(companion.remove_orphans):
+                bpy.app.timers.register(companion.remove_orphans)  # not here: this depsgraph may be one's
 
 
 @persistent
@@ -77,8 +80,13 @@ def forget_file(*_arguments: object) -> None:
 def _before_render(scene: Any, *_arguments: object) -> None:
     companion.follow(scene)
     layer = companion.node_of(scene, "layer")
-    if bpy.app.background and (scene.render.engine == companion.ENGINE or (layer and layer.type == "R_LAYERS")):
+    if scene.render.engine != companion.ENGINE and not (layer and layer.type == "R_LAYERS"):
+        return
+    if bpy.app.background:
         _announce_gpu()
+    # A render that has its own thread is in a window, whose viewport has asked ahead.
+    if threading.current_thread() is threading.main_thread():
+        find_before_render(companion.main_of(scene) or scene)
 
 
 @cache

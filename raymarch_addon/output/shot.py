@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from math import ceil, floor
-from threading import current_thread, main_thread
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,13 +59,12 @@ class Shot:
             return depsgraph
 
         def settle_in_place() -> None:
-            # In the window a render has its own thread, where it may not make a scratch scene. It may not wait
-            # for the main thread either, which can be waiting for the GPU. Usually the viewport knows all already.
+            # For the few that were not found beforehand. A scratch scene would crash Blender in mid-render.
             current = depsgraph.scene_eval.frame_float
             history.answer(scene.session_uid, depsgraph_at)
             depsgraph_at(current)
 
-        reader = SceneReader(history.work if current_thread() is main_thread() else settle_in_place)
+        reader = SceneReader(settle_in_place)
         evaluated = scene.evaluated_get(depsgraph)
         settings = settings_of(evaluated)
         count = settings.render_samples

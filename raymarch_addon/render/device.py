@@ -28,6 +28,11 @@ def table_size(texels: int) -> tuple[int, int]:
     return min(max(texels, 1), TABLE_WIDTH), max(-(-texels // TABLE_WIDTH), 1)
 
 
+def blocks_of(size: tuple[int, int], side: int) -> tuple[int, int]:
+    """How many square blocks cover a picture."""
+    return -(-size[0] // side), -(-size[1] // side)
+
+
 def camera_values(view: View) -> Values:
     origin, travel = view.rays()
     return {"u_ray_origin": origin, "u_ray_travel": travel}

@@ -14,8 +14,10 @@ from .device import Device, Values, table_size
 _DENSE_SIDES = (8, 16, TOP_CELLS)
 _DENSE_CELLS = sum(side**3 for side in _DENSE_SIDES)
 _SPARSE_LEVELS = 12
-_UNSPLIT_ENTRIES = 4
-_SIDE_PER_DETAIL = 0.3
+_TOO_FEW_TO_PRUNE = 1
+_UNSPLIT_BALLS = 8  # spheres are so cheap that longer lists of them pay
+_UNSPLIT_ENTRIES = 3
+_SIDE_PER_DETAIL = 0.15
 _ENTRIES_PER_NODE = 2048
 _FAMILIES_PER_NODE = 24
 # Indices are stored in floats, which count exactly up to 2 ** 24.
@@ -59,6 +61,7 @@ class Pruner:
         device = self._device
         half_size = None if program.endless_entries.size else program.half_size
         entries = np.concatenate([program.entries, program.endless_entries])
+        signed_count = len(program.entries) * (-1 if program.is_all_balls else 1)
         uniforms = {
             "t_nodes": device.upload_table(program.nodes),
             "t_outlines": device.cached(
@@ -68,9 +71,9 @@ class Pruner:
             "t_cells": device.blank,
             "u_bounds": np.full(3, 1e15) if half_size is None else half_size,
             "u_grid": (0, 0, reach),
-            "u_outside_list": (0, len(program.entries)),
+            "u_outside_list": (0, signed_count),
         }
-        if not prune:
+        if not prune or len(program.entries) <= _TOO_FEW_TO_PRUNE:
             return Field(program.origin, half_size, uniforms)
 
         cube = float(program.half_size.max()) + reach
@@ -78,8 +81,8 @@ class Pruner:
             **uniforms,
             "t_entries": uniforms["t_lists"],
             "u_count": len(entries),
-            "u_root_count": len(program.entries) * (-1 if program.is_all_balls else 1),
-            "u_splitting": (_UNSPLIT_ENTRIES, _SIDE_PER_DETAIL, reach),
+            "u_root_count": signed_count,
+            "u_splitting": (_UNSPLIT_ENTRIES, _SIDE_PER_DETAIL, reach, _UNSPLIT_BALLS),
         }
         # A first guess that usually suffices, since each time that the pools grow, pruning starts again.
         self._entries = _grown(self._entries, _ENTRIES_PER_NODE * len(entries), _MOST_ENTRIES)

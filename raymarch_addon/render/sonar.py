@@ -12,7 +12,7 @@ from ..core.meshes import Meshes
 from ..core.rings import Form, Pattern, Sonar
 from ..core.view import View, cube_views
 from .constants import TILE_SIZE, WORD_BITS
-from .device import Device, Values, table_size
+from .device import Device, Values, blocks_of, table_size
 from .distance_maps import Atlas, Lookout, Maps, map_size, no_maps
 from .field import Field, Pruner
 from .mesh_depth import MeshRasteriser
@@ -125,7 +125,7 @@ class SonarPainter:
 
     def _cull(self, name: str, points: Picture, rings: Rings) -> Tiles:
         device = self._device
-        columns, rows = (-(-side // TILE_SIZE) for side in (points.texture.width, points.texture.height))
+        columns, rows = blocks_of((points.texture.width, points.texture.height), TILE_SIZE)
 
         def bound_tiles() -> GPUTexture:
             balls = device.target(f"{name} tile bounds", (columns, rows), "RGBA32F")

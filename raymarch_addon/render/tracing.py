@@ -6,8 +6,8 @@ from gpu.types import GPUTexture
 
 from ..core.frame import Tracing
 from ..core.view import Rect, View
-from .constants import FAR
-from .device import Device, Values, camera_values
+from .constants import BEAM_SIZE, FAR
+from .device import Device, Values, blocks_of, camera_values
 from .field import Field
 
 
@@ -47,15 +47,21 @@ def camera_rays(device: Device, view: View, region: Rect | None = None) -> Rays:
 
 
 def trace(device: Device, name: str, field: Field, rays: Rays, tracing: Tracing, clearance: float = -FAR) -> Picture:
-    near, far = (0, FAR) if rays.values["u_bounced"] else rays.view.clip
-    hits = device.target(f"{name} hits", rays.view.size, "RGBA32F")
-    values = {
-        "u_span": (near, far, tracing.max_distance),
+    view = rays.view
+    values = {**field.values(view), **rays.values}
+    starts, far = device.blank, FAR
+    if not rays.values["u_bounced"]:
+        starts, far = device.target(f"{name} starts", blocks_of(view.size, BEAM_SIZE), "R32F"), view.clip[1]
+        device.draw("beam", [starts], {**values, "u_span": view.clip})
+    values |= {
+        "t_starts": starts,
+        "u_ends": (far, tracing.max_distance),
         "u_tolerance": tracing.tolerance,
         "u_max_steps": tracing.max_steps,
         "u_clearance": clearance,
     }
-    device.draw("trace", [hits], {**field.values(rays.view), **rays.values, **values}, region=rays.region, clear=True)
+    hits = device.target(f"{name} hits", view.size, "RGBA32F")
+    device.draw("trace", [hits], values, region=rays.region, clear=True)
     return Picture(hits)
 
 

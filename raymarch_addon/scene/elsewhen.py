@@ -25,7 +25,7 @@ def scratch_scene(like: Any) -> Iterator[Any]:
         scratch.render.fps, scratch.render.fps_base = like.render.fps, like.render.fps_base
         yield scratch
     finally:
-        bpy.data.scenes.remove(scratch)
+        bpy.data.batch_remove([scratch])  # `scenes.remove` crashes 4.3 where there is no window
 
 
 @contextmanager

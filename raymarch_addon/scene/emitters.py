@@ -11,7 +11,8 @@ from ..core.odometer import Odometer, Steady, frame_before
 from ..core.operands import take
 from ..core.problems import LimitError, Problem
 from ..core.rings import LOOK, MAX_EMITTERS, MAX_RINGS, RING, Form, period_of
-from .animation import animated_paths, can_move, simulated_carrier
+from .anchors import anchor_question, anchors_at, ask_ahead, leaves_pulses_behind
+from .animation import animated_paths, simulated_carrier
 from .cast import Cast
 from .firing import loop_of, read_trains
 from .history import Question, history
@@ -23,7 +24,6 @@ from .values import getter, mend, snapshot
 
 _NAMES = LOOK.names or ()
 _SMALLEST_INTERVAL = 1e-6
-_MOST_PREFETCHED = 1000
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,10 @@ class _Emitter:
     odometer: Odometer
     anchor: Question | None  # asks where it stood, if its pulses stay behind as it moves
     loop: tuple[int, int] | None
+
+    def anchors(self, frames: Array) -> list[Any]:
+        assert self.anchor
+        return anchors_at(self.anchor, frames, self.loop)
 
 
 class _Table:
@@ -69,7 +73,7 @@ class _Table:
             trains.append(read_trains(emitter.original, scene) if is_pulse else pulses.trains([]))
             paths = animated_paths(owner.original)
             animated = {name for name in _NAMES if f"raymarch.sonar.{name}" in paths} if paths else set()
-            anchor = self._anchor(cast, row, scene) if is_pulse and sonar.anchor == "FIRED" else None
+            anchor = self._anchor(cast, row, scene) if leaves_pulses_behind(emitter) else None
             odometer = read_odometer(emitter, scene, periods[index])
             animated |= actors[row].part.animated & {"mute"}
             self.emitters.append(
@@ -92,8 +96,12 @@ class _Table:
         if carrier := simulated_carrier(emitter):
             cause = f"its pulses follow it until the rigid body {carrier.name} is baked to keyframes"
             self.problems.append(Problem(emitter.name, cause))
-            return None
-        return Question(scene.session_uid, actor.part.uid) if can_move(emitter) else None
+        return anchor_question(emitter, scene)
+
+    def ask_ahead(self, scene: Any) -> None:
+        for emitter, trains in zip(self.emitters, self.own_trains, strict=True):
+            if emitter.anchor:
+                ask_ahead(emitter.anchor, trains, scene, emitter.loop)
 
 
 class EmitterReader:
@@ -111,7 +119,7 @@ class EmitterReader:
         if self._table is None or key != self._key:
             self._table, self._key = _Table(cast, scene, links), key
             if cast.depsgraph.mode == "VIEWPORT":
-                _prefetch(self._table, scene)
+                self._table.ask_ahead(scene)
         table = self._table
         problems += table.problems
         emitters = _at_this_frame(table, cast, problems)
@@ -132,7 +140,7 @@ class EmitterReader:
         flying["travelled"], flying["strength"] = travelled, fired["strength"]
         for index in np.intersect1d(table.anchored, fired["emitter"]).astype(int):
             own = np.flatnonzero(fired["emitter"] == index)
-            for row, matrix in zip(own, _anchors(table.emitters[index], fired["frame"][own]), strict=True):
+            for row, matrix in zip(own, table.emitters[index].anchors(fired["frame"][own]), strict=True):
                 if matrix is not None and np.isfinite(matrix).all():
                     flying["matrix"][row] = matrix
         return take(rings, np.argsort(sources, kind="stable"))
@@ -177,18 +185,3 @@ def _in_flight(table: _Table, emitters: Array, frame: float) -> tuple[Array, Arr
     travelled = np.maximum(emitters["travelled"][fired["emitter"]] - at_firing, 0)
     alive = travelled <= lifespan[fired["emitter"]]
     return fired[alive], travelled[alive]
-
-
-def _anchors(emitter: _Emitter, frames: Array) -> list[Any]:
-    assert emitter.anchor
-    if emitter.loop:
-        start, length = emitter.loop
-        frames = start + (frames - start) % length
-    return history.ask(emitter.anchor, frames.round(4).tolist())
-
-
-def _prefetch(table: _Table, scene: Any) -> None:
-    """Asks for the whole shot's anchors, so that playback never meets one that is unknown."""
-    for index in table.anchored:
-        fired = pulses.firings(table.own_trains[index], scene.frame_start, scene.frame_end)
-        _anchors(table.emitters[index], fired["frame"][:_MOST_PREFETCHED])

@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 from mathutils import Matrix, Vector
 
+from .. import compat
 from ..scene.properties import role_of, settings_of
 from ..scene.timing import look_owner
 
@@ -41,7 +42,8 @@ class RAYMARCH_GGT_emitter(bpy.types.GizmoGroup):
         handle.draw_style, handle.draw_options, handle.length = style, set(), 0
         handle.color, handle.alpha = (0.2, 0.75, 1.0), 0.9
         handle.color_highlight, handle.alpha_highlight = (1, 1, 1), 1
-        handle.scale_basis, handle.use_undo = 1.4, True
+        handle.scale_basis = 1.4
+        compat.make_undoable(handle)
         return handle
 
     def setup(self, _context: Any) -> None:

@@ -129,9 +129,10 @@ class RAYMARCH_OT_pulses_from_sound(EmitterOperator):
         return {"RUNNING_MODAL"}
 
     def run(self, context: Any) -> None:
-        if not bpy.app.build_options.audaspace:
-            raise RaymarchError("this build of Blender has no audio support")
-        aud: Any = import_module("aud")
+        try:
+            aud: Any = import_module("aud")
+        except ModuleNotFoundError as error:
+            raise RaymarchError("this build of Blender has no audio module") from error
         path = bpy.path.abspath(self.filepath)
         try:
             sound = aud.Sound(path).rechannel(1)

@@ -30,8 +30,8 @@ Cell find_cell(vec3 point)
 {
   Cell cell;
   cell.first = int(u_outside_list.x);
-  cell.count = int(u_outside_list.y);
-  cell.is_all_balls = false;
+  cell.count = int(abs(u_outside_list.y));
+  cell.is_all_balls = u_outside_list.y < 0.0;
   cell.centre = vec3(0.0);
   cell.half_size = 0.0;
   cell.value = 0.0;

@@ -117,7 +117,7 @@ void cross_lone_ball()
 void step_among_balls(int max_steps)
 {
   vec3 point = march_point();
-  float rest = ray_march.cell_end - ray_march.t;
+  float rest = min(ray_march.cell_end, ray_march.end) - ray_march.t;
   float here = RS_FAR;
   float there = RS_FAR;
   for (int next = ray_march.cell.first; next < ray_march.cell.first + ray_march.cell.count; next++) {

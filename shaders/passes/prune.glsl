@@ -12,7 +12,7 @@ layout(r32ui) uniform uimage2D i_counters;   // entries and families reserved so
 uniform vec3 u_level;     // first cell, number of cells, half a cell's side
 uniform vec3 u_dense;     // cells along a side (0 on sparse levels), the parents' first cell and their side
 uniform vec3 u_capacity;  // entries, families, the first sparse cell
-uniform vec3 u_splitting; // the most entries that a cell keeps unsplit, smallest side per detail, exact reach
+uniform vec4 u_splitting; // most entries in an unsplit cell, least side per detail, exact reach, most balls
 uniform int u_root_count;  // negative if all are balls
 
 struct Pruned {
@@ -193,7 +193,7 @@ void main()
         break;
       }
       texel.z = kept.value;
-      splits = abs(kept.value) <= radius && kept.count > int(u_splitting.x) &&
+      splits = abs(kept.value) <= radius && kept.count > int(parent.y < 0.0 ? u_splitting.w : u_splitting.x) &&
                2.0 * half_size > kept.detail * u_splitting.y;
       if (abs(kept.value) > reach || kept.count == end - begin) {
         break;

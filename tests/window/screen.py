@@ -8,6 +8,7 @@ from contextlib import nullcontext
 
 import bpy
 import checkout
+import gpu
 import numpy as np
 import oracle
 import stage
@@ -15,6 +16,8 @@ import stage
 from raymarch_sonar.raymarch_addon.output.overlay import overlay
 from raymarch_sonar.raymarch_addon.output.status import status
 from raymarch_sonar.raymarch_addon.scene.history import history
+
+WITHOUT_GRID = dict.fromkeys(("show_floor", "show_ortho_grid", "show_axis_x", "show_axis_y"), False)
 
 
 def steps(test):
@@ -79,6 +82,9 @@ def in_fresh_file(test, name):
     for name_of_part in ("show_region_toolbar", "show_region_tool_header", "show_gizmo"):
         setattr(space(), name_of_part, False)
     space().overlay.show_text = space().overlay.show_cursor = False
+    if gpu.platform.backend_type_get() == "VULKAN":
+        # Mesa's software Vulkan draws Blender's own grid as garbage, with or without this add-on.
+        stage.assign(space().overlay, **WITHOUT_GRID)
     try:
         yield from test
         assert not status.failure, status.details
@@ -174,3 +180,12 @@ def click(point, **modifiers):
         yield 0.03
     yield from settle()
     yield 0.35  # so that the next is no double click
+
+
+def drag(start, end):
+    events = [("MOUSEMOVE", "NOTHING", start)] * 2 + [("LEFTMOUSE", "PRESS", start)]
+    events += [("MOUSEMOVE", "NOTHING", tuple(point)) for point in np.linspace(start, end, 4)[1:]]
+    for event in [*events, ("LEFTMOUSE", "RELEASE", end)]:
+        send(*event)
+        yield 0.1
+    yield from settle()

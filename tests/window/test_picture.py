@@ -161,7 +161,9 @@ def test_a_second_window_draws_and_closes():
     bpy.ops.wm.window_new()
     yield 0.5
     second = bpy.context.window_manager.windows[1]
-    stage.assign(screen.area(second).spaces[0].region_3d, view_distance=14)
+    space = screen.area(second).spaces[0]
+    space.region_3d.view_distance = 14
+    stage.assign(space.overlay, **{name: getattr(screen.space().overlay, name) for name in screen.WITHOUT_GRID})
     yield from check(within=second, over_meshes=0.06)
     with bpy.context.temp_override(window=second):
         bpy.ops.wm.window_close()

@@ -96,6 +96,21 @@ def test_a_click_selects_a_shape_and_other_clicks_still_work():
 
 
 @steps
+def test_dragging_the_gizmos_sets_range_and_angle():
+    bpy.data.objects.remove(bpy.data.objects["Cube"])
+    emitter = stage.emitter(form="SECTOR", range=4, angle=np.pi / 2)
+    stage.select(emitter)
+    screen.space().show_gizmo = True
+    stage.assign(screen.space().region_3d, view_rotation=(1, 0, 0, 0), view_distance=14)
+    yield from screen.settle()
+    yield from screen.drag((4.05, 0, 0), (5.05, 0, 0))
+    assert emitter.raymarch.sonar.range == pytest.approx(5, abs=0.1)
+    edge, tangent = 2.5 * np.sqrt(0.5) * np.array((1, 1, 0)), np.sqrt(0.5) * np.array((-1, 1, 0))
+    yield from screen.drag(tuple(edge + 0.1 * tangent), tuple(edge + 0.6 * tangent))
+    assert emitter.raymarch.sonar.angle == pytest.approx(np.pi / 2 + 0.4, abs=0.1)
+
+
+@steps
 def test_anchors_follow_an_edit_by_themselves_and_keep_an_unkeyed_pose():
     scene, carrier = bpy.context.scene, stage.empty("Carrier")
     curve = stage.key(carrier, "location", {0: (0, 0, 0), 100: (10, 0, 0)})
@@ -183,6 +198,15 @@ def test_files_scenes_and_view_layers_come_and_go(tmp_path):
         stage.link(item)
     stage.assign(bpy.context.scene.raymarch, shading="FLAT", viewport_samples=1)
     yield from check(has_cube=False)
+
+
+@steps
+def test_deleting_a_scene_takes_its_companion_along():
+    bpy.ops.raymarch.add_shape()
+    bpy.data.scenes.new("Second")
+    bpy.ops.scene.delete()
+    yield 0.3
+    assert [scene.name for scene in bpy.data.scenes] == [screen.window().scene.name] == ["Second"]
 
 
 def _copy(path):
