@@ -26,6 +26,10 @@ def scratch_scene(like: Any) -> Iterator[Any]:
         yield scratch
     finally:
         bpy.data.batch_remove([scratch])  # `scenes.remove` crashes 4.3 where there is no window
+        # Making and removing a scene tags the others. Left waiting, those tags would look like the user's edits.
+        for layer in like.view_layers:
+            if layer.depsgraph:
+                layer.update()
 
 
 @contextmanager

@@ -73,6 +73,8 @@ class History:
 
     def work(self, seconds: float = np.inf) -> None:
         """Answers questions for about this long, in a scratch scene. Main thread only."""
+        if self.is_settled:
+            return
         deadline = time.perf_counter() + seconds
         scenes = {scene.session_uid: scene for scene in bpy.data.scenes}
         objects = _objects_by_uid()
