@@ -9,7 +9,7 @@ import bpy
 import gpu
 import stage
 
-from raymarch_sonar.raymarch_addon.output.handlers import history
+from raymarch_sonar.raymarch_addon.scene.history import history
 
 
 def seconds(work):
@@ -18,17 +18,17 @@ def seconds(work):
     return time.perf_counter() - started
 
 
-def per_frame(scene, draw, count=3):
-    """The median over frames, after one that warms up."""
+def per_frame(scene, draw):
+    """The median over frames, after two that warm up."""
 
     def frame(number):
         scene.frame_set(number)
         draw()
 
-    if seconds(lambda: frame(2)) < 0.3:
-        count *= 3
+    frame(2)
     history.work()
-    frame(1)
+    duration = seconds(lambda: frame(1))
+    count = 9 if duration < 0.1 else 3 if duration < 2 else 1
     return statistics.median(seconds(lambda number=number: frame(number)) for number in range(2, 2 + count))
 
 

@@ -44,9 +44,10 @@ def main():
             row(*cells)
     if "features" in options.names:
         print()
-        row("Feature", "Viewport", "F12", "Playblast"), row(*["---"] * 4)
+        row("Feature", "Viewport", "F12 at 50%", "Playblast at 50%"), row(*["---"] * 4)
         for name, build in scenes.FEATURES.items():
             scene = build()
+            scene.render.resolution_percentage = 50
             times = interfaces.viewport(scene), interfaces.render(scene), interfaces.playblast(scene)
             row(name, *(goals.ms(own) if own else "" for own in times))
 

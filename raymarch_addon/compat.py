@@ -11,6 +11,7 @@ _HAS_SLOTTED_ACTIONS = bpy.app.version >= (4, 4)
 _HAS_COMPOSITOR_GROUPS = bpy.app.version >= (5, 0)
 
 EEVEE = "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"
+HAS_AUDIO: bool = bpy.app.build_options.audaspace  # type: ignore[attr-defined]
 GRID_WRITES_DEPTH = bpy.app.version >= (5, 1)
 NEEDS_OVERLAYS_FOR_DEPTH = bpy.app.version < (4, 3)
 # Alpha Over's inputs, by position.

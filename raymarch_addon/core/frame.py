@@ -128,5 +128,11 @@ class Frame:
         return self.shapes.volume if self.shapes else None
 
     @property
+    def needs_meshes(self) -> bool:
+        """Whether meshes matter beyond their depth in the view: by casting shadows, or by blocking waves."""
+        is_shadowed = self.solid and self.lighting and self.lighting.lights and self.style.shadows
+        return bool(is_shadowed or (self.sonar and self.sonar.rings["line_of_sight"].any()))
+
+    @property
     def is_blank(self) -> bool:
         return not (self.solid or self.volume or self.sonar)

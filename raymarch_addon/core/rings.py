@@ -81,7 +81,8 @@ class Sonar:
 
     @cached_property
     def key(self) -> tuple[object, ...]:
-        return self.texels(np.zeros(3)).tobytes(), self.darkness, self.darkens_background, self.spared_bit
+        sight = [self.rings[name].tobytes() for name in ("line_of_sight", "clearance", "blockers")]
+        return self.texels(np.zeros(3)).tobytes(), *sight, self.darkness, self.darkens_background, self.spared_bit
 
     @cached_property
     def has_looks(self) -> bool:

@@ -30,9 +30,13 @@ _RENDER_SETTINGS = (
 )
 
 
+def is_companion(scene: Any) -> bool:
+    return _MARK in scene
+
+
 def main_of(scene: Any) -> Any:
     """The scene that a companion renders for. None for any other scene."""
-    return scene.background_set if _MARK in scene else None
+    return scene.background_set if is_companion(scene) else None
 
 
 def layer_pass_of(scene: Any) -> str:
@@ -74,18 +78,20 @@ def remove(companion: Any) -> None:
 
 
 def orphans() -> list[Any]:
-    return [scene for scene in bpy.data.scenes if _MARK in scene and not scene.background_set and not scene.library]
+    return [
+        scene for scene in bpy.data.scenes if is_companion(scene) and not scene.background_set and not scene.library
+    ]
 
 
 def remove_orphans() -> None:
     """Deleting a scene leaves its companion behind, and Blender may then show that instead."""
     windows = [window for manager in bpy.data.window_managers for window in manager.windows]
     for orphan in orphans():
-        successor = next((scene for scene in bpy.data.scenes if _MARK not in scene), None) or bpy.data.scenes.new(
+        successor = next((scene for scene in bpy.data.scenes if not is_companion(scene)), None) or bpy.data.scenes.new(
             "Scene"
         )
         for window in windows:
-            if _MARK in window.scene:
+            if is_companion(window.scene):
                 window.scene = successor
         remove(orphan)
 

@@ -138,7 +138,7 @@ def _encode(scene: Any, folder: Path, frames: range) -> None:
         for offset in range(1, frames.stop - frames.start):
             strip.elements.append(f"{offset // frames.step}.tga")
         sound = None
-        if render.is_movie_format and render.ffmpeg.audio_codec != "NONE" and bpy.app.build_options.audaspace:
+        if render.is_movie_format and render.ffmpeg.audio_codec != "NONE" and compat.HAS_AUDIO:
             path = str(folder / "sound.wav")
             with bpy.context.temp_override(scene=scene):
                 bpy.ops.sound.mixdown(filepath=path, container="WAV", codec="PCM", format="S16", relative_path=False)

@@ -4,22 +4,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
 from gpu.types import GPUTexture
 
-from ..core.frame import Frame, Style
+from ..core.frame import Frame
 from ..core.meshes import Meshes
-from ..core.program import Program
 from ..core.sampling import Sample
 from ..core.view import View
+from .catching import cast_shadows
 from .device import Device
 from .field import Pruner
 from .mesh_depth import Depth, MeshRasteriser
+from .points import nearest_points
 from .shaders import Shaders
-from .shading import shade
-from .solids import Solids, SolidsTracer, upload_materials
+from .solids import Solids, SolidsTracer
 from .sonar import Rings, SonarPainter, Tiles
-from .tracing import Picture, Rays, Surface, camera_rays
+from .tracing import Picture, Surface, camera_rays
+from .upsampling import enlarged, enlarged_surface
+from .volumes import draw_volume
 
 
 class Preview(NamedTuple):
@@ -69,12 +70,16 @@ class Renderer:
         depth = self._shifted(depth, sample.shift) if depth else self._mesh_depth(load_meshes(), view)
         rings = self._sonar.prepare(frame, frame.sonar, view, load_meshes) if frame.sonar else None
         solids = self._solids.draw(frame, frame.solid, coarse, sample.seed, load_meshes) if frame.solid else None
-        surface = self._enlarged_surface(solids.surface, view) if solids else None
+        surface = enlarged_surface(device, solids.surface, view) if solids else None
         rays = device.cached("camera rays", view.key, lambda: camera_rays(device, view))
         links = solids.materials if solids and frame.sonar and frame.sonar.has_links else None
-        points = self._points("view", rays, depth, surface, links, see_through=preview.ghost == 1)
-        shadows = self._shadows(solids, frame.style, points, coarse, depth, sample.seed) if solids else None
-        volume = self._volume(frame.volume, frame.style, points, coarse, sample.seed) if frame.volume else None
+        points = nearest_points(device, "view", rays, depth, surface, links, see_through=preview.ghost == 1)
+        shadows = cast_shadows(device, solids, frame.style, points, coarse, depth, sample.seed) if solids else None
+        volume = (
+            draw_volume(device, self._volume_pruner, frame.volume, frame.style, points, coarse, sample.seed)
+            if frame.volume
+            else None
+        )
 
         def paint_solids(target: GPUTexture) -> None:
             if not solids or not surface:
@@ -83,7 +88,7 @@ class Renderer:
             values = {
                 **surface.values,
                 "t_points": points.texture,
-                "t_color": self._enlarged("color", color, solids.surface.hits, view.size),
+                "t_color": enlarged(device, "color", color, solids.surface.hits, view.size),
                 "t_shadows": shadows.texture if shadows else device.blank,
                 "u_ghost": (preview.ghost, max(preview.ghost, preview.selected_ghost)),
             }
@@ -134,36 +139,6 @@ class Renderer:
 
         return self.device.cached("depth", (depth, shift), draw)
 
-    def _points(
-        self,
-        name: str,
-        rays: Rays,
-        depth: Depth | None,
-        surface: Surface | None,
-        links: Picture | None,
-        *,
-        see_through: bool = False,
-    ) -> Picture:
-        device = self.device
-
-        def draw() -> Picture:
-            target = device.target(f"{name} points", rays.view.size, "RGBA32F")
-            has_meshes = depth is not None and depth.texture is not device.no_depth
-            region = surface.rays.region if surface and not has_meshes else None
-            values = {
-                **rays.values,
-                "t_depth": depth.texture if depth else device.no_depth,
-                "t_hits": surface.hits if surface else device.blank,
-                "t_normals": surface.normals if surface else device.blank,
-                "t_materials": links.texture if links else device.blank,
-                "u_has_links": links is not None,
-                "u_see_through": see_through,
-            }
-            device.draw("points", [target], values, region=region, clear=region is not None)
-            return Picture(target)
-
-        return device.cached(f"{name} points", (rays, depth, surface, links, see_through), draw)
-
     def _reflected(
         self, solids: Solids, rings: Rings | None, links: Picture | None, ring_filter: float, scale: float
     ) -> GPUTexture:
@@ -180,7 +155,7 @@ class Renderer:
                 )
                 if rings and bounce:
                     name = f"bounce {bounce}"
-                    points = self._points(name, surface.rays, None, surface, links)
+                    points = nearest_points(device, name, surface.rays, None, surface, links)
                     self._sonar.paint(name, target, points, rings, ring_filter, bounce=bounce, scale=scale)
                 deeper = target
             return deeper
@@ -188,88 +163,6 @@ class Renderer:
         if len(solids.bounces) == 1:
             return solids.bounces[0][1].color
         return device.cached("reflections", (solids, rings, ring_filter), fold)
-
-    def _shadows(
-        self, solids: Solids, style: Style, points: Picture, view: View, depth: Depth, seed: float
-    ) -> Picture | None:
-        """The darkness that the shapes cast on meshes."""
-        device = self.device
-        occludes = solids.illumination and (style.shadows or style.ambient_occlusion)
-        if not occludes or depth.texture is device.no_depth:
-            return None
-
-        def draw() -> Picture:
-            size = points.texture.width, points.texture.height
-            rays = camera_rays(device, view)
-            hits, normals = (device.target(f"mesh {part}", view.size, "RGBA32F") for part in ("hits", "normals"))
-            values = {**rays.values, "t_points": points.texture, "u_stride": np.divide(size, view.size)}
-            device.draw("mesh_surface", [hits, normals], values)
-            surface = Surface(rays, hits, normals, device.blank, device.blank)
-            shaded = shade(device, "mesh", surface, solids.field, style, solids.illumination, seed, catching=True)
-            return Picture(self._enlarged("shadows", shaded.color, hits, size))
-
-        return device.cached("shadows", (points, solids.illumination, solids.field, seed), draw)
-
-    def _volume(self, program: Program, style: Style, points: Picture, view: View, seed: float) -> Picture:
-        device = self.device
-        step = 2 * program.typical_size / style.volume_steps
-        field = self._volume_pruner.field(program, reach=step, prune=style.tracing.prune)
-        materials = upload_materials(device, "volume", program)
-
-        def draw() -> Picture:
-            size = points.texture.width, points.texture.height
-            target = device.target("volume", view.size)
-            values = {
-                **field.values(view),
-                **camera_rays(device, view).values,
-                "t_materials": materials.texture,
-                "t_points": points.texture,
-                "u_span": view.clip,
-                "u_stride": np.divide(size, view.size),
-                "u_step": step,
-                "u_seed": seed,
-            }
-            device.draw("volume", [target], values, region=field.region(view), clear=True)
-            everywhere = device.upload(np.ones((1, 1, 4)))
-            return Picture(self._enlarged("volume", target, everywhere, size))
-
-        return device.cached("volume", (field, materials, points, view.key, seed), draw)
-
-    def _enlarged_surface(self, surface: Surface, view: View) -> Surface:
-        if surface.rays.view.size == view.size:
-            return surface
-
-        def enlarge() -> Surface:
-            hits = self._enlarged("hits", surface.hits, surface.hits, view.size, least_cover=0.5)
-            normals = self._enlarged("normals", surface.normals, surface.hits, view.size, nearest=True)
-            finishes = self._enlarged("finishes", surface.finishes, surface.hits, view.size)
-            return Surface(camera_rays(self.device, view), hits, normals, self.device.blank, finishes)
-
-        return self.device.cached("enlarged surface", (surface, view.key), enlarge)
-
-    def _enlarged(
-        self,
-        name: str,
-        source: GPUTexture,
-        hits: GPUTexture,
-        size: tuple[int, int],
-        *,
-        nearest: bool = False,
-        least_cover: float = 0.0,
-    ) -> GPUTexture:
-        if (source.width, source.height) == size:
-            return source
-        target = self.device.target(f"enlarged {name}", size, source.format)
-        scale = source.width / size[0], source.height / size[1]
-        values = {
-            "t_source": source,
-            "t_hits": hits,
-            "u_scale": scale,
-            "u_nearest": nearest,
-            "u_least_cover": least_cover,
-        }
-        self.device.draw("upsample", [target], values)
-        return target
 
 
 def _scaled(size: tuple[int, int], factor: float) -> tuple[int, int]:

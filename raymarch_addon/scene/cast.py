@@ -9,33 +9,13 @@ import bpy
 import numpy as np
 
 from ..core.arrays import Array
-from ..core.operands import SETTINGS
 from .animation import animated_paths
 from .changes import Changes, uid_of
-from .properties import FORMAT_VERSION, role_of, settings_of
-from .values import column, snapshot
+from .parts import OUR_ROLES, Part, group_of, read_part
+from .properties import FORMAT_VERSION, role_of
+from .values import column
 
 _END_OF_PATH = 2**31 - 1  # pads `persistent_id`
-_SURFACES = frozenset({"MESH", "CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD"})
-_OURS = frozenset({"EMITTER", "SHAPE", "GROUP"})
-
-
-@dataclass(frozen=True, eq=False)
-class Part:
-    """What was read from one object. It stands until the object is edited."""
-
-    uid: int
-    name: str
-    role: str  # one of ours, LIGHT or NONE
-    instances: bool = False
-    is_in_front: bool = False  # a surface that the viewport draws over all others
-    order: int = 0
-    group: int = 0  # the nearest group above it
-    group_is_off: bool = False  # that group is disabled for this kind of depsgraph
-    inherits: bool = False  # scale can reach it from outside
-    format_version: int = 0
-    settings: tuple[Any, ...] = ()
-    animated: frozenset[str] = frozenset()
 
 
 class Actor(NamedTuple):
@@ -55,7 +35,7 @@ class Lineup:
 
     @cached_property
     def rows(self) -> dict[str, list[int]]:
-        rows: dict[str, list[int]] = {role: [] for role in (*_OURS, "LIGHT")}
+        rows: dict[str, list[int]] = {role: [] for role in (*OUR_ROLES, "LIGHT")}
         for row, actor in enumerate(self.actors):
             rows[actor.part.role].append(row)
         return rows
@@ -121,7 +101,7 @@ class CastReader:
     def __init__(self) -> None:
         self._parts: dict[int, Part] = {}
         self._visible = self._lineup = _NOBODY
-        self._blinks = False
+        self._blinks = self._has_scanned = False
         self.is_in_use = False  # some empty in the file has a role
         self.visible_uids: list[int] = []
         self._has_instances = False
@@ -129,7 +109,8 @@ class CastReader:
 
     def read(self, depsgraph: Any, changes: Changes, shown: Callable[[Any], bool] | None) -> Cast:
         """`shown` narrows the objects to those of one viewport."""
-        if changes.reset or changes.settings or (changes.ours and not self.is_in_use):
+        self._has_scanned = changes.reset or changes.settings or (changes.ours and not self.is_in_use)
+        if self._has_scanned:
             self._parts.clear()
             self.is_in_use = any(role_of(candidate) != "NONE" for candidate in bpy.data.objects)
             self._blinks = self.is_in_use and any(map(_blinks, bpy.data.objects))
@@ -184,21 +165,13 @@ class CastReader:
     def _part(self, evaluated: Any, depsgraph: Any) -> Part:
         uid = uid_of(evaluated)
         if uid not in self._parts:
-            self._parts[uid] = _read_part(evaluated, depsgraph.mode == "RENDER")
-            self._blinks |= _blinks(evaluated.original)
+            self._parts[uid] = read_part(evaluated, depsgraph.mode == "RENDER")
+            self._blinks = self._blinks or (not self._has_scanned and _blinks(evaluated.original))
         return self._parts[uid]
 
 
 def instance_path(instance: Any) -> tuple[int, ...]:
     return tuple(index for index in instance.persistent_id if index != _END_OF_PATH)
-
-
-def group_of(member: Any) -> Any:
-    """The nearest group above an object, or None."""
-    group = member.parent
-    while group and role_of(group) != "GROUP":
-        group = group.parent
-    return group
 
 
 def _blinks(candidate: Any) -> bool:
@@ -209,34 +182,6 @@ def _blinks(candidate: Any) -> bool:
 def _shows(shown: Callable[[Any], bool], member: Any) -> bool:
     """A group in local view brings its members along."""
     return shown(member) or (bool(group := group_of(member)) and _shows(shown, group))
-
-
-def _read_part(evaluated: Any, for_render: bool) -> Part:
-    role = "LIGHT" if evaluated.type == "LIGHT" else role_of(evaluated)
-    instances = evaluated.is_instancer or any(modifier.type == "NODES" for modifier in evaluated.modifiers)
-    is_in_front = (
-        evaluated.show_in_front and evaluated.type in _SURFACES and evaluated.display_type not in {"WIRE", "BOUNDS"}
-    )
-    if role not in _OURS and not instances:
-        return Part(uid_of(evaluated), evaluated.name, role or "NONE", is_in_front=is_in_front)
-    own, group = settings_of(evaluated), group_of(evaluated)
-    prefix = "raymarch.sonar." if role == "EMITTER" else "raymarch.sdf."
-    return Part(
-        uid_of(evaluated),
-        evaluated.name,
-        role or "NONE",
-        instances,
-        is_in_front,
-        order=own.sdf.order,
-        group=uid_of(group) if group else 0,
-        group_is_off=bool(group) and (group.hide_render if for_render else group.hide_viewport),
-        inherits=bool(evaluated.parent or evaluated.constraints),
-        format_version=own.format_version,
-        settings=snapshot(own.sdf, SETTINGS) if role in {"SHAPE", "GROUP"} else (),
-        animated=frozenset(
-            path.removeprefix(prefix) for path in animated_paths(evaluated.original) if path.startswith(prefix)
-        ),
-    )
 
 
 def _may_be_instanced() -> bool:
@@ -253,6 +198,6 @@ def _may_be_instanced() -> bool:
         for user in users:
             if isinstance(user, bpy.types.NodeTree | bpy.types.ParticleSettings):
                 return True
-            if isinstance(user, bpy.types.Object) and _read_part(user, False).instances:
+            if isinstance(user, bpy.types.Object) and read_part(user, False).instances:
                 return True
     return False

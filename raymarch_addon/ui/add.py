@@ -10,7 +10,7 @@ from mathutils import Matrix
 
 from ..core.shapes import SHAPE_NAMED, SHAPES
 from ..output import compositor
-from ..scene.cast import group_of
+from ..scene.parts import group_of
 from ..scene.properties import role_of, settings_of
 from ..scene.shape_properties import SHAPE_ITEMS
 from ..scene.wires import fit_wire

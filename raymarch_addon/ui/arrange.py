@@ -9,7 +9,7 @@ from bpy.props import EnumProperty
 from mathutils import Matrix, Vector
 
 from ..core.problems import RaymarchError
-from ..scene.cast import group_of
+from ..scene.parts import group_of
 from ..scene.properties import role_of, settings_of
 from .add import Adding, attach, give_role, new_empty
 from .base import Operator, select_only, selected

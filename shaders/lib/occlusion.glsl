@@ -18,7 +18,8 @@ float openness(vec3 origin, vec3 direction, vec2 span, float spread, float slope
   vec2 range = vec2((0.5 + jitter) * stride, 0.0);
   range.y = range.x + reach - 0.5 * stride;
   if (!ambient) {
-    vec2 near_shapes = box_span(origin, safe_inverse(direction), u_grid.x > 0.0 ? vec3(0.999 * u_grid.x) : u_bounds + reach);
+    vec3 extent = u_grid.x > 0.0 ? vec3(0.999 * u_grid.x) : u_bounds + reach;
+    vec2 near_shapes = box_span(origin, safe_inverse(direction), extent);
     range = vec2(max(span.x * (1.0 + jitter), near_shapes.x), min(span.y, near_shapes.y));
   }
 

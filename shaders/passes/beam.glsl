@@ -15,7 +15,8 @@ void main()
   vec3 origin = u_ray_origin * middle + u_camera;
   vec3 travel = u_ray_travel * middle;
   // At one depth, the block's rays lie within this radius of the middle one: a constant, and a share of the depth.
-  vec2 width = 0.5 * float(BEAM_SIZE) * vec2(length(u_ray_origin[0] + u_ray_origin[1]), length(u_ray_travel[0] + u_ray_travel[1]));
+  vec3 corner = vec3(0.5, 0.5, 0.0) * float(BEAM_SIZE);
+  vec2 width = vec2(length(u_ray_origin * corner), length(u_ray_travel * corner));
   float depth = u_span.x;
   for (int i = 0; i < BEAM_STEPS && depth < u_span.y; i++) {
     vec3 point = origin + depth * travel;

@@ -24,7 +24,8 @@ void main()
   vec3 normal = normalize(texelFetch(t_normals, pixel, 0).xyz);
   vec3 direction = reflect(ray.direction, normal);
   if (u_seed >= 0.0) {
-    vec2 random = fract(vec2(pixel_noise(gl_FragCoord.xy), pixel_noise(gl_FragCoord.yx + 37.0)) + u_seed * vec2(1.0, 7.0));
+    vec2 dither = vec2(pixel_noise(gl_FragCoord.xy), pixel_noise(gl_FragCoord.yx + 37.0));
+    vec2 random = fract(dither + u_seed * vec2(1.0, 7.0));
     vec2 scatter = turned(vec2(2.0 * mirror.a * mirror.a * sqrt(random.x), 0.0), RS_TAU * random.y);
     vec3 across = any_perpendicular(direction);
     direction = normalize(direction + scatter.x * across + scatter.y * cross(direction, across));

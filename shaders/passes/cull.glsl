@@ -16,7 +16,8 @@ bool crosses(int ring, vec4 ball)
 {
   vec4 source = ring_texel(ring, 0);
   vec3 offset = ball.xyz - source.xyz;
-  float reached = u_has_forms ? wave_distance(int(ring_texel(ring, 3).y), offset, ring_texel(ring, 5).xyz) : length(offset);
+  float reached = !u_has_forms ? length(offset) :
+                                 wave_distance(int(ring_texel(ring, 3).y), offset, ring_texel(ring, 5).xyz);
   if (reached - ball.w > source.w || reached + ball.w < 0.0) {
     return false;
   }
@@ -25,7 +26,8 @@ bool crosses(int ring, vec4 ball)
   // The filter looks up to a pixel beyond the tile.
   float radius = ball.w * (1.0 + 4.0 / float(TILE_SIZE));
   vec2 crests = (reached + vec2(-radius, radius) - wave.x) / wave.y + vec2(-shell.w, shell.z);
-  return int(shell.y) == FORM_SWEEP || (shell.x > 0.0 ? crests.x <= 0.0 && crests.y >= 0.0 : ceil(crests.x) <= crests.y);
+  bool has_crest = shell.x > 0.0 ? crests.x <= 0.0 && crests.y >= 0.0 : ceil(crests.x) <= crests.y;
+  return has_crest || int(shell.y) == FORM_SWEEP;
 }
 
 void main()

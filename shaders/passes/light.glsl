@@ -83,6 +83,7 @@ void main()
   o_mirror = vec4(mix(gloss * metallic, vec3(1.0), color.a) * sharpness, roughness);
   o_assumed = vec4(sky, 0.0);
   if (u_catching) {
-    o_color = vec4(0.0, 0.0, 0.0, unit_clamp(1.0 - (dot(diffuse, vec3(1.0)) + 1e-6) / (dot(unshadowed, vec3(1.0)) + 1e-6)));
+    float kept = (dot(diffuse, vec3(1.0)) + 1e-6) / (dot(unshadowed, vec3(1.0)) + 1e-6);
+    o_color = vec4(0.0, 0.0, 0.0, unit_clamp(1.0 - kept));
   }
 }

@@ -60,12 +60,15 @@ float repaired(ivec2 pixel, float own)
   return least_gap == RS_FAR && sees_through ? nearest.x : best;
 }
 
+float nearer_neighbour(ivec2 pixel, ivec2 along)
+{
+  return min(pixel_texel(t_window_depth, pixel + along).x, pixel_texel(t_window_depth, pixel - along).x);
+}
+
 // Dashes and fading lines write some depth without alpha, but never more than a hairline of it.
 bool is_hairline(ivec2 pixel, float own)
 {
-  float across = min(pixel_texel(t_window_depth, pixel + ivec2(1, 0)).x, pixel_texel(t_window_depth, pixel - ivec2(1, 0)).x);
-  float along = min(pixel_texel(t_window_depth, pixel + ivec2(0, 1)).x, pixel_texel(t_window_depth, pixel - ivec2(0, 1)).x);
-  return is_beyond(max(across, along), own);
+  return is_beyond(max(nearer_neighbour(pixel, ivec2(1, 0)), nearer_neighbour(pixel, ivec2(0, 1))), own);
 }
 
 void main()

@@ -83,6 +83,22 @@ def test_resolution_drops_while_shapes_move_and_comes_back():
 
 
 @steps
+def test_a_mesh_out_of_view_still_blocks_the_line_of_sight():
+    stage.select()
+    wall = stage.plane(4, (0, 0, 30))
+    sonar = stage.emitter(
+        (0, 0, 40), range=99, falloff=0, amplitude=99, exponent=0.1, use_trail_color=True, trail_color=(0, 0, 1)
+    ).raymarch.sonar
+    x, y = screen.pixel_of((0, 0, 1))
+    lit = []
+    for edit in (None, lambda: setattr(sonar, "line_of_sight", True), lambda: setattr(wall, "location", (9, 0, 30))):
+        if edit:
+            edit()
+        lit.append((yield from screen.picture())[y, x, 2] > 0.9)
+    assert lit == [True, False, True]
+
+
+@steps
 def test_a_click_selects_a_shape_and_other_clicks_still_work():
     populate()
     yield from screen.settle()
