@@ -119,18 +119,20 @@ def _unhandled(handlers):
 
 def python(balls):
     scene, kept = scenes.spheres(balls), stage.SceneReader()
-    frames = [1 + number % scenes.FRAMES for number in range(40)]
-    with_ours = [
-        seconds(lambda frame=frame: (scene.frame_set(frame), stage.read(kept).solid.geometry_key)) for frame in frames
-    ]
-    with _unhandled(bpy.app.handlers.frame_change_pre), _unhandled(bpy.app.handlers.frame_change_post):
-        alone = statistics.median(seconds(lambda frame=frame: scene.frame_set(frame)) for frame in frames)
-    ours = statistics.median(with_ours) - alone
-    yield (
-        "Reading 1,000 moving empties",
-        "under 0.5x `frame_set`",
-        f"**{ours / alone:.2g}x** ({ms(ours)} against {ms(alone)})",
-    )
+    ours, blenders = [], []
+
+    def step(frame):
+        scene.frame_set(frame)
+        return stage.read(kept).solid.geometry_key
+
+    # In turns, so that a busy moment of the machine falls on both.
+    for _ in range(60):
+        with _unhandled(bpy.app.handlers.frame_change_pre), _unhandled(bpy.app.handlers.frame_change_post):
+            blenders.append(seconds(lambda: scene.frame_set(3)))
+        ours.append(seconds(lambda: step(1 + len(ours) % 2)) - blenders[-1])
+    ours, alone = statistics.median(ours), statistics.median(blenders)
+    result = f"**{ours / alone:.2g}x** ({ms(ours)} against {ms(alone)})"
+    yield "Reading 1,000 moving empties", "under 0.5x `frame_set`", result
 
 
 def _playback(scene):
@@ -190,7 +192,7 @@ def shots(_balls):
         ours = seconds(bpy.ops.render.render)
         bpy.ops.raymarch.disable_render()
         alone = seconds(bpy.ops.render.render)
-        result = f"**+{ours / alone - 1:.0%}** ({ms(ours)} against {ms(alone)}, at 480 x 270){played}"
+        result = f"**{ours / alone - 1:+.0%}** ({ms(ours)} against {ms(alone)}, at 480 x 270){played}"
         yield f"The {name.replace('_', ' ')} in a 64-sample Cycles frame", "under +25%", result
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 import traceback
 from pathlib import Path
@@ -32,6 +33,7 @@ def main():
     parser.add_argument(
         "--csv", help="spheres as x, y, z, radius under one header line, in place of the generated ones"
     )
+    parser.add_argument("--only", default="", help="a pattern that the features' names must match")
     options = parser.parse_args(checkout.arguments())
     balls = np.loadtxt(options.csv, delimiter=",", skiprows=1, encoding="utf-8-sig") if options.csv else scenes.chain()
 
@@ -46,6 +48,8 @@ def main():
         print()
         row("Feature", "Viewport", "F12 at 50%", "Playblast at 50%"), row(*["---"] * 4)
         for name, build in scenes.FEATURES.items():
+            if not re.search(options.only, name):
+                continue
             scene = build()
             scene.render.resolution_percentage = 50
             times = interfaces.viewport(scene), interfaces.render(scene), interfaces.playblast(scene)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import stage
 
+from raymarch_sonar.raymarch_addon.core.problems import LimitError
 from raymarch_sonar.raymarch_addon.render import glsl
 from raymarch_sonar.raymarch_addon.render.shaders import Shader, ShaderError
 
@@ -65,6 +66,25 @@ def test_the_stated_limits_hold_and_beyond_them_a_render_fails_clearly(scene):
     assert "the limit is 20,000" in stage.problems()[0]
     with pytest.raises(RuntimeError, match="the limit is 20,000"):
         stage.render()
+
+
+def test_shapes_in_very_many_groups_are_all_there_or_refused(scene):
+    """Which of the two depends on the driver."""
+    holder = stage.group(repeat_count=(128, 1, 128), repeat_offset=(1, 1, 1))
+    stage.shape(scale=0.3, parent=holder)
+    try:
+        found = stage.distances([(0, 0, 0), (127, 0, 127)]).round(3).tolist()
+    except LimitError as refusal:
+        found = str(refusal)
+    assert found == pytest.approx([-0.3, -0.3]) or "this graphics driver cannot" in found
+
+
+def test_four_thousand_instanced_emitters(scene):
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=63, y_subdivisions=63, size=6, rotation=(np.pi / 2, 0, 0))
+    grid = stage.assign(bpy.context.object, instance_type="VERTS")
+    stage.emitter(parent=grid, range=0.1, falloff=0, amplitude=99, exponent=0.1)
+    assert len(stage.read().sonar.rings) == 4096
+    assert stage.render()[..., 3].min() == 1
 
 
 def test_a_shader_that_fails_names_its_files(scene, tmp_path, monkeypatch):

@@ -24,6 +24,14 @@ def test_every_add_entry_shows_something(scene, kind):
     assert stage.render()[..., 3].mean() > 0.02
 
 
+def test_a_group_is_empty_unless_the_menu_adds_it(scene):
+    bpy.ops.raymarch.add_group()
+    assert (bpy.context.object.raymarch.role, stage.read().is_blank) == ("GROUP", True)
+    bpy.ops.raymarch.add_group(with_shapes=True)
+    assert len(bpy.context.object.children) == 2
+    assert stage.render()[..., 3].mean() > 0.05
+
+
 def test_a_new_emitter_shows_on_the_start_up_cube(startup_scene):
     bpy.ops.raymarch.add_emitter(location=(0, 0, 0))
     stage.assign(startup_scene.render, engine="RAYMARCH", resolution_percentage=5)

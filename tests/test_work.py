@@ -14,15 +14,15 @@ def small(scene):
 def test_a_thousand_spheres_take_a_handful_of_shapes_a_pixel(scene):
     measured = counts.measure(small(scenes.spheres(scenes.chain())))
     assert measured["cover"] > 0.1
-    assert measured["steps"] < 2.0
-    assert measured["evaluations"] < 20
+    assert measured["steps"] < 0.8
+    assert measured["evaluations"] < 8
     assert measured["bytes uploaded"] < 250_000
-    assert measured["bytes read back"] <= 64
+    assert measured["bytes read back"] <= 96
     assert measured["compiles"] == 0
 
 
 def test_mixed_shapes_in_groups(scene):
-    assert counts.measure(small(scenes.mixed()))["evaluations"] < 20
+    assert counts.measure(small(scenes.mixed()))["evaluations"] < 6
 
 
 def test_a_lone_sphere_takes_one_step(scene):

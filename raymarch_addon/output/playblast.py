@@ -130,7 +130,8 @@ def _encode(scene: Any, folder: Path, frames: range) -> None:
         output.pixel_aspect_x, output.pixel_aspect_y = render.pixel_aspect_x, render.pixel_aspect_y
         scratch.view_settings.view_transform = "Standard"
         compat.set_file_format(output.image_settings, render.image_settings.file_format)
-        _copy_settings(render.ffmpeg, output.ffmpeg)
+        if render.is_movie_format:
+            _copy_settings(render.ffmpeg, output.ffmpeg)
         _copy_settings(render.image_settings, output.image_settings)
 
         strips = compat.strips_of(scratch)

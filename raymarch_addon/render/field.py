@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Array
+from ..core.problems import LimitError
 from ..core.program import Program
 from ..core.view import Rect, View
 from .constants import TABLE_WIDTH, TOP_CELLS
@@ -109,9 +110,9 @@ class Pruner:
             "i_lists": device.target(f"{name} lists", table_size(self._entries), "R32F"),
             "i_cells": device.target(f"{name} cells", table_size(cells), "RGBA32F"),
             "i_families": device.target(f"{name} families", table_size(self._families), "RGBA32F"),
-            "i_counters": device.target(f"{name} counters", (2, 1), "R32UI"),
+            "i_counters": device.target(f"{name} counters", (3, 1), "R32UI"),
         }
-        device.compute("seed", max(values["u_count"], 2), values)
+        device.compute("seed", max(values["u_count"], 3), values)
 
         def level(first: int, count: int, side: int, dense: tuple[int, int, int], may_split: bool) -> None:
             capacity = (self._entries, self._families * may_split, _DENSE_CELLS)
@@ -137,7 +138,9 @@ class Pruner:
         """Python has no indirect dispatch, so each sparse level's size comes back through here."""
         copy = self._device.target("counters", (1, 1), "RGBA32F")
         self._device.draw("counters", [copy], {"t_counters": counters})
-        entries, families = self._device.read(copy)[0, 0, :2]
+        entries, families, cut_short = self._device.read(copy)[0, 0, :3]
+        if cut_short:
+            raise LimitError("this graphics driver cannot run through so many shapes and groups; a newer one can")
         return int(entries), int(families)
 
 

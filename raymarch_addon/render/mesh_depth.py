@@ -19,6 +19,7 @@ class Depth:
     """Each pixel's nearest mesh: its depth, or FAR, and its links."""
 
     texture: GPUTexture
+    error: tuple[float, float] = (0, 0)  # how far off it may be: a constant, and a share of the depth squared
 
 
 class MeshRasteriser:

@@ -22,6 +22,7 @@ def nearest_points(
         values = {
             **rays.values,
             "t_depth": depth.texture if depth else device.no_depth,
+            "u_depth_error": depth.error if depth else (0, 0),
             "t_hits": surface.hits if surface else device.blank,
             "t_normals": surface.normals if surface else device.blank,
             "t_materials": links.texture if links else device.blank,

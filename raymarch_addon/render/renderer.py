@@ -135,7 +135,7 @@ class Renderer:
 
         def draw() -> Depth:
             self.device.draw("shift_depth", [shifted], {"t_depth": depth.texture, "u_shift": shift})
-            return Depth(shifted)
+            return Depth(shifted, depth.error)
 
         return self.device.cached("depth", (depth, shift), draw)
 

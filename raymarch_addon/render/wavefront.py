@@ -49,11 +49,11 @@ def _crests(ring: Any) -> Iterator[tuple[float, float]]:
         yield ring["range"], 0.5
     elif ring["is_pulse"]:
         if ring["travelled"] <= ring["range"]:
-            yield ring["travelled"], 0.6 * (1 - ring["travelled"] / max(ring["range"], 1e-9))
+            yield ring["travelled"], 0.9 * (1 - ring["travelled"] / max(ring["range"], 1e-9))
     else:
         shown = min(_CRESTS * ring["interval"], ring["range"])
         for reached in np.arange(ring["travelled"] % ring["interval"], shown, ring["interval"]):
-            yield reached, 0.6 * (1 - reached / shown)
+            yield reached, 0.9 * (1 - reached / shown)
 
 
 def _lines(ring: Any, reached: float) -> list[Array]:

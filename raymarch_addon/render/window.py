@@ -15,6 +15,8 @@ from .mesh_depth import Depth
 from .renderer import Layer
 from .tracing import Picture
 
+_DEPTH_ERROR = 4 / 2**24  # a few steps of the depth buffer
+
 
 class ViewTransform(NamedTuple):
     table: Array | None = None  # that of shaders/lib/display.glsl; None for plain sRGB
@@ -71,7 +73,8 @@ class Window:
         def repair() -> Depth:
             target = self._device.target("window depth", view.size, "RG32F")
             self._device.draw("repair", [target], self._values(capture, view))
-            return Depth(target)
+            near, far = view.clip
+            return Depth(target, (0, _DEPTH_ERROR / near) if view.is_perspective else (_DEPTH_ERROR * (far - near), 0))
 
         return self._device.cached("window depth", (capture.depth, capture.overlay_alpha, view.key), repair)
 

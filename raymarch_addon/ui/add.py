@@ -5,7 +5,7 @@ from colorsys import hsv_to_rgb
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, FloatVectorProperty
+from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty
 from mathutils import Matrix
 
 from ..core.shapes import SHAPE_NAMED, SHAPES
@@ -13,7 +13,6 @@ from ..output import compositor
 from ..scene.parts import group_of
 from ..scene.properties import role_of, settings_of
 from ..scene.shape_properties import SHAPE_ITEMS
-from ..scene.wires import fit_wire
 from .base import Operator, select_only
 from .preferences import preference
 
@@ -77,11 +76,10 @@ class _Placed(Adding):
         name="Location", description="Where to add it", subtype="TRANSLATION", options={"SKIP_SAVE"}
     )
 
-    def place(self, context: Any, name: str, role: str) -> Any:
+    def place(self, context: Any, empty: Any) -> Any:
         if not self.properties.is_property_set("location"):
             self.location = context.scene.cursor.location
-        empty = new_empty(context, name, role)
-        empty.matrix_world = Matrix.Translation(self.location)
+        empty.matrix_world = Matrix.LocRotScale(self.location, None, empty.scale)
         return empty
 
 
@@ -96,7 +94,7 @@ class RAYMARCH_OT_add_emitter(_Placed):
         bone = rig.data.bones.active if rig and rig.mode == "POSE" else None
         if bone and not self.properties.is_property_set("location"):
             self.location = rig.matrix_world @ rig.pose.bones[bone.name].tail
-        emitter = self.place(context, "Emitter", "EMITTER")
+        emitter = self.place(context, new_empty(context, "Emitter", "EMITTER"))
         if bone:
             emitter.parent, emitter.parent_type, emitter.parent_bone = rig, "BONE", bone.name
             tail = rig.matrix_world @ rig.pose.bones[bone.name].matrix @ Matrix.Translation((0, bone.length, 0))
@@ -145,18 +143,19 @@ class RAYMARCH_OT_add_shape(_Placed):
         return shapes
 
     def _shape(self, context: Any, name: str) -> Any:
-        shape = self.place(context, name, "SHAPE")
-        sdf = settings_of(shape).sdf
-        sdf.shape = self.shape
-        # Hues a golden angle apart, so that each new shape differs from the last and blends show.
-        sdf.color = (
-            (0.5, 0.5, 0.52) if self.shape == "PLANE" else hsv_to_rgb((0.03 + 0.382 * sdf.order) % 1, 0.88, 0.85)
-        )
-        sdf.rounding = 0.08 * (self.shape in _ROUNDED)
-        if self.shape == "STAR":
-            shape.scale.z = 0.3
-        fit_wire(sdf)
-        return shape
+        return self.place(context, new_shape(context, name, self.shape))
+
+
+def new_shape(context: Any, name: str, kind: str) -> Any:
+    shape = new_empty(context, name, "SHAPE")
+    sdf = settings_of(shape).sdf
+    sdf.shape = kind
+    # Hues a golden angle apart, so that each new shape differs from the last and blends show.
+    sdf.color = (0.5, 0.5, 0.52) if kind == "PLANE" else hsv_to_rgb((0.03 + 0.382 * sdf.order) % 1, 0.88, 0.85)
+    sdf.rounding = 0.08 * (kind in _ROUNDED)
+    if kind == "STAR":
+        shape.scale.z = 0.3
+    return shape
 
 
 def _starter_source(shape: str) -> Any:
@@ -183,8 +182,14 @@ class RAYMARCH_OT_add_group(_Placed):
     bl_idname = "raymarch.add_group"
     bl_label = "Add Shape Group"
 
+    with_shapes: BoolProperty(name="With Shapes", description="Start it with two shapes", options={"SKIP_SAVE"})
+
     def add(self, context: Any) -> list[Any]:
-        return [self.place(context, "Group", "GROUP")]
+        group = self.place(context, new_empty(context, "Group", "GROUP"))
+        for side in (-1, 1) if self.with_shapes else ():
+            member = new_shape(context, "Sphere", "SPHERE")
+            member.parent, member.location, member.scale = group, (0.7 * side, 0.7 * side, 0), (0.85,) * 3
+        return [group]
 
 
 class RAYMARCH_MT_add(bpy.types.Menu):
@@ -198,7 +203,7 @@ class RAYMARCH_MT_add(bpy.types.Menu):
         for shape in SHAPES:
             layout.operator("raymarch.add_shape", text=shape.label, icon=shape.icon).shape = shape.name
         layout.separator()
-        layout.operator("raymarch.add_group", text="Group", icon="OUTLINER_OB_GROUP_INSTANCE")
+        layout.operator("raymarch.add_group", text="Group", icon="OUTLINER_OB_GROUP_INSTANCE").with_shapes = True
         layout.operator_menu_enum("raymarch.add_example", "example", text="Example Scene", icon="SCENE_DATA")
 
 

@@ -9,5 +9,8 @@ out vec4 o_counts;
 
 void main()
 {
-  o_counts = vec4(texelFetch(t_counters, ivec2(0, 0), 0).x, texelFetch(t_counters, ivec2(1, 0), 0).x, 0.0, 0.0);
+  o_counts = vec4(0.0);
+  for (int i = 0; i < 3; i++) {
+    o_counts[i] = float(texelFetch(t_counters, ivec2(i, 0), 0).x);
+  }
 }

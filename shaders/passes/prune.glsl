@@ -7,7 +7,7 @@ layout(local_size_x = 64) in;
 layout(rgba32f) uniform image2D i_cells;
 layout(r32f) uniform image2D i_lists;
 layout(rgba32f) uniform image2D i_families;  // per eight sparse cells: their parent's centre and index
-layout(r32ui) uniform uimage2D i_counters;   // entries and families reserved so far
+layout(r32ui) uniform uimage2D i_counters;   // entries and families reserved so far, and lists cut short
 
 uniform vec3 u_level;     // first cell, number of cells, half a cell's side
 uniform vec3 u_dense;     // cells along a side (0 on sparse levels), the parents' first cell and their side
@@ -55,7 +55,8 @@ Pruned prune(vec3 centre, float cell_radius, int begin, int end, int dissolved, 
   kept.begin = begin;
   kept.dissolved = -1;
 
-  for (int next = begin; next < end; next++) {
+  int next = begin;
+  for (; next < end; next++) {
     int entry = read_entry(next);
     while (entry_is(entry, ENTRY_BALL)) {
       vec2 join = node_texel(entry, 1).xy;
@@ -142,6 +143,9 @@ Pruned prune(vec3 centre, float cell_radius, int begin, int end, int dissolved, 
     }
     kept.first_other = min(kept.first_other, kept.count);
     write_entry(target, capacity, kept.count++, entry);
+  }
+  if (next < end) {
+    imageAtomicAdd(i_counters, ivec2(2, 0), 1u);  // Mesa 22 ends a shader's loops after 65,535 turns in all
   }
   return kept;
 }

@@ -15,7 +15,7 @@ void main()
   if (index < u_count) {
     imageStore(i_lists, table_address(index), table_texel(t_entries, index));
   }
-  if (index < 2) {
+  if (index < 3) {
     imageStore(i_counters, ivec2(index, 0), uvec4(index == 0 ? u_count : 0));
   }
 }

@@ -89,13 +89,19 @@ def edit_mode(space):
     bpy.ops.mesh.select_all(action="DESELECT")
 
 
+def pose_mode(space):
+    bpy.ops.object.armature_add(location=(-2, 2, 1))
+    bpy.ops.object.mode_set(mode="POSE")
+
+
 def sculpt_mode(space):
     stage.select(bpy.data.objects["Cube"])
     bpy.ops.object.mode_set(mode="SCULPT")
 
 
 @pytest.mark.parametrize(
-    "change", [None, orthographic, camera, quad, large_interface, no_overlays, in_front, edit_mode, sculpt_mode]
+    "change",
+    [None, orthographic, camera, quad, large_interface, no_overlays, in_front, edit_mode, pose_mode, sculpt_mode],
 )
 @steps
 def test_solid_views(change):
@@ -185,6 +191,14 @@ def test_a_selected_shape_shows_as_a_ghost_and_a_selected_emitter_as_a_wire():
     sky = eroded(np.isinf(oracle.hit_box(*screen.rays(), 0, 1.1)))
     wired = yield from screen.picture()
     assert ((wired - plain)[sky, 2] > 0.03).sum() > 200
+
+
+@steps
+def test_a_new_box_does_not_fight_with_the_start_up_cube():
+    bpy.ops.raymarch.add_shape(shape="BOX")
+    stage.select()
+    redness = (yield from screen.picture()) @ (1, 0, -1)
+    assert redness[eroded(np.isfinite(oracle.hit_box(*screen.rays(), (0, 0, 0.5), (0.9, 0.9, 0.3))))].max() < 0.05
 
 
 @steps
