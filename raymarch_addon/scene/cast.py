@@ -146,7 +146,9 @@ class CastReader:
             part = self._parts.get(uid) or self._part(evaluated, depsgraph)
             has_instancers |= part.instances
             self.has_meshes_in_front |= part.is_in_front
-            if part.role != "NONE" and (not shown or part.role == "GROUP" or _shows(shown, evaluated)):
+            if part.role == "NONE" or part.is_template:
+                continue
+            if not shown or part.role == "GROUP" or _shows(shown, evaluated):
                 actors.append(Actor(part))
                 places.append(place)
         self._has_instances = has_instancers and _may_be_instanced()

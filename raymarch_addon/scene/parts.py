@@ -26,6 +26,7 @@ class Part:
     group: int = 0  # the nearest group above it
     group_is_off: bool = False  # that group is disabled for this kind of depsgraph
     inherits: bool = False  # scale can reach it from outside
+    is_template: bool = False  # its parent instances it, and renders leave the original out
     format_version: int = 0
     settings: tuple[Any, ...] = ()
     animated: frozenset[str] = frozenset()
@@ -59,6 +60,7 @@ def read_part(evaluated: Any, for_render: bool) -> Part:
         group=uid_of(group) if group else 0,
         group_is_off=bool(group) and (group.hide_render if for_render else group.hide_viewport),
         inherits=bool(evaluated.parent or evaluated.constraints),
+        is_template=bool(evaluated.parent) and evaluated.parent.instance_type in {"VERTS", "FACES"},
         format_version=own.format_version,
         settings=snapshot(own.sdf, SETTINGS) if role in {"SHAPE", "GROUP"} else (),
         animated=frozenset(
