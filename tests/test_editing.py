@@ -28,7 +28,10 @@ def test_a_group_is_empty_unless_the_menu_adds_it(scene):
     bpy.ops.raymarch.add_group()
     assert (bpy.context.object.raymarch.role, stage.read().is_blank) == ("GROUP", True)
     bpy.ops.raymarch.add_group(with_shapes=True)
-    assert len(bpy.context.object.children) == 2
+    group = bpy.context.object
+    bpy.ops.raymarch.add_shape(join_group=True)
+    bpy.ops.raymarch.add_shape()
+    assert (len(group.children), bpy.context.object.parent) == (3, None)
     assert stage.render()[..., 3].mean() > 0.05
 
 

@@ -18,6 +18,7 @@ pytestmark = pytest.mark.own_process
 
 MODULE = "bl_ext.user_default.raymarch_sonar"
 DRAW = """
+from pathlib import Path
 bpy.ops.raymarch.add_shape(location=(2, 0, 0))
 bpy.ops.raymarch.add_emitter()
 scene = bpy.context.scene
@@ -25,6 +26,12 @@ scene.render.engine, scene.render.resolution_percentage, scene.raymarch.shading 
 scene.render.filepath = {picture!r}
 bpy.ops.render.render(write_still=True)
 assert len(bpy.utils.preset_paths("raymarch_sonar")) == 1
+bpy.context.object.raymarch.sonar.range = 7
+bpy.ops.raymarch.save_preset(name='My "look"')
+saved = [path for folder in bpy.utils.preset_paths("raymarch_sonar") for path in Path(folder).glob("My*")]
+bpy.ops.raymarch.add_emitter()
+bpy.ops.script.execute_preset(filepath=str(saved[0]), menu_idname="RAYMARCH_MT_presets")
+assert bpy.context.object.raymarch.sonar.range == 7
 bpy.ops.raymarch.add_example(example="blob_logo")
 """
 

@@ -11,10 +11,6 @@ from .companion import LAYER_PASS, NODE_MARK, node_of
 _OUTPUTS = {"COMPOSITE", "GROUP_OUTPUT"}
 
 
-def is_linked(scene: Any) -> bool:
-    return node_of(scene, "layer") is not None
-
-
 def reaches_renders(scene: Any) -> bool:
     """Whether F12 will show the effect."""
     if scene.render.engine == companion.ENGINE:

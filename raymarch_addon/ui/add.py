@@ -109,6 +109,9 @@ class RAYMARCH_OT_add_shape(_Placed):
     bl_label = "Add Shape"
 
     shape: EnumProperty(name="Shape", description="The form of the new shape", items=SHAPE_ITEMS)
+    join_group: BoolProperty(
+        name="Join Group", description="Put it in the active group, or the active shape's", options={"SKIP_SAVE"}
+    )
 
     @classmethod
     def description(cls, _context: Any, properties: Any) -> str:
@@ -119,7 +122,7 @@ class RAYMARCH_OT_add_shape(_Placed):
             active = context.view_layer.objects.active
             group = active if role_of(active) == "GROUP" else role_of(active) == "SHAPE" and group_of(active)
             shape = self._shape(context, SHAPE_NAMED[self.shape].label)
-            if group and active.select_get():
+            if self.join_group and group and active.select_get():
                 attach(shape, group)
             return [shape]
 
@@ -201,7 +204,8 @@ class RAYMARCH_MT_add(bpy.types.Menu):
         layout.operator("raymarch.add_emitter", text="Sonar Emitter", icon="PROP_ON")
         layout.separator()
         for shape in SHAPES:
-            layout.operator("raymarch.add_shape", text=shape.label, icon=shape.icon).shape = shape.name
+            entry = layout.operator("raymarch.add_shape", text=shape.label, icon=shape.icon)
+            entry.shape, entry.join_group = shape.name, True
         layout.separator()
         layout.operator("raymarch.add_group", text="Group", icon="OUTLINER_OB_GROUP_INSTANCE").with_shapes = True
         layout.operator_menu_enum("raymarch.add_example", "example", text="Example Scene", icon="SCENE_DATA")

@@ -49,7 +49,7 @@ def draw_overview(layout: Any, context: Any) -> None:
         row.operator("raymarch.retry")
     row = layout.row(align=True)
     row.operator("raymarch.add_emitter", text="Emitter", icon="ADD")
-    row.operator_menu_enum("raymarch.add_shape", "shape", text="Shape", icon="ADD")
+    row.operator_menu_enum("raymarch.add_shape", "shape", text="Shape", icon="ADD").join_group = True
     row = layout.row(align=True)
     for name in ("show_sonar", "show_sdf", "show_wires"):
         row.prop(settings_of(scene), name, toggle=True)

@@ -12,12 +12,11 @@ bool is_overlay_hidden(ivec2 pixel)
   }
   vec3 travel = camera_travel(pixel);
   float shape_depth = dot(point.xyz - camera_origin(pixel), travel) / dot(travel, travel);
-  float width = length(u_ray_origin[1]) + length(u_ray_travel[1]) * shape_depth;
   // The soft rim of a wire has no depth of its own, so its neighbours speak for it.
   for (int i = 0; i < 5; i++) {
     ivec2 tap = pixel + (i < 3 ? ivec2(i - 1, 0) : ivec2(0, 2 * i - 7));
     float depth = linear_depth(pixel_texel(t_window_depth, tap).x);
-    if (pixel_texel(t_overlay_alpha, tap).x > 100.0 && depth < shape_depth + 2.0 * width && !is_on_grid(tap, depth)) {
+    if (pixel_texel(t_overlay_alpha, tap).x > 100.0 && depth < shape_depth + 2.0 * pixel_width(shape_depth) && !is_on_grid(tap, depth)) {
       return false;
     }
   }

@@ -2,6 +2,8 @@
 
 #include "lib/camera.glsl"
 
+#define SOLID_ALPHA 250.0  // solid overlays fall just short of 255
+
 uniform sampler2D t_window_depth;
 uniform sampler2D t_overlay_alpha;  // from 0 to 255
 uniform float u_camera_height;
@@ -15,9 +17,13 @@ float linear_depth(float window_depth)
                                (u_unproject.y - z) / u_unproject.x;
 }
 
+float pixel_width(float depth)
+{
+  return length(u_ray_origin[1]) + length(u_ray_travel[1]) * depth;
+}
+
 // Whether a depth lies where the floor grid is drawn: at height 0, give or take its depth bias.
 bool is_on_grid(ivec2 pixel, float depth)
 {
-  float pixel_width = length(u_ray_origin[1]) + length(u_ray_travel[1]) * depth;
-  return depth < RS_FAR && abs(camera_point(pixel, depth).z + u_camera_height) < 12.0 * pixel_width;
+  return depth < RS_FAR && abs(camera_point(pixel, depth).z + u_camera_height) < 12.0 * pixel_width(depth);
 }

@@ -12,7 +12,7 @@ out vec4 o_color;
 void main()
 {
   ivec2 pixel = ivec2(gl_FragCoord.xy);
-  float overlay = min(pixel_texel(t_overlay_alpha, pixel).x / 250.0, 1.0);  // solid overlays fall just short of 255
+  float overlay = min(pixel_texel(t_overlay_alpha, pixel).x / SOLID_ALPHA, 1.0);
   bool hidden = overlay > 0.0 && is_overlay_hidden(pixel);
   vec4 outline = pixel_texel(t_outline, pixel);
   vec4 layer = displayed(u_weight * texelFetch(t_layer, pixel, 0));

@@ -34,17 +34,33 @@ vec2 witness(ivec2 pixel, ivec2 along, float own)
   return vec2(0.0);
 }
 
+// Of two witnesses equally close, the deeper: overlays only ever bring a pixel nearer.
+vec2 closer(vec2 first, vec2 second)
+{
+  bool is_closer = second.y == first.y ? second.x > first.x : second.y < first.y;
+  return first.y == 0.0 || (second.y > 0.0 && is_closer) ? second : first;
+}
+
+bool touches_solid(ivec2 pixel)
+{
+  float most = 0.0;
+  for (int i = 0; i < 9; i++) {
+    most = max(most, pixel_texel(t_overlay_alpha, pixel + ivec2(i % 3, i / 3) - 1).x);
+  }
+  return most >= SOLID_ALPHA;
+}
+
 float repaired(ivec2 pixel, float own)
 {
   float best = own;
   float least_gap = RS_FAR;
-  vec2 nearest = vec2(own, RS_FAR);
+  vec2 nearest = vec2(0.0);
   for (int i = 0; i < 4 && least_gap > 0.0; i++) {
     ivec2 along = i < 2 ? ivec2(i, 1 - i) : ivec2(1, 2 * i - 5);
     vec2 after = witness(pixel, along, own);
     vec2 before = witness(pixel, -along, own);
-    vec2 nearer = before.y == 0.0 || (after.y > 0.0 && after.y < before.y) ? after : before;
-    nearest = nearer.y > 0.0 && nearer.y < nearest.y ? nearer : nearest;
+    vec2 nearer = closer(after, before);
+    nearest = closer(nearest, nearer);
     float gap = abs(after.x - before.x) / (after.y + before.y);
     if (min(after.x, before.x) > own && gap < least_gap) {
       least_gap = gap;
@@ -54,28 +70,33 @@ float repaired(ivec2 pixel, float own)
       best = continuous ? mix(before.x, after.x, before.y / (before.y + after.y)) : nearer.x;
     }
   }
-  // Towards the horizon the grid is too dense to form ridges, and any glimpse through it must do.
+  // No ridge forms at the rim of a solid overlay such as a bone, or where the grid gets dense towards the horizon.
+  // There any glimpse past it must do.
   bool amid_grid = u_grid_writes_depth && is_on_grid(pixel, linear_depth(own));
-  bool sees_through = amid_grid && is_beyond(nearest.x, own) && !is_on_grid(pixel, linear_depth(nearest.x));
-  return least_gap == RS_FAR && sees_through ? nearest.x : best;
+  if (least_gap == RS_FAR && is_beyond(nearest.x, own)) {
+    best = (amid_grid ? !is_on_grid(pixel, linear_depth(nearest.x)) : touches_solid(pixel)) ? nearest.x : best;
+  }
+  // A mesh's own edge under a wire is a ridge too, but a shallow one.
+  return linear_depth(best) > linear_depth(own) + 6.0 * pixel_width(linear_depth(own)) ? best : own;
 }
 
-float nearer_neighbour(ivec2 pixel, ivec2 along)
+// Dashes, fading lines and the rims of bones write some depth without alpha, but never more than a hairline of it.
+bool is_stray(ivec2 pixel, float own)
 {
-  return min(pixel_texel(t_window_depth, pixel + along).x, pixel_texel(t_window_depth, pixel - along).x);
-}
-
-// Dashes and fading lines write some depth without alpha, but never more than a hairline of it.
-bool is_hairline(ivec2 pixel, float own)
-{
-  return is_beyond(max(nearer_neighbour(pixel, ivec2(1, 0)), nearer_neighbour(pixel, ivec2(0, 1))), own);
+  vec4 around = vec4(pixel_texel(t_window_depth, pixel + ivec2(1, 0)).x,
+                     pixel_texel(t_window_depth, pixel - ivec2(1, 0)).x,
+                     pixel_texel(t_window_depth, pixel + ivec2(0, 1)).x,
+                     pixel_texel(t_window_depth, pixel - ivec2(0, 1)).x);
+  vec2 nearer = min(around.xz, around.yw);
+  vec2 farther = max(around.xz, around.yw);
+  return is_beyond(max(nearer.x, nearer.y), own) || (is_beyond(max(farther.x, farther.y), own) && touches_solid(pixel));
 }
 
 void main()
 {
   ivec2 pixel = ivec2(gl_FragCoord.xy);
   float depth = texelFetch(t_window_depth, pixel, 0).x;
-  if (u_has_overlays && depth < 1.0 && (texelFetch(t_overlay_alpha, pixel, 0).x > 0.0 || is_hairline(pixel, depth))) {
+  if (u_has_overlays && depth < 1.0 && (texelFetch(t_overlay_alpha, pixel, 0).x > 0.0 || is_stray(pixel, depth))) {
     depth = repaired(pixel, depth);
   }
   o_depth = vec4(linear_depth(depth), 0.0, 0.0, 0.0);

@@ -33,7 +33,7 @@ def eroded(mask):
     return mask
 
 
-def check(*, has_cube=True, see_through=False, over_meshes=0.03, within=None):
+def check(*, has_cube=True, see_through=False, over_meshes=0.03, strays=15, within=None):
     """Compares each region with and without the effect."""
     scene = bpy.context.scene
     shots = []
@@ -50,8 +50,8 @@ def check(*, has_cube=True, see_through=False, over_meshes=0.03, within=None):
         layer = oracle.with_rings(on_ball[..., None] * (*COLOR, 1), points, [scene.objects["Emitter"]], seconds)
         error = np.abs(drawn**0.4545 - (layer[..., :3] + (1 - layer[..., 3:]) * plain) ** 0.4545).max(axis=-1)
         stray = np.argwhere(eroded(np.isinf(ball) & np.isinf(cube)) & (error > 0.02))
-        # Where wires cross, a pixel or two can pass for a surface.
-        assert len(stray) <= 15, f"rings on the grid or the sky, at {stray[:12].tolist()}"
+        # Where wires cross, and on the rim of a bone, a pixel or two can pass for a surface.
+        assert len(stray) <= strays, f"rings on the grid or the sky, at {stray[:12].tolist()}"
         assert eroded(on_ball).sum() > 150
         assert (error[eroded(on_ball)] > 0.03).mean() < (0.05 if see_through else 0.002), "holes in the shape"
         if has_cube and (on_cube := eroded(np.isfinite(cube) & np.isinf(ball))).any():
@@ -108,7 +108,7 @@ def test_solid_views(change):
     populate()
     if change:
         change(screen.space())
-    yield from check(over_meshes=0.1 if change in (quad, edit_mode) else 0.04)
+    yield from check(over_meshes=0.1 if change in (quad, edit_mode) else 0.04, strays=30 if change is pose_mode else 15)
 
 
 @steps

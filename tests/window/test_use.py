@@ -337,7 +337,7 @@ def test_disabling_leaves_nothing_behind():
 
 
 @steps
-def test_a_random_session_ends_with_the_picture_of_a_fresh_load(tmp_path):
+def test_a_soak_of_random_edits_ends_with_the_picture_of_a_fresh_load(tmp_path):
     """SOAK_STEPS makes it longer."""
     populate()
     bpy.context.scene.raymarch.shading = "STUDIO"
