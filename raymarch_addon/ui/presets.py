@@ -28,8 +28,11 @@ class RAYMARCH_OT_save_preset(AddPresetBase, bpy.types.Operator):  # type: ignor
     bl_label = "Save Sonar Preset"
     preset_menu = RAYMARCH_MT_presets.__name__
     preset_subdir = SUBDIRECTORY
-    preset_defines = ["sonar = bpy.context.object.raymarch.sonar", "scene = bpy.context.scene.raymarch"]
-    preset_values = [*(f"sonar.{name}" for name in LOOK.names or ()), "scene.darkness"]
+    # Whole paths: on Python 3.13, Blender 4.3 loses the names that `preset_defines` would bind.
+    preset_values = [
+        *(f"bpy.context.object.raymarch.sonar.{name}" for name in LOOK.names or ()),
+        "bpy.context.scene.raymarch.darkness",
+    ]
 
 
 CLASSES = (RAYMARCH_MT_presets, RAYMARCH_OT_save_preset)
