@@ -13,7 +13,7 @@ from ..output import compositor
 from ..scene.parts import group_of
 from ..scene.properties import role_of, settings_of
 from ..scene.shape_properties import SHAPE_ITEMS
-from .base import Operator, select_only
+from .base import Operator, has_effect, select_only
 from .preferences import preference
 
 _FOLLOWING = {"EXTRUSION", "TUBE"}
@@ -59,13 +59,13 @@ class Adding(Operator):
 
     def run(self, context: Any) -> None:
         scene = context.scene
-        was_unused = not any(role_of(item) in {"EMITTER", "SHAPE"} for item in scene.objects)
+        was_unused = not has_effect(scene)
         added = self.add(context)
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
         context.view_layer.update()
         select_only(context, added)
-        is_first = was_unused and any(role_of(item) in {"EMITTER", "SHAPE"} for item in scene.objects)
+        is_first = was_unused and has_effect(scene)
         if is_first and preference(context, "link_renders") and compositor.can_link_unasked(scene):
             compositor.link(scene)
             self.report({"INFO"}, "Renders now include the effect, through the compositor")

@@ -16,6 +16,10 @@ def selected(context: Any, *roles: str) -> list[Any]:
     return [item for item in context.view_layer.objects.selected if role_of(item) in roles]
 
 
+def has_effect(scene: Any) -> bool:
+    return any(role_of(item) in {"EMITTER", "SHAPE"} for item in scene.objects)
+
+
 def select_only(context: Any, objects: Iterable[Any]) -> None:
     """The last becomes the active object."""
     for item in list(context.view_layer.objects.selected):

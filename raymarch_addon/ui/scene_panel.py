@@ -8,7 +8,8 @@ from ..core.problems import Problem
 from ..output import companion, compositor
 from ..output.mismatches import mismatches
 from ..output.status import status
-from ..scene.properties import role_of, settings_of
+from ..scene.properties import settings_of
+from .base import has_effect
 from .sections import Section, fields
 
 _MOST_PROBLEMS = 6
@@ -34,8 +35,7 @@ def _problems(layout: Any, context: Any, problems: Sequence[Problem]) -> None:
 
 
 def _is_in_use(context: Any) -> bool:
-    scene = context.scene
-    return bool(status.statistics) or any(role_of(item) in {"EMITTER", "SHAPE"} for item in scene.objects)
+    return bool(status.statistics) or has_effect(context.scene)
 
 
 def draw_overview(layout: Any, context: Any) -> None:

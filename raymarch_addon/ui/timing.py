@@ -23,6 +23,10 @@ _SOLVES = [
 ]
 
 
+def _selected_or_all_emitters(context: Any) -> list[Any]:
+    return selected(context, "EMITTER") or [item for item in context.scene.objects if role_of(item) == "EMITTER"]
+
+
 def _targets(context: Any) -> list[Any]:
     return selected(context, "NONE", "SHAPE", "GROUP")
 
@@ -138,7 +142,7 @@ class RAYMARCH_OT_mark_arrivals(Operator):
 
     def run(self, context: Any) -> None:
         scene = context.scene
-        emitters = selected(context, "EMITTER") or [item for item in scene.objects if role_of(item) == "EMITTER"]
+        emitters = _selected_or_all_emitters(context)
         found = {
             (f"Reaches {target.name}", frame)
             for target in _targets(context)
@@ -159,9 +163,7 @@ class RAYMARCH_OT_make_loop(Operator):
     bl_label = "Make Loop"
 
     def run(self, context: Any) -> None:
-        emitters = selected(context, "EMITTER") or [
-            item for item in context.scene.objects if role_of(item) == "EMITTER"
-        ]
+        emitters = _selected_or_all_emitters(context)
         if not emitters:
             raise RaymarchError("the scene has no emitters")
         for emitter in emitters:
