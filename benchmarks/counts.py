@@ -3,9 +3,10 @@
 import bpy
 import stage
 
-from raymarch_sonar.raymarch_addon.output.gpu_context import main_shaders
-from raymarch_sonar.raymarch_addon.output.views import camera_view
+from raymarch_sonar.raymarch_addon.render.gpu.context import main_shaders
 from raymarch_sonar.raymarch_addon.render.renderer import Renderer
+from raymarch_sonar.raymarch_addon.render.shapes.tracing import work_of
+from raymarch_sonar.raymarch_addon.scene.world.cameras import camera_view
 
 
 class Counter:
@@ -13,7 +14,6 @@ class Counter:
 
     def __init__(self, scene):
         self._scene, self._reader, self.renderer = scene, stage.SceneReader(), Renderer(main_shaders())
-        self.renderer.device.shaders.compile_all()
 
     def draw(self):
         """The passes run and the bytes moved."""
@@ -21,6 +21,7 @@ class Counter:
         before, compiles = device.counts.copy(), device.shaders.compiles
         view = camera_view(depsgraph, self._scene, self._scene.camera)
         self.layer = self.renderer.draw(stage.read(self._reader), view, lambda: self._reader.read_meshes(depsgraph))
+        device.free_unused()
         counts = device.counts - before
         counts["compiles"] = device.shaders.compiles - compiles
         return counts
@@ -33,14 +34,10 @@ def measure(scene):
         scene.frame_set(frame)
         counts = dict(counter.draw())
     device = counter.renderer.device
-    counts["GPU bytes"] = device.target_bytes
+    counts["GPU bytes"] = device.gpu_bytes
     if counter.layer.surface:
-        hits = device.read(counter.layer.surface.hits)
-        counts |= {
-            "cover": (hits[..., 1] != 0).mean(),
-            "steps": hits[..., 2].mean(),
-            "evaluations": hits[..., 3].mean(),
-        }
+        covered, steps, evaluations = work_of(device, counter.layer.solids.hits)
+        counts |= {"cover": covered.mean(), "steps": steps.mean(), "evaluations": evaluations.mean()}
     if counter.layer.tiles:
         counts["rings"] = counter.layer.tiles.ring_counts(device).mean()
     device.release()

@@ -19,7 +19,7 @@ import stage
 from interfaces import seconds
 from walker import walking_rig
 
-from raymarch_sonar.raymarch_addon.output.overlay import overlay
+from raymarch_sonar.raymarch_addon.output.viewport.overlay import overlay
 from raymarch_sonar.raymarch_addon.scene import reader
 
 FULL, SMALL = (1920, 1080), (480, 270)
@@ -175,7 +175,7 @@ def posing(_balls):
         rig.pose.bones["Goal"].location.x += 0.001
         depsgraph = bpy.context.evaluated_depsgraph_get()
         if reads:
-            kept.read(depsgraph, scene, reader.Purpose(waits=False))
+            kept.read(depsgraph, scene, reader.ReadOptions(waits=False))
 
     handled, read = (
         statistics.median(seconds(lambda reads=reads: edit(reads)) for _ in range(50)) for reads in (False, True)
@@ -192,6 +192,7 @@ def shots(_balls):
         scene = scenes.example(name)
         played = "" if bpy.app.background else f"; playback at full resolution {_playback(scene)}"
         scene.frame_set(40)
+        scene.raymarch.render_shapes = "LAYER"
         stage.assign(scene.render, engine="CYCLES", resolution_percentage=25)
         stage.assign(scene.cycles, samples=64, use_denoising=False)
         bpy.ops.render.render()

@@ -8,7 +8,7 @@ import bpy
 import gpu
 import stage
 
-from raymarch_sonar.raymarch_addon.scene.history import history
+from raymarch_sonar.raymarch_addon.scene.tracking.history import history
 
 PATIENCE = 6
 
@@ -60,13 +60,17 @@ def render(scene, patience=PATIENCE):
     return ours - empty
 
 
-def viewport_frames(scene, patience=PATIENCE, *, overlays=False):
-    """With and without the effect, in a viewport that fills the window and sees what the camera sees."""
+def look_through_camera(*, overlays):
     # As in playback. With more samples, Blender would stop drawing a still scene once it has them all.
     bpy.context.preferences.system.viewport_aa = "FXAA"
     space = bpy.context.space_data
     space.overlay.show_overlays = overlays
     stage.assign(space.region_3d, view_perspective="CAMERA", view_camera_zoom=29.29, view_camera_offset=(0, 0))
+
+
+def viewport_frames(scene, patience=PATIENCE, *, overlays=False):
+    """With and without the effect, in a viewport that fills the window and sees what the camera sees."""
+    look_through_camera(overlays=overlays)
 
     def finish():
         gpu.state.active_framebuffer_get().read_color(0, 0, 1, 1, 4, 0, "UBYTE")

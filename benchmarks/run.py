@@ -12,14 +12,18 @@ import gpu
 import numpy as np
 
 ROOT = Path(__file__).resolve().parents[1]
-sys.path[:0] = [str(ROOT / folder) for folder in ("tools", "tests", "benchmarks")]
+sys.path[:0] = [str(ROOT / folder) for folder in ("tools", "tests/support", "benchmarks")]
 import checkout  # noqa: E402
 
 checkout.load().register()
+import costs  # noqa: E402
 import goals  # noqa: E402
 import interfaces  # noqa: E402
+import native  # noqa: E402
 import scenes  # noqa: E402
 import stage  # noqa: E402
+
+ROWS = [*goals.GOALS, *costs.COSTS, *native.ROWS]
 
 
 def row(*cells):
@@ -27,7 +31,7 @@ def row(*cells):
 
 
 def main():
-    names = [goal.__name__ for goal in goals.GOALS] + ["features"]
+    names = [goal.__name__ for goal in ROWS] + ["features"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=names, help=f"any of: {' '.join(names)}")
     parser.add_argument(
@@ -41,7 +45,7 @@ def main():
     size = f", viewport {bpy.context.region.width} x {bpy.context.region.height}" if bpy.context.region else ""
     print(f"Blender {bpy.app.version_string}, {gpu.platform.renderer_get()}, {gpu.platform.version_get()}{size}\n")
     row("Work", "Goal", "Measured"), row("---", "---", "---")
-    for goal in goals.GOALS:
+    for goal in ROWS:
         for cells in goal(balls) if goal.__name__ in options.names else ():
             row(*cells)
     if "features" in options.names:

@@ -30,4 +30,5 @@ def build() -> None:
             props.key(moon, "location", {frame: (radius * cos(turn), radius * sin(turn), 1.05 + 0.4 * cos(3 * turn))})
     props.emitter((1.5, -3, 0), "Classic_Sonar", interval=3.6, speed=2.7, range=16, exponent=16)
     bpy.ops.raymarch.make_loop()
+    bpy.context.scene.raymarch.render_shapes = "LAYER"  # only there do the rings show in reflections
     props.finish()

@@ -7,7 +7,7 @@ import bpy
 from mathutils import Vector
 
 from ..raymarch_addon import compat
-from ..raymarch_addon.core.environment import studio_sky
+from ..raymarch_addon.core.world.environment import studio_sky
 from ..raymarch_addon.ui.presets import ROOT, SUBDIRECTORY
 
 

@@ -1,7 +1,8 @@
 """Every difference between the supported Blender versions."""
 
-import ctypes
-from collections.abc import Iterable
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
@@ -15,7 +16,12 @@ HAS_AUDIO: bool = bpy.app.build_options.audaspace  # type: ignore[attr-defined]
 GRID_WRITES_DEPTH = bpy.app.version >= (5, 1)
 NEEDS_OVERLAYS_FOR_DEPTH = bpy.app.version < (4, 3)
 # Alpha Over's inputs, by position.
-BACKGROUND_INPUT, FOREGROUND_INPUT = (0, 1) if _HAS_COMPOSITOR_GROUPS else (1, 2)
+BACKGROUND_INPUT, FOREGROUND_INPUT, FACTOR_INPUT = (0, 1, 2) if _HAS_COMPOSITOR_GROUPS else (1, 2, 0)
+COMPOSITOR_MATH = "ShaderNodeMath" if _HAS_COMPOSITOR_GROUPS else "CompositorNodeMath"
+NODE_VERSION = "{}.{}".format(*bpy.app.version)  # nodes change from one release to the next
+VORONOI_USES_PCG = bpy.app.version >= (5, 0)
+STROKES_CHOOSE_FILLS = bpy.app.version >= (5, 1)  # before, Grease Pencil's materials did
+EXIT_EVENTS = ("exit_pre",) if hasattr(bpy.app.handlers, "exit_pre") else ()
 
 
 def fcurves_of(user: Any) -> Iterable[bpy.types.FCurve]:
@@ -38,28 +44,60 @@ def allow_depth_write(info: Any) -> bool:
     return gpu.platform.backend_type_get() == "OPENGL"
 
 
+def has_gpu_context() -> bool:
+    try:
+        gpu.types.GPUFrameBuffer()
+    except (SystemError, RuntimeError):  # the GPU has not been started; no context is current
+        return False
+    return True
+
+
 def start_gpu() -> None:
     """Makes a GPU context current. Without a window there is none at first, nor after some renders."""
-    if not bpy.app.background:
+    if not bpy.app.background or has_gpu_context():
         return
     if hasattr(gpu, "init"):
         gpu.init()
-        return
+        if has_gpu_context():
+            return
+    # Only a render starts it on Blender 4, or brings back a context that was lost. Nobody's handlers should hear of it.
     scene = bpy.data.scenes.new("Raymarch GPU Start")
     camera = bpy.data.objects.new(scene.name, bpy.data.cameras.new(scene.name))
     try:
-        scene.camera = camera
-        scene.render.engine = "RAYMARCH"  # type: ignore[assignment]
-        scene.render.resolution_x = scene.render.resolution_y = 8
-        bpy.ops.render.render(scene=scene.name)
+        with _without_handlers():
+            scene.camera = camera
+            scene.render.engine = "RAYMARCH"  # type: ignore[assignment]
+            scene.render.resolution_x = scene.render.resolution_y = 8
+            bpy.ops.render.render(scene=scene.name)
     finally:
         bpy.data.batch_remove([scene, camera, camera.data])
 
 
-def keep_if_unsafe_to_free(shaders: object) -> None:
+@contextmanager
+def _without_handlers() -> Iterator[None]:
+    events = [getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers) if name.startswith(("render", "frame"))]
+    saved = [event[:] for event in events]
+    for event in events:
+        event.clear()
+    try:
+        yield
+    finally:
+        for event, handlers in zip(events, saved, strict=True):
+            event[:] = handlers
+
+
+def keep_if_unsafe_to_free(shaders: list[Any]) -> None:
     """Without a window, 4.5 can be left with no GPU context, and then aborts on freeing a shader, even at exit."""
-    if bpy.app.background:
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(shaders))
+    if shaders and bpy.app.background and not has_gpu_context():
+        shaders.append(shaders)  # only the collector could free this cycle, and it leaves frozen objects alone
+        gc.freeze()
+
+
+def sync_view_layers() -> None:
+    """Adding or removing data leaves them out of date. In mid-render, that crashes Blender 5.2 on the next frame."""
+    for scene in bpy.data.scenes:
+        for layer in scene.view_layers:
+            _ = layer.objects.active  # reading this brings them up to date
 
 
 def make_undoable(gizmo: Any) -> None:
@@ -77,6 +115,22 @@ def ensure_node_tree(owner: Any) -> Any:
     if bpy.app.version < (5, 0):
         owner.use_nodes = True
     return owner.node_tree
+
+
+def pencil_alphas(style: Any) -> tuple[float, float]:
+    """How opaque a Grease Pencil material's lines and fills are."""
+    if not style or style.hide:
+        return float(not style), 0.0
+    shows_lines, shows_fills = (True, True) if STROKES_CHOOSE_FILLS else (style.show_stroke, style.show_fill)
+    return style.color[3] * shows_lines, style.fill_color[3] * shows_fills
+
+
+def set_corner_normals(mesh: Any, normals: Any) -> None:
+    """From 4.5 on, a mesh can hold them as they are. That is exact and far quicker, but they do not follow edits."""
+    if bpy.app.version >= (4, 5):
+        mesh.attributes.new("custom_normal", "FLOAT_VECTOR", "CORNER").data.foreach_set("vector", normals.ravel())
+    else:
+        mesh.normals_split_custom_set(normals)
 
 
 def light_gain(light: Any) -> tuple[float, float, float]:
@@ -115,7 +169,7 @@ def unshare_compositor(scene: Any) -> None:
     """From 5.0 on, scenes can share one tree. This gives the scene its own, and points it at the scene."""
     tree = compositor_of(scene)
     sharers = [other for other in bpy.data.scenes if other != scene and compositor_of(other) == tree]
-    if sharers:
+    if tree and sharers:
         scene.compositing_node_group = tree.copy()
         for node in scene.compositing_node_group.nodes:
             if node.type == "R_LAYERS" and node.scene in sharers:
@@ -146,5 +200,15 @@ def set_file_format(settings: Any, file_format: str) -> None:
 
 
 def strips_of(scene: Any) -> Any:
-    editor = scene.sequence_editor_create()
-    return editor.strips if hasattr(editor, "strips") else editor.sequences
+    return strips_in(scene.sequence_editor or scene.sequence_editor_create())
+
+
+def strips_in(holder: Any) -> Any:
+    """Those of an editor or a meta strip."""
+    return holder.strips if hasattr(holder, "strips") else holder.sequences
+
+
+def frames_of(strip: Any) -> range:
+    if hasattr(strip, "left_handle"):
+        return range(strip.left_handle, strip.right_handle)
+    return range(strip.frame_final_start, strip.frame_final_end)

@@ -6,24 +6,35 @@ from typing import Any
 import bpy
 
 from . import lifetime
-from .output import engine, handlers
-from .scene import frame_range, properties
-from .ui import add, arrange, examples, gizmos, meshing, panels, picking, presets, pulses, rendering, shape_list, timing
+from .output import handlers
+from .output.layer import engine, images, migration, multilayer, stage
+from .output.native import marks
+from .output.native import stage as native_stage
+from .output.renders import main_thread, pipeline, progress
+from .output.waves import stage as wave_stage
+from .scene.properties import settings
+from .scene.tracking import frame_range
+from .ui import gizmos, presets
+from .ui.operators import add, arrange, checking, examples, meshing, picking, pulses, rendering, timing, waves
+from .ui.panels import placement, shape_list
 from .ui.preferences import RaymarchPreferences
 
 _MODULES = (
-    properties,
+    settings,
+    progress,
     add,
     arrange,
     picking,
     pulses,
     timing,
+    waves,
     presets,
     rendering,
     meshing,
     examples,
+    checking,
     shape_list,
-    panels,
+    placement,
 )
 _CLASSES: tuple[Any, ...] = (
     RaymarchPreferences,
@@ -33,13 +44,15 @@ _CLASSES: tuple[Any, ...] = (
 if not bpy.app.background:  # there a gizmo is never really unregistered, and the bpy module crashes on exit
     _CLASSES += gizmos.CLASSES
 _MENU_ENTRIES = (("VIEW3D_MT_add", add.add_menu_entry), ("VIEW3D_MT_view", rendering.view_menu_entry))
-_HANDLERS = (*properties.HANDLERS, *frame_range.HANDLERS, *handlers.HANDLERS)
+_FOLLOWERS = (settings, frame_range, handlers, main_thread, pipeline, migration, images, multilayer, marks, wave_stage)
+_HANDLERS = tuple(entry for module in _FOLLOWERS for entry in module.HANDLERS)
+pipeline.STAGES[:] = [wave_stage.STAGE, stage.STAGE, native_stage.STAGE]
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(_CLASSES)
 
 
 def _drop_callbacks() -> None:
     """The bpy module of Blender 4 never frees these classes, even if disabled. Their callbacks break its exit."""
-    for group in properties.CLASSES:
+    for group in settings.CLASSES:
         group.__annotations__.clear()
 
 
@@ -49,9 +62,11 @@ if not bpy.app.binary_path:
 
 def register() -> None:
     _register_classes()
-    properties.register()
+    settings.register()
     shape_list.register()
     picking.register()
+    checking.register()
+    main_thread.register()
     bpy.utils.register_preset_path(str(presets.ROOT))
     for menu, entry in _MENU_ENTRIES:
         getattr(bpy.types, menu).append(entry)
@@ -73,13 +88,15 @@ def unregister() -> None:
         handlers.draw_handler.stop()
     for event, handler in _HANDLERS:
         getattr(bpy.app.handlers, event).remove(handler)
+    main_thread.unregister()
     lifetime.end_addon()
     for panel in engine.panels_to_share():
         panel.COMPAT_ENGINES.discard(engine.RaymarchEngine.bl_idname)
     for menu, entry in _MENU_ENTRIES:
         getattr(bpy.types, menu).remove(entry)
     bpy.utils.unregister_preset_path(str(presets.ROOT))
+    checking.unregister()
     picking.unregister()
     shape_list.unregister()
-    properties.unregister()
+    settings.unregister()
     _unregister_classes()

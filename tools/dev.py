@@ -5,6 +5,8 @@ python3 tools/dev.py test [pytest args]   run the tests
 python3 tools/dev.py build                pack the extension into build/
 python3 tools/dev.py bench [names]        run the benchmark
 python3 tools/dev.py lint                 run ruff and mypy
+python3 tools/dev.py metal                type-check the shaders under Metal's rules
+python3 tools/dev.py amd [passes]         compile the shaders for an AMD card, and print their cost
 python3 tools/dev.py docs                 regenerate the settings reference
 """
 
@@ -27,6 +29,11 @@ LINTERS = ("ruff==0.17.8", "mypy==2.5.0", "fake-bpy-module==20261026", "numpy==2
 DEBIAN_PACKAGES = (
     "libegl1 libegl-mesa0 libgl1-mesa-dri libgl1 libxi6 libxkbcommon0 libxrender1 libxfixes3 libxxf86vm1 libsm6"
 )
+# For each: a program that it needs, and all its Debian packages.
+SHADER_CHECKS = {
+    "metal": ("clang", "clang"),
+    "amd": ("glslangValidator", "glslang-tools libvulkan1 mesa-vulkan-drivers"),
+}
 LIBRARIES = ("EGL", "EGL_mesa", "GL", "Xi", "xkbcommon", "Xrender", "Xfixes", "Xxf86vm", "SM")
 
 
@@ -94,7 +101,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
     )
-    parser.add_argument("task", choices=["demo", "test", "build", "bench", "lint", "docs"])
+    parser.add_argument("task", choices=["demo", "test", "build", "bench", "lint", "metal", "amd", "docs"])
     parser.add_argument("--wheel", choices=WHEELS, help="use this version of the bpy wheel")
     parser.add_argument("--blender", type=shlex.split, help="use this command to start Blender")
     parser.add_argument("--window", action="store_true", help="run the window tests, which need --blender")
@@ -130,6 +137,11 @@ def main() -> None:
         in_blender("tests/run.py", "--background")
     elif options.task in ("build", "docs"):
         in_blender(f"tools/{'pack' if options.task == 'build' else 'reference'}.py", "--background")
+    elif options.task in SHADER_CHECKS:
+        program, packages = SHADER_CHECKS[options.task]
+        if not shutil.which(program):
+            apt_install(packages)
+        run(environment("shaders", None, "numpy", "vulkan==1.3.275.1"), ROOT / f"tools/{options.task}.py", *rest)
     else:
         python = environment("lint", None, *LINTERS)
         for command in (("ruff", "check"), ("ruff", "format", "--check"), ("mypy",)):

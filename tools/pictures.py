@@ -11,7 +11,7 @@ import checkout
 
 checkout.load().register()
 from raymarch_sonar.examples import props  # noqa: E402
-from raymarch_sonar.raymarch_addon.core.shapes import SHAPES  # noqa: E402
+from raymarch_sonar.raymarch_addon.core.shapes.catalog import SHAPES  # noqa: E402
 
 FOLDER = checkout.ROOT / "build" / "pictures"
 PRESETS = {"Classic_Sonar": 30, "Terrain_Scan": 20, "Radar": 62, "Echolocation": 24, "Lidar": 34, "Shockwave": 14}
@@ -22,6 +22,7 @@ def render(name: str, width: int, samples: int, *, animation: bool = False) -> N
     props.assign(scene.render, engine="CYCLES", resolution_x=width, resolution_y=width * 9 // 16, dither_intensity=0)
     props.assign(scene.cycles, samples=3 * samples, use_denoising=False, max_bounces=1)
     scene.raymarch.render_samples, scene.render.filepath = samples, str(FOLDER / name)
+    scene.raymarch.render_shapes = "LAYER"
     bpy.ops.render.render(write_still=True, animation=animation)
 
 

@@ -52,7 +52,7 @@ def page() -> str:
         lines += _settings(f"Object.raymarch.{name}", own.properties[name].fixed_type)
     lines += _settings("Scene.raymarch", scene)
     lines += ["## `bpy.ops.raymarch`", "", "| Operator | Arguments | Meaning |", "|---|---|---|"]
-    for name in sorted(set(dir(bpy.ops.raymarch)) - {"pick", "save_preset"}):
+    for name in sorted(set(dir(bpy.ops.raymarch)) - {"pick", "save_preset", "save_material_preset"}):
         operator = getattr(bpy.ops.raymarch, name).get_rna_type()
         arguments = [
             f"`{item.identifier}`"

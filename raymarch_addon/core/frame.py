@@ -1,80 +1,15 @@
 """Everything that one picture depends on, apart from the view and the meshes."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from .arrays import Array, translation
-from .lighting import Lighting
-from .operands import ends_of, joined, plain_group, with_members
 from .problems import Problem
-from .program import Program, compile_program, effective, in_use
 from .rect import Rect, enclosing
-from .rings import Sonar
-from .shapes import BOX, PLANE, Operation
-from .style import Style
+from .shapes.compiled import Shapes
+from .shapes.program import Program
+from .sonar.rings import Sonar
+from .style import MAX_VOLUME_STEPS, SHADOW_STEPS, Style
 from .view import View
-
-
-class Shapes:
-    """The programs of a frame's expanded operands."""
-
-    def __init__(self, operands: Array, outlines: Array) -> None:
-        self._operands = operands
-        self._outlines = outlines
-        self._blockers: dict[int, Program | None] = {}
-        usable = in_use(operands)
-        is_volume = with_members(operands["look"] != 0, operands["depth"])
-        self._solid_rows = usable & ~is_volume
-        alive, self.stranded = effective(operands, self._solid_rows)
-        self.solid = compile_program(operands, alive, outlines)
-        self.volume = None
-        if is_volume.any():
-            alive, stranded = effective(operands, usable & (is_volume | operands["is_group"]))
-            self.volume = compile_program(operands, alive, outlines)
-            self.stranded = self.stranded | stranded
-
-    @cached_property
-    def stranded_owners(self) -> list[int]:
-        """Those that cut, paint or morph with nothing before them."""
-        return sorted(set(self._operands["owner"][self.stranded].tolist()))
-
-    @cached_property
-    def unwarped_owners(self) -> list[int]:
-        """Those whose twist or bend is ignored, because they hold a plane."""
-        rows = self._operands
-        warped = np.flatnonzero((rows["twist"] != 0) | (rows["bend"] != 0))
-        if not warped.size:
-            return []
-        planes_before = np.append(0, np.cumsum((rows["shape"] == PLANE) & ~rows["is_group"]))
-        endless = warped[planes_before[ends_of(rows["depth"])[warped]] > planes_before[warped]]
-        return sorted(set(rows["owner"][endless].tolist()))
-
-    def to_mesh(self, owners: set[int] | None) -> tuple[Program | None, set[int]]:
-        """A bounded program of these owners' solid shapes, or of all, and the owners that went into it."""
-        rows = self._operands
-        chosen = with_members(np.isin(rows["owner"], list(owners)), rows["depth"]) if owners else self._solid_rows
-        alive = effective(rows, self._solid_rows & (chosen | rows["is_group"]))[0]
-        program = compile_program(rows, alive, self._outlines)
-        if program and program.is_endless:
-            box = plain_group()
-            box["is_group"], box["shape"], box["operation"] = False, BOX, Operation.INTERSECT
-            box["matrix"] = translation(program.origin) @ np.diag([*program.half_size, 1])
-            box["color"] = rows["color"][alive & ~rows["is_group"] & (rows["shape"] == PLANE)][0]
-            program = compile_program(joined([rows, box]), np.append(alive, True), self._outlines)
-        return program, set(rows["owner"][alive & ~rows["is_group"]].tolist())
-
-    def blockers(self, bit: int) -> Program | None:
-        """The solid shapes of one linked collection, with all their cuts."""
-        if not bit:
-            return self.solid
-        if bit not in self._blockers:
-            rows = self._operands
-            linked = (rows["links"] & bit != 0) | rows["is_group"]
-            linked |= with_members(rows["operation"] != Operation.UNION, rows["depth"])
-            self._blockers[bit] = compile_program(rows, effective(rows, self._solid_rows & linked)[0], self._outlines)
-        return self._blockers[bit]
+from .world.lighting import Lighting
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,16 +30,37 @@ class Frame:
         return self.shapes.volume if self.shapes else None
 
     @property
+    def reflects_meshes(self) -> bool:
+        return bool(self.solid and self.solid.is_reflective and self.style.bounces and self.style.shading.is_lit)
+
+    @property
     def needs_meshes(self) -> bool:
-        """Whether meshes matter beyond their depth in the view: by casting shadows, or by blocking waves."""
+        """Whether meshes matter beyond their depth: by casting shadows, in mirrors, or by blocking waves."""
         is_shadowed = self.solid and self.lighting and self.lighting.lights and self.style.shadows
-        return bool(is_shadowed or (self.sonar and self.sonar.rings["line_of_sight"].any()))
+        return bool(is_shadowed or self.reflects_meshes or (self.sonar and self.sonar.rings["line_of_sight"].any()))
+
+    @property
+    def pixel_cost(self) -> int:
+        """A rough count of the rays and steps that the shapes take for one pixel."""
+        style, cost = self.style, 0
+        if self.solid:
+            lamps = len(self.lighting.lights) if self.lighting else 1
+            rays = 1 + style.bounces if self.solid.is_reflective else 1
+            cost += rays * (style.tracing.max_steps + (SHADOW_STEPS * lamps if style.occludes else 0))
+        if self.volume:
+            cost += min(8 * style.volume_steps, MAX_VOLUME_STEPS)
+        return cost
 
     def rect_in(self, view: View, *, has_meshes: bool) -> Rect:
         """The pixels that it can change."""
         if self.sonar or (self.solid and has_meshes and self.style.occludes):
             return view.rect
         return enclosing(program.rect_in(view) for program in (self.solid, self.volume) if program)
+
+    def held_out(self, *, needs_surface: bool) -> "Frame":
+        """For a render that draws the solid shapes itself."""
+        shapes = self.shapes if needs_surface or self.sonar or self.volume else None
+        return replace(self, style=self.style.held_out(), shapes=shapes, lighting=None)
 
     @property
     def is_blank(self) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -30,10 +30,23 @@ class Rect(NamedTuple):
     def within(self, other: Rect) -> Rect:
         return Rect.between(*np.clip(self.corners, *other.corners))
 
+    def slices_in(self, outer: Rect) -> tuple[slice, slice]:
+        """Its rows and columns in an array of the outer rectangle's pixels."""
+        x, y = self.x - outer.x, self.y - outer.y
+        return slice(y, y + self.height), slice(x, x + self.width)
+
     def in_blocks(self, side: int) -> Rect:
         """The square blocks of pixels that it touches."""
         start, end = self.corners
         return Rect.between(start // side, -(-end // side))
+
+    def pieces(self, most_pixels: int) -> Iterator[Rect]:
+        """Covers it with bands of whole rows, or with parts of single rows where one is too long."""
+        width = max(min(self.width, most_pixels), 1)
+        height = most_pixels // width
+        for y in range(0, self.height, height):
+            for x in range(0, self.width, width):
+                yield Rect(self.x + x, self.y + y, min(width, self.width - x), min(height, self.height - y))
 
 
 def enclosing(rects: Iterable[Rect]) -> Rect:

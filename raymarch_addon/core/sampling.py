@@ -17,6 +17,7 @@ class Sample(NamedTuple):
     ring_filter: float = 0.0  # the width in pixels over which rings and patterns are averaged
     lens: tuple[float, float] = (0.5, 0.5)  # in the unit square
     moment: float = 0.5  # from the shutter's opening to its closing
+    stratum: float = 0.0  # how far apart the picture's seeds are
 
 
 def _strata(count: int, stride: float) -> Array:
@@ -34,7 +35,7 @@ def samples(count: int, filter_size: float = 1.5) -> list[Sample]:
     )
     ring_filter = filter_size / np.sqrt(count)
     spread = [
-        Sample((normal.inv_cdf(x[i]), normal.inv_cdf(y[i])), seed[i], ring_filter, (u[i], v[i]), moment[i])
+        Sample((normal.inv_cdf(x[i]), normal.inv_cdf(y[i])), seed[i], ring_filter, (u[i], v[i]), moment[i], 1 / count)
         for i in range(count)
     ]
     return sorted(spread, key=lambda sample: np.hypot(*sample.shift))

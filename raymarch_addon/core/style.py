@@ -3,6 +3,11 @@
 from enum import IntEnum
 from typing import NamedTuple
 
+MAX_BOUNCES = 4
+MAX_STEPS = 16_384
+MAX_VOLUME_STEPS = 1024
+SHADOW_STEPS = 96
+
 
 class Shading(IntEnum):
     AUTO = 0
@@ -36,6 +41,10 @@ class Style(NamedTuple):
     bounces: int = 2
     volume_steps: int = 24
     tracing: Tracing = Tracing()
+    holds_out: bool = False  # solid shapes only catch sonar and hide what is behind them
+
+    def held_out(self) -> "Style":
+        return self._replace(shading=Shading.FLAT, bounces=0, holds_out=True)
 
     @property
     def occludes(self) -> bool:

@@ -25,7 +25,7 @@ class View:
     """Depth means distance along the camera's axis. Positions on the GPU are relative to `position`."""
 
     size: tuple[int, int]
-    camera: Array  # camera to world, without scale
+    camera: Array  # camera to world, without scale; only `through_lens` shears it
     projection: Array  # OpenGL's convention
 
     @cached_property
@@ -72,10 +72,12 @@ class View:
 
     def through_lens(self, offset: Array, focus: float) -> View:
         """The view from another point of the aperture: only what lies at depth `focus` stays put."""
-        projection = self.projection.copy()
+        placement, projection = translation(np.append(offset, 0)), self.projection.copy()
         if self.is_perspective:
             projection[:2, 2] -= projection.diagonal()[:2] * offset / focus
-        return View(self.size, self.camera @ translation(np.append(offset, 0)), projection)
+        else:
+            placement[:2, 2] = offset / focus  # all the rays lean the same way
+        return View(self.size, self.camera @ placement, projection)
 
     def to_pixels(self, points: Array) -> Array:
         """Rows of x, y and the clip-space w, which is not positive behind a perspective camera."""
@@ -96,8 +98,8 @@ class View:
         corners = np.floor(pixels[:, :2].min(axis=0)) - 1, np.ceil(pixels[:, :2].max(axis=0)) + 1
         return Rect.between(*np.clip(corners, 0, self.size))
 
-    def rect_around_ball(self, centre: Array, radius: float) -> Rect:
-        """A square that faces the camera, and touches the cone of rays round the ball, stands in for it."""
+    def rect_around_sphere(self, centre: Array, radius: float) -> Rect:
+        """A square that faces the camera, and touches the cone of rays round the sphere, stands in for it."""
         towards = centre - self.position if self.is_perspective else self.camera[:3, 2]
         distance = float(lengths(towards))
         if self.is_perspective and distance < 1.01 * radius:

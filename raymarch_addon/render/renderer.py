@@ -7,21 +7,23 @@ from typing import NamedTuple
 from gpu.types import GPUTexture
 
 from ..core.frame import Frame
-from ..core.meshes import Meshes
 from ..core.rect import Rect
 from ..core.sampling import Sample
 from ..core.view import View
-from .catching import cast_shadows
-from .device import Device
-from .field import Pruner
-from .mesh_depth import Depth, MeshRasteriser
-from .points import Sight, nearest_points
-from .shaders import Shaders
-from .solids import Solids, SolidsTracer
-from .sonar import Rings, SonarPainter, Tiles
-from .tracing import Picture, Surface, camera_rays
-from .upsampling import enlarged, enlarged_surface
-from .volumes import draw_volume
+from ..core.world.meshes import Meshes
+from .gpu.device import Device
+from .gpu.shaders import Shaders
+from .shapes.shadow_catcher import catch_shadows
+from .shapes.shadow_grid import ShadowGrid
+from .shapes.solids import Solids, SolidsTracer
+from .shapes.tracing import Rays, Surface
+from .shapes.upsampling import enlarged, enlarged_surface
+from .shapes.volumes import draw_volume
+from .sonar.painter import SonarPainter, Tiles
+from .world.mesh_depth import Depth, MeshRasteriser
+from .world.points import Visibility
+
+CROP_OVERLAP = 16  # pixels round a tile or strip: filters and outlines look at neighbouring pixels
 
 
 class Preview(NamedTuple):
@@ -38,7 +40,8 @@ class Layer:
 
     color: GPUTexture  # linear and premultiplied
     region: Rect  # it is empty outside
-    sight: Sight
+    sight: Visibility
+    solids: Solids | None
     tiles: Tiles | None
     paint_shapes: Callable[[GPUTexture], None]  # each blends its own part of `color` over a target
     paint_sonar: Callable[[GPUTexture], None]
@@ -55,7 +58,6 @@ class Renderer:
         self._rasteriser = MeshRasteriser(self.device)
         self._solids = SolidsTracer(self.device, self._rasteriser)
         self._sonar = SonarPainter(self.device, self._rasteriser)
-        self._volume_pruner = Pruner(self.device, "volume")
 
     def draw(
         self,
@@ -67,49 +69,81 @@ class Renderer:
         sample: Sample = Sample(),
         preview: Preview = Preview(),
         full_height: int | None = None,
+        crop: Rect | None = None,
     ) -> Layer:
-        """`depth` saves our own pass over the meshes. `full_height` is that of a picture drawn in tiles."""
+        """`depth` saves our own pass over the meshes. `full_height` is that of a picture drawn in tiles.
+
+        With `crop`, the layer holds only that part of the view and of `depth`.
+        """
         device = self.device
         scale = (full_height or view.size[1]) / 1080
-        view = view.cropped(*sample.shift, *view.size)
+        crop = crop or view.rect
+        corner = crop.x + sample.shift[0], crop.y + sample.shift[1]
+        view = view.cropped(*corner, crop.width, crop.height)
         coarse = view.resized(_scaled(view.size, preview.resolution))
-        depth = self._shifted(depth, sample.shift) if depth else self._mesh_depth(load_meshes(), view)
+        depth = self._shifted(depth, corner, view.size) if depth else self._mesh_depth(load_meshes(), view, sample)
+        grid = ShadowGrid.for_picture(round(1080 * scale * preview.resolution), sample.seed)
+        # Meshes are at full resolution, so their grid is as much coarser as the shapes are.
+        mesh_grid = grid._replace(stride=round(grid.stride / preview.resolution))
         rings = self._sonar.prepare(frame, frame.sonar, view, load_meshes) if frame.sonar else None
-        solids = self._solids.draw(frame, frame.solid, coarse, sample.seed, load_meshes) if frame.solid else None
+        solids = self._solids.draw(frame, frame.solid, coarse, grid, load_meshes) if frame.solid else None
         surface = enlarged_surface(device, solids.surface, view) if solids else None
-        rays = device.cached("camera rays", view.key, lambda: camera_rays(device, view))
         links = solids.materials if solids and frame.sonar and frame.sonar.has_links else None
-        sight = Sight(rays, depth, surface, see_through=preview.ghost == 1)
-
-        def points() -> Picture:
-            return nearest_points(device, "view", sight, links)
+        rays = device.cached("camera rays", view.key, lambda: Rays(view))
+        sight = Visibility(rays, depth, surface, preview.ghost == 1, links)
 
         shadows = volume = None
-        if solids and depth and frame.style.occludes:
-            shadows = cast_shadows(device, solids, frame.style, points(), coarse, sample.seed)
+        if solids and solids.illumination and depth and frame.style.occludes:
+            shadows = catch_shadows(device, solids.field, solids.illumination, sight, mesh_grid)
         if frame.volume:
-            volume = draw_volume(device, self._volume_pruner, frame.volume, frame.style, points(), coarse, sample.seed)
+            volume = draw_volume(device, frame.volume, frame.style, sight, coarse, sample.seed)
+
+        def paint_rings(name: str, target: GPUTexture, visibility: Visibility) -> None:
+            if rings:
+                self._sonar.paint(name, target, visibility, rings, sample.ring_filter, scale=scale)
+
+        def with_reflections(solids: Solids, spare: GPUTexture) -> GPUTexture:
+            """Folds the bounces together from the deepest up, each with the rings that fall on it."""
+            first, *deeper = solids.bounces
+            region = first.surface.rays.region
+            folded = spare if coarse.size == view.size else device.target("reflections", coarse.size)
+            device.clear(folded)
+            for bounce in reversed(deeper):
+                if bounce.share:
+                    device.blend(bounce.share, folded, "MULTIPLY", region=region)
+                device.blend(bounce.color, folded, "ADDITIVE_PREMULT", region=region)
+                rays = bounce.surface.rays
+                paint_rings(f"bounce {len(rays.bounces)}", folded, Visibility(rays, None, bounce.surface, links=links))
+            values = {"t_surface": first.surface.texture, "t_color": first.color, "t_share": first.share}
+            values |= {"t_reflections": folded}
+            return device.scratch(
+                coarse.size,
+                object(),
+                lambda target: device.draw(
+                    "reflect", [target], {**values, "u_is_scattered": sample.seed >= 0}, region=region
+                ),
+            )
 
         def paint_solids(target: GPUTexture) -> None:
-            if not solids or not surface:
+            if not solids or not surface or frame.style.holds_out:
                 return
-            color = self._reflected(solids, rings, links, sample.ring_filter, scale)
+            color = with_reflections(solids, target) if len(solids.bounces) > 1 else solids.bounces[0].color
             values = {
                 **sight.values(device),
-                "t_finishes": surface.finishes,
-                "t_color": enlarged(device, "color", color, solids.surface.hits, view.size),
+                **mesh_grid.values(),
+                "t_color": enlarged(device, "color", color, solids.surface.texture, view.size),
                 "t_shadows": shadows.texture if shadows else device.blank,
+                "u_has_shadows": shadows is not None,
                 "u_ghost": (preview.ghost, max(preview.ghost, preview.selected_ghost)),
             }
-            device.draw("combine", [target], values, region=None if shadows else surface.rays.region)
+            device.draw("combine", [target], values, region=None if shadows else surface.rays.region, clear=True)
 
         def paint_sonar(target: GPUTexture) -> None:
-            if rings:
-                self._sonar.paint("view", target, points(), rings, sample.ring_filter, bounce=0, scale=scale)
+            paint_rings("view", target, sight)
 
         def paint_volume(target: GPUTexture) -> None:
             if volume:
-                device.draw("copy", [target], {"t_source": volume.texture, "u_weight": 1}, blend="ALPHA_PREMULT")
+                device.blend(volume.texture, target, "ALPHA_PREMULT")
 
         def paint_shapes(target: GPUTexture) -> None:
             paint_solids(target)
@@ -120,52 +154,30 @@ class Renderer:
             device.clear(color)
             for paint in (paint_solids, paint_sonar, paint_volume):
                 paint(color)
-            tiles = self._sonar.tiles("view", points(), rings) if rings else None
-            return Layer(color, frame.rect_in(view, has_meshes=bool(depth)), sight, tiles, paint_shapes, paint_sonar)
+            tiles = self._sonar.tiles("view", sight, rings) if rings else None
+            region = frame.rect_in(view, has_meshes=bool(depth))
+            return Layer(color, region, sight, solids, tiles, paint_shapes, paint_sonar)
 
-        key = solids, rings, sight, shadows, volume, sample.ring_filter, preview
+        key = frame.style.holds_out, solids, rings, sight, shadows, volume, sample.ring_filter, preview
         return device.cached("layer", key, compose)
 
-    def _mesh_depth(self, meshes: Meshes, view: View) -> Depth | None:
+    def _mesh_depth(self, meshes: Meshes, view: View, sample: Sample) -> Depth | None:
         return self.device.cached(
-            "depth", (meshes, view.key), lambda: self._rasteriser.draw("depth", meshes, view, meshes.is_seen)
+            "depth",
+            (meshes, view.key, sample),
+            lambda: self._rasteriser.draw("depth", meshes, view, meshes.is_seen, sample=sample),
         )
 
-    def _shifted(self, depth: Depth, shift: tuple[float, float]) -> Depth:
-        if not any(shift):
+    def _shifted(self, depth: Depth, shift: tuple[float, float], size: tuple[int, int]) -> Depth:
+        if not any(shift) and size == (depth.texture.width, depth.texture.height):
             return depth
-        shifted = self.device.target("depth", (depth.texture.width, depth.texture.height), "RG32F")
 
         def draw() -> Depth:
+            shifted = self.device.target("shifted depth", size, depth.texture.format)
             self.device.draw("shift_depth", [shifted], {"t_depth": depth.texture, "u_shift": shift})
             return Depth(shifted, depth.error)
 
-        return self.device.cached("depth", (depth, shift), draw)
-
-    def _reflected(
-        self, solids: Solids, rings: Rings | None, links: Picture | None, ring_filter: float, scale: float
-    ) -> GPUTexture:
-        """Folds the bounces together from the deepest up, each with the rings that fall on it."""
-        device = self.device
-
-        def fold() -> GPUTexture:
-            deeper = device.blank
-            for bounce, (surface, shaded) in reversed(list(enumerate(solids.bounces))):
-                target = device.target(f"reflection {bounce % 2}", surface.rays.view.size)
-                values = {"t_color": shaded.color, "t_mirror": shaded.mirror, "t_assumed": shaded.assumed}
-                device.draw(
-                    "reflect", [target], {**values, "t_reflected": deeper}, region=surface.rays.region, clear=True
-                )
-                if rings and bounce:
-                    name = f"bounce {bounce}"
-                    points = nearest_points(device, name, Sight(surface.rays, None, surface), links)
-                    self._sonar.paint(name, target, points, rings, ring_filter, bounce=bounce, scale=scale)
-                deeper = target
-            return deeper
-
-        if len(solids.bounces) == 1:
-            return solids.bounces[0][1].color
-        return device.cached("reflections", (solids, rings, ring_filter), fold)
+        return self.device.cached("shifted depth", (depth, shift, size), draw)
 
 
 def _scaled(size: tuple[int, int], factor: float) -> tuple[int, int]:

@@ -21,7 +21,7 @@ def _clips(strips: Iterable[Any]) -> Iterator[Any]:
 
 
 def plays_own_action(animation: Any) -> bool:
-    """In tweak mode the action is a strip's, and a solo track silences it."""
+    """False in tweak mode, where the active action belongs to a strip, and while an NLA track is solo."""
     solo = animation.use_nla and any(track.is_solo for track in animation.nla_tracks)
     return not (animation.use_tweak_mode or solo)
 
@@ -42,7 +42,7 @@ def animated_paths(owner: Any) -> set[str]:
 
 
 def simulated_carrier(candidate: Any) -> Any:
-    """The rigid body that carries it, if any. Only its own scene can say where that is on another frame."""
+    """The simulated rigid body among the object and its parents, if any. A scratch scene cannot simulate it."""
     while candidate and not (
         candidate.rigid_body and candidate.rigid_body.type == "ACTIVE" and not candidate.rigid_body.kinematic
     ):

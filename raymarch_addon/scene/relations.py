@@ -5,7 +5,11 @@ from typing import Any
 
 import bpy
 
-from .properties import role_of, settings_of
+from ..core.shapes.order import Entry, in_order
+from ..core.sonar.forms import form_of
+from .properties.settings import role_of, settings_of
+
+WITHOUT_SURFACE = {"EMPTY", "LIGHT", "CAMERA", "ARMATURE"}  # types of object
 
 
 def file_has_roles() -> bool:
@@ -22,8 +26,42 @@ def group_of(member: Any) -> Any:
     return next((above for above in ancestors(member) if role_of(above) == "GROUP"), None)
 
 
+def makes_instances(item: Any) -> bool:
+    return item.is_instancer or any(modifier.type == "NODES" for modifier in item.modifiers)
+
+
+def instancers_of(sources: list[Any]) -> set[Any]:
+    """The objects that may instance any of these, through any depth of collections, node trees and particles."""
+    carriers = bpy.types.Collection | bpy.types.NodeTree | bpy.types.ParticleSettings
+    found: set[Any] = set()
+    newest = set(sources)
+    while newest:
+        users = set().union(*bpy.data.user_map(subset=list(newest)).values())
+        users |= {item.parent for item in newest if isinstance(item, bpy.types.Object) and item.parent}
+        newest = {
+            user
+            for user in users - found
+            if isinstance(user, carriers) or (isinstance(user, bpy.types.Object) and makes_instances(user))
+        }
+        found |= newest
+    return {user for user in found if isinstance(user, bpy.types.Object)}
+
+
+def order_entry(operand: Any) -> Entry:
+    return Entry(settings_of(operand).sdf.order, operand.name, (), group_of(operand), operand, operand)
+
+
+def operands_in_order(scene: Any) -> list[Any]:
+    """The scene's shapes and groups in their order of operation, every group before its members."""
+    entries = [order_entry(item) for item in scene.objects if role_of(item) in {"SHAPE", "GROUP"}]
+    # A member whose group is in another scene is listed at the top level.
+    present = {entry.key for entry in entries}
+    entries = [entry if entry.group in present else entry._replace(group=None) for entry in entries]
+    return [entry.item for _, entry in in_order(entries)]
+
+
 def look_owner(emitter: Any) -> Any:
-    """The emitter whose look this one shows. In a circle, the last before it closes."""
+    """The emitter whose look this one shows. If the links form a cycle, the last one before it repeats."""
     chain = [emitter]
     while (source := settings_of(chain[-1]).sonar.look_from) and source not in chain:
         chain.append(source)
@@ -31,4 +69,4 @@ def look_owner(emitter: Any) -> Any:
 
 
 def speed_setting(owner: Any) -> str:
-    return "sweep_speed" if settings_of(owner).sonar.form == "SWEEP" else "speed"
+    return "sweep_speed" if form_of(settings_of(owner).sonar).is_turning else "speed"

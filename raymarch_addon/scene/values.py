@@ -1,4 +1,4 @@
-"""Copies settings out of Blender into numpy, and mends the values that maths cannot take."""
+"""Copies settings out of Blender into numpy, and replaces NaN and infinity."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -48,7 +48,7 @@ def snapshot(settings: Any, layout: np.dtype[Any]) -> tuple[Any, ...]:
     return tuple(values)
 
 
-def mend(table: Array, group: Any, fields: Iterable[str], names: Sequence[str]) -> list[Problem]:
+def replace_non_finite(table: Array, group: Any, fields: Iterable[str], names: Sequence[str]) -> list[Problem]:
     """Puts the default in place of NaN and infinity, which a driver can get past Blender's limits."""
     problems = []
     for field in fields:

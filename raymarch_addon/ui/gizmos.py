@@ -8,7 +8,8 @@ import bpy
 from mathutils import Matrix, Vector
 
 from .. import compat
-from ..scene.properties import role_of, settings_of
+from ..core.sonar.forms import form_of
+from ..scene.properties.settings import role_of, settings_of
 from ..scene.relations import look_owner
 
 
@@ -61,18 +62,18 @@ class RAYMARCH_GGT_emitter(bpy.types.GizmoGroup):
         look = _look()
         location, rotation, _ = context.object.matrix_world.decompose()
         frame = Matrix.LocRotScale(location, rotation, None)
-        along_z = look.form in {"CONE", "PLANE"}
-        self._range.matrix_basis = frame @ _pointing((0, 0, 1) if along_z else (1, 0, 0))
-        self._angle.hide = look.form not in {"CONE", "SECTOR"}
+        form = form_of(look)
+        self._range.matrix_basis = frame @ _pointing(form.heading)
+        self._angle.hide = not form.has_angle
         if not self._angle.is_modal:
             # It slides along the tangent at the beam's edge, and its offset is the arc from the beam's middle.
             self._radius = max(min(look.range / 2, 3), 1e-6)
             cosine, sine = cos(look.angle / 2), sin(look.angle / 2)
-            edge, tangent = (
-                ((sine, 0, cosine), (cosine, 0, -sine)) if along_z else ((cosine, sine, 0), (-sine, cosine, 0))
-            )
+            x, y, z = form.heading
+            heading, sideways = Vector((x, y, z)), Vector((z, x, y))
+            edge, tangent = cosine * heading + sine * sideways, cosine * sideways - sine * heading
             back = _pointing(tangent, -look.angle / 2 * self._radius)
-            self._angle.matrix_basis = frame @ Matrix.Translation([self._radius * part for part in edge]) @ back
+            self._angle.matrix_basis = frame @ Matrix.Translation((self._radius * edge)[:]) @ back
 
 
 CLASSES = (RAYMARCH_GGT_emitter,)

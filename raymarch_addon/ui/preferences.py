@@ -24,6 +24,7 @@ class RaymarchPreferences(bpy.types.AddonPreferences):
     def draw(self, _context: Any) -> None:
         self.layout.prop(self, "link_renders")
         self.layout.prop(self, "click_selects")
+        self.layout.operator("raymarch.check_gpu", icon="SYSTEM")
 
 
 def preference(context: Any, name: str) -> bool:

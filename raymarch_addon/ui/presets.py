@@ -1,4 +1,4 @@
-"""Sonar looks, on Blender's preset system."""
+"""Sonar looks and shape materials, on Blender's preset system."""
 
 from pathlib import Path
 from typing import Any
@@ -6,7 +6,8 @@ from typing import Any
 import bpy
 from bl_operators.presets import AddPresetBase
 
-from ..core.looks import LOOK_SETTINGS
+from ..core.shapes.catalog import CHANNELS
+from ..core.sonar.looks import LOOK_SETTINGS
 
 ROOT = Path(__file__).parents[2]  # Blender looks for a presets folder within this one
 SUBDIRECTORY = "raymarch_sonar"
@@ -35,4 +36,23 @@ class RAYMARCH_OT_save_preset(AddPresetBase, bpy.types.Operator):  # type: ignor
     ]
 
 
-CLASSES = (RAYMARCH_MT_presets, RAYMARCH_OT_save_preset)
+class RAYMARCH_MT_material_presets(bpy.types.Menu):
+    bl_label = "Presets"
+    preset_subdir = f"{SUBDIRECTORY}_materials"
+    preset_operator = "script.execute_preset"
+
+    def draw(self, context: Any) -> None:
+        self.draw_preset(context)
+
+
+class RAYMARCH_OT_save_material_preset(AddPresetBase, bpy.types.Operator):  # type: ignore[misc]
+    """Save this shape's material values as a preset, or remove the chosen one"""
+
+    bl_idname = "raymarch.save_material_preset"
+    bl_label = "Save Material Preset"
+    preset_menu = RAYMARCH_MT_material_presets.__name__
+    preset_subdir = RAYMARCH_MT_material_presets.preset_subdir
+    preset_values = [f"bpy.context.object.raymarch.sdf.{name}" for name in CHANNELS]
+
+
+CLASSES = (RAYMARCH_MT_presets, RAYMARCH_OT_save_preset, RAYMARCH_MT_material_presets, RAYMARCH_OT_save_material_preset)

@@ -4,6 +4,7 @@ Blender must get back to its event loop between steps. So pytest runs on a threa
 generator that a timer steps on the main thread. It yields how many seconds to wait.
 """
 
+import faulthandler
 import os
 import queue
 import sys
@@ -14,7 +15,7 @@ import bpy
 import pytest
 
 HERE = Path(__file__).parent
-sys.path[:0] = [str(HERE), str(HERE.parent), str(HERE.parents[1] / "tools")]
+sys.path[:0] = [str(HERE), str(HERE.parent / "support"), str(HERE.parent / "addon"), str(HERE.parents[1] / "tools")]
 import checkout  # noqa: E402
 
 checkout.load().register()
@@ -59,6 +60,7 @@ def run(plugin):
     os._exit(code)
 
 
+faulthandler.enable(all_threads=False)  # Blender's own crash report has no Python lines
 bpy.context.preferences.view.show_splash = False
 bpy.context.preferences.view.smooth_view = 0
 stepper = OnMainThread()

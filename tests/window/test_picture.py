@@ -11,7 +11,7 @@ from screen import steps
 
 from raymarch_sonar.raymarch_addon import compat
 from raymarch_sonar.raymarch_addon.output import handlers
-from raymarch_sonar.raymarch_addon.output.overlay import overlay
+from raymarch_sonar.raymarch_addon.output.viewport.overlay import overlay
 
 CENTRE, COLOR = (1.2, -2, -0.3), (0.8, 0.1, 0.02)
 
@@ -33,7 +33,12 @@ def eroded(mask):
     return mask
 
 
-def check(*, has_cube=True, see_through=False, over_meshes=0.03, strays=15, within=None):
+def on_grid(origins, directions):
+    squares = np.floor(origins - directions * (origins[..., 2:] / directions[..., 2:]))[..., :2]
+    return np.any([(squares != np.roll(squares, 1, axis)).any(axis=-1) for axis in (0, 1)], axis=0)
+
+
+def check(*, has_cube=True, see_through=False, over_meshes=0.03, off_wires=False, strays=15, within=None):
     """Compares each region with and without the effect."""
     scene = bpy.context.scene
     shots = []
@@ -54,7 +59,12 @@ def check(*, has_cube=True, see_through=False, over_meshes=0.03, strays=15, with
         assert len(stray) <= strays, f"rings on the grid or the sky, at {stray[:12].tolist()}"
         assert eroded(on_ball).sum() > 150
         assert (error[eroded(on_ball)] > 0.03).mean() < (0.05 if see_through else 0.002), "holes in the shape"
-        if has_cube and (on_cube := eroded(np.isfinite(cube) & np.isinf(ball))).any():
+        on_cube = np.isfinite(cube) & np.isinf(ball)
+        if off_wires:  # the grid and the cube's own edges show through it, and are drawn over the rings
+            on_cube &= np.abs(np.gradient(plain.sum(axis=-1) ** 0.4545)).max(axis=0) < 0.005
+            on_cube &= ~on_grid(*rays)  # its lines can be as grey as the cube
+            assert eroded(on_cube).sum() > 1000
+        if has_cube and (on_cube := eroded(on_cube)).any():
             assert (error[on_cube] > 0.04).mean() < over_meshes, "wrong rings on the mesh"
 
 
@@ -126,7 +136,7 @@ def test_local_view():
 def test_x_ray(shading):
     populate()
     stage.assign(screen.space().shading, type=shading, show_xray=True)
-    yield from check(see_through=shading == "WIREFRAME", over_meshes=0.2)  # the grid shows through the cube
+    yield from check(see_through=shading == "WIREFRAME", over_meshes=0.01, off_wires=True)
 
 
 @pytest.mark.parametrize("overlays", [True, False])

@@ -1,7 +1,6 @@
 """Playing, editing, clicking and rendering in the real window."""
 
 import gc
-import os
 
 import bpy
 import checkout
@@ -10,14 +9,13 @@ import pytest
 import screen
 import stage
 from screen import steps
-from test_editing import random_edit
 from test_picture import CENTRE, check, populate
 
 from raymarch_sonar.raymarch_addon.output import handlers
-from raymarch_sonar.raymarch_addon.output.overlay import overlay, tick
-from raymarch_sonar.raymarch_addon.output.status import status
+from raymarch_sonar.raymarch_addon.output.viewport.overlay import overlay, tick
+from raymarch_sonar.raymarch_addon.output.viewport.status import status
 from raymarch_sonar.raymarch_addon.render.renderer import Renderer
-from raymarch_sonar.raymarch_addon.scene.history import Question, history
+from raymarch_sonar.raymarch_addon.scene.tracking.history import Query, history
 
 
 def play(frames=6):
@@ -47,7 +45,6 @@ def test_playback_redoes_only_what_changes():
     pulsing = stage.emitter((90, 0, 0), "Pulsing", mode="PULSES", range=1)
     stage.key(pulsing, "raymarch.sonar.pulse", {1: 1, 9: 1})
     yield from screen.settle()
-    compiles = overlay.shaders.compiles
     yield from play(2)
     counts = yield from counted(play())
     assert counts["sonar_plain"] >= 5
@@ -62,10 +59,15 @@ def test_playback_redoes_only_what_changes():
     counts = yield from counted(screen.settle())
     assert (counts["trace"] > 0, counts["mesh"] > 0, counts["prune"], counts["mesh uploads"]) == (True, True, 0, 0)
 
-    stage.assign(bpy.data.objects["Shape"].raymarch.sdf, shape="HELIX", twist=1, reflectivity=0.5)
+    # The first use of a feature may compile. No later value does.
+    sdf = stage.assign(bpy.data.objects["Shape"].raymarch.sdf, shape="HELIX", twist=1, reflectivity=0.5)
     stage.assign(pulsing.raymarch.sonar, pattern="GRID")
     yield from screen.settle()
-    assert overlay.shaders.compiles == compiles
+    compiles = stage.main_shaders().compiles
+    stage.assign(sdf, shape="STAR", twist=-2, noise=0.1, reflectivity=0, metallic=1)
+    stage.assign(pulsing.raymarch.sonar, pattern="DOTS", form="CONE")
+    yield from screen.settle()
+    assert stage.main_shaders().compiles == compiles
 
 
 @steps
@@ -154,8 +156,8 @@ def test_anchors_of_a_hidden_emitter_are_found_before_any_render():
     stage.key(emitter, "raymarch.sonar.pulse", {10: 1, 20: 1})
     emitter.hide_viewport = True
     yield from screen.settle()
-    yield from screen.until(lambda: not overlay.has_questions)
-    anchors = history.ask(Question(scene.session_uid, emitter.session_uid), [10, 20])
+    yield from screen.until(lambda: not overlay.has_queries)
+    anchors = history.ask(Query(scene.session_uid, emitter.session_uid), [10, 20])
     assert [anchor[0, 3] for anchor in anchors] == pytest.approx([1, 2])
 
 
@@ -255,15 +257,6 @@ def test_files_scenes_and_view_layers_come_and_go(tmp_path):
     yield from check(has_cube=False)
 
 
-@steps
-def test_deleting_a_scene_takes_its_companion_along():
-    bpy.ops.raymarch.add_shape()
-    bpy.data.scenes.new("Second")
-    bpy.ops.scene.delete()
-    yield 0.3
-    assert [scene.name for scene in bpy.data.scenes] == [screen.window().scene.name] == ["Second"]
-
-
 def _copy(path):
     """A file cannot link from itself."""
     return str(stage.Path(path).rename(path.replace("shot", "library")))
@@ -281,7 +274,7 @@ def test_an_area_a_few_pixels_wide():
 
 @steps
 def test_every_panel_and_menu_draws(capfd):
-    from raymarch_sonar.raymarch_addon.ui import panels
+    from raymarch_sonar.raymarch_addon.ui.panels import placement
 
     populate()
     stage.shape("TUBE", name="Without a source")
@@ -289,10 +282,11 @@ def test_every_panel_and_menu_draws(capfd):
         bpy.data.objects["Emitter"].raymarch.sonar, mode="PULSES", form="CONE", pattern="GRID", use_schedule=True
     )
     bpy.context.scene.raymarch.show_wires = screen.space().show_gizmo = True
+    bpy.context.scene.raymarch.render_shapes = "NATIVE"
     drawn = set()
 
     def draw_all(panel, context):
-        for kind in panels.CLASSES:
+        for kind in placement.CLASSES:
             if kind.poll(context):
                 kind.draw(panel, context)
                 drawn.add(kind)
@@ -308,7 +302,7 @@ def test_every_panel_and_menu_draws(capfd):
             yield from screen.settle()
     finally:
         bpy.utils.unregister_class(everything)
-    assert drawn == set(panels.CLASSES)
+    assert drawn == set(placement.CLASSES)
     output = "".join(capfd.readouterr())
     assert not any(sign in output for sign in ("Traceback", "not found", "unknown operator")), output
 
@@ -373,41 +367,3 @@ def test_disabling_leaves_nothing_behind():
         addon.register()
         assert (left, renderers, traces()) == ((0, enabled[1] - 4, False, False), 0, enabled)
     yield from check()
-
-
-@steps
-def test_a_soak_of_random_edits_ends_with_the_picture_of_a_fresh_load(tmp_path):
-    """SOAK_STEPS makes it longer."""
-    populate()
-    bpy.context.scene.raymarch.shading = "STUDIO"
-    for index in range(6):
-        stage.shape(location=(index - 3, 2, 1), scale=0.5)
-    rng, path, memory = np.random.default_rng(0), str(tmp_path / "soak.blend"), []
-    count = int(os.environ.get("SOAK_STEPS", 60))
-    for step in range(count):
-        luck = rng.random()
-        if luck < 0.1 and bpy.ops.ed.undo.poll():
-            yield from screen.loading(bpy.ops.ed.undo)
-            if luck < 0.05:
-                yield from screen.loading(lambda: bpy.ops.ed.redo.poll() and bpy.ops.ed.redo())
-        elif luck < 0.12:
-            bpy.ops.wm.save_as_mainfile(filepath=path)
-            yield from screen.loading(lambda: bpy.ops.wm.open_mainfile(filepath=path))
-        elif luck < 0.2:
-            bpy.ops.screen.animation_play()
-        else:
-            random_edit(rng, bpy.context.scene)
-            bpy.ops.ed.undo_push(message="Edit")
-        yield
-        assert not status.failure, status.details
-        if step in (count // 2, count - 1):
-            gc.collect()
-            memory.append(int(stage.Path("/proc/self/statm").read_text().split()[1]) * 4096)
-    assert memory[1] < memory[0] + 200e6
-    if screen.window().screen.is_animation_playing:
-        pause()
-    bpy.context.scene.frame_set(7)
-    worn = yield from screen.picture()
-    bpy.ops.wm.save_as_mainfile(filepath=path)
-    yield from screen.loading(lambda: bpy.ops.wm.open_mainfile(filepath=path))
-    assert stage.differing(worn, (yield from screen.picture())) < 1e-4

@@ -1,0 +1,1 @@
+"""Edits the user's data: keys pulses, solves arrivals, groups and converts."""

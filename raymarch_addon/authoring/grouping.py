@@ -1,0 +1,94 @@
+"""Reorders, groups and ungroups shapes."""
+
+from collections import defaultdict
+from typing import Any
+
+from mathutils import Matrix, Vector
+
+from ..core.problems import RaymarchError
+from ..scene.properties.settings import role_of, settings_of
+from ..scene.relations import ancestors, group_of, operands_in_order, order_entry
+from .adding import attach, new_empty
+
+
+def members_by_group(scene: Any) -> dict[Any, list[Any]]:
+    """The shapes and groups under each group, or under None, in their order of operation."""
+    members = defaultdict(list)
+    for item in operands_in_order(scene):
+        members[group_of(item)].append(item)
+    return members
+
+
+def _renumber(siblings: list[Any]) -> None:
+    for order, item in enumerate(siblings):
+        settings_of(item).sdf.order = order
+
+
+def move(scene: Any, operand: Any, steps: int) -> None:
+    """Moves it later within its group, or earlier if `steps` is negative."""
+    siblings = members_by_group(scene)[group_of(operand)]
+    place = siblings.index(operand)
+    siblings.insert(max(place + steps, 0), siblings.pop(place))
+    _renumber(siblings)
+
+
+def make_group(context: Any, operands: list[Any]) -> Any:
+    context.view_layer.update()
+    chosen = dict.fromkeys(operands)
+    members = [item for item in chosen if not any(above in chosen for above in ancestors(item))]
+    parents = {item.parent for item in members}
+    shared = parents.pop() if len(parents) == 1 else None
+    attached = [
+        item
+        for item in members
+        if item.parent and (item.parent_type != "OBJECT" or (not shared and role_of(item.parent) != "GROUP"))
+    ]
+    if attached:
+        raise RaymarchError(
+            f"{attached[0].name} would lose its parent; parent {attached[0].parent.name} to a group instead"
+        )
+    group = new_empty(context, "Group", "GROUP")
+    middle = sum((item.matrix_world.translation for item in members), Vector()) / len(members)
+    group.matrix_world = Matrix.Translation(middle[:])
+    attach(group, shared)
+    first = min(members, key=lambda item: order_entry(item).rank)
+    own, leading = settings_of(group).sdf, settings_of(first).sdf
+    own.order, own.blend = leading.order, leading.blend
+    # A set of cutters becomes one cutter, instead of a group with nothing to cut.
+    if all(settings_of(item).sdf.operation == leading.operation for item in members):
+        own.operation = leading.operation
+        for item in members:
+            settings_of(item).sdf.operation = "UNION"
+    context.view_layer.update()
+    for item in members:
+        _reparent(item, group)
+    return group
+
+
+def _reparent(child: Any, parent: Any) -> None:
+    """Keeps its channels, and so its keys, as they are."""
+    space = child.parent.matrix_world @ child.matrix_parent_inverse if child.parent else Matrix()
+    child.parent = parent
+    if parent:
+        child.matrix_parent_inverse = parent.matrix_world.inverted_safe() @ space
+    else:
+        child.matrix_basis = space @ child.matrix_basis
+
+
+def dissolve_groups(scene: Any, groups: list[Any]) -> list[Any]:
+    """Returns their former members."""
+    freed = []
+    members, parents = members_by_group(scene), set()
+    for group in groups:
+        siblings, own = members[group_of(group)], members.pop(group, [])
+        place = siblings.index(group)
+        siblings[place : place + 1] = own
+        parents.add(group_of(group))
+        for item in own:
+            if settings_of(item).sdf.operation == "UNION":
+                settings_of(item).sdf.operation = settings_of(group).sdf.operation
+        settings_of(group).role = "NONE"
+        freed += own
+    for parent in parents:
+        _renumber(members[parent])
+    return freed

@@ -1,0 +1,87 @@
+"""Keys pulses: by hand, at an emitter's contacts, and on the beats of a sound."""
+
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from .. import compat
+from ..core.arrays import Array
+from ..core.problems import RaymarchError
+from ..core.sonar.beats import contacts, onsets
+from ..scene.animation import curve_in, simulated_carrier
+from ..scene.properties.settings import settings_of
+from ..scene.sonar.firing import PULSE_PATH
+from ..scene.sonar.speed import fps_of
+from ..scene.tracking.other_frames import evaluating_other_frames
+
+
+def key_pulses(emitter: Any, frames: Iterable[float], strengths: Iterable[float]) -> None:
+    """The frames are the scene's, also while an NLA strip is being tweaked."""
+    action = emitter.animation_data and emitter.animation_data.action
+    if emitter.library or (action and action.library):
+        raise RaymarchError(f"{emitter.name} or its action is linked from another file, and cannot take keys")
+    sonar = settings_of(emitter).sonar
+    sonar.mode = "PULSES"
+    for frame, strength in zip(frames, strengths, strict=True):
+        sonar.pulse = strength
+        emitter.keyframe_insert(PULSE_PATH, frame=frame, group="Sonar")
+    if curve := curve_in(compat.fcurves_of(emitter.animation_data), PULSE_PATH):
+        for key in curve.keyframe_points:
+            key.interpolation = "CONSTANT"
+
+
+def key_contacts(scene: Any, emitters: list[Any], threshold: float) -> int:
+    """Gives the number of pulses."""
+    for emitter in emitters:
+        if carrier := simulated_carrier(emitter):
+            raise RaymarchError(f"bake the rigid body {carrier.name} to keyframes first")
+    frames = np.arange(scene.frame_start - 1, scene.frame_end + 2)
+    with evaluating_other_frames(scene, emitters) as depsgraph_at:
+        depsgraphs = map(depsgraph_at, frames.tolist())
+        paths = [[item.evaluated_get(at).matrix_world.translation[:] for item in emitters] for at in depsgraphs]
+    found = [
+        _contacts_of(emitter, path, threshold, fps_of(scene))
+        for emitter, path in zip(emitters, np.swapaxes(paths, 0, 1), strict=True)
+    ]
+    count = sum(len(moments) for moments, _ in found)
+    if not count:
+        raise RaymarchError(f"{emitters[0].name} never lands or strikes anything within the frame range")
+    for emitter, (moments, strengths) in zip(emitters, found, strict=True):
+        key_pulses(emitter, frames[moments].tolist(), strengths)
+    return count
+
+
+def _contacts_of(emitter: Any, path: Array, threshold: float, fps: float) -> tuple[Array, Array]:
+    rig = emitter.parent
+    while rig and rig.type != "ARMATURE":
+        rig = rig.parent
+    if rig:
+        return contacts(path, threshold, fps, max(rig.dimensions), is_limb=True)
+    # An unknown body counts as a metre long. Keys of the emitter's own are meant, however small their motion.
+    size = 1.0 if emitter.parent or emitter.constraints else min(float(np.ptp(path, axis=0).max()), 1.0)
+    return contacts(path, threshold, fps, size, is_limb=False)
+
+
+def key_beats(scene: Any, emitters: list[Any], path: str, start: int, threshold: float, gap: float) -> int:
+    """Gives the number of beats. The sound begins at frame `start`."""
+    times, strengths = onsets(*_read_sound(path), threshold, gap)
+    if not len(times):
+        raise RaymarchError(f"there are no beats in {path}")
+    for emitter in emitters:
+        key_pulses(emitter, np.round(start + times * fps_of(scene)).tolist(), strengths)
+    return len(times)
+
+
+def _read_sound(path: str) -> tuple[Array, float]:
+    """Its samples in one channel, and their rate."""
+    try:
+        aud: Any = import_module("aud")
+    except ModuleNotFoundError as error:
+        raise RaymarchError("this build of Blender has no audio module") from error
+    try:
+        sound = aud.Sound(path).rechannel(1)
+        return sound.cache().data().ravel(), sound.specs[0]
+    except aud.error as error:
+        raise RaymarchError(f"cannot read the sound {path}: {error}") from error

@@ -1,0 +1,81 @@
+"""Makes Blender meshes of the shapes."""
+
+from collections.abc import Generator
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ..core.arrays import Array, translation
+from ..core.meshing.mesher import Mesher
+from ..core.meshing.surface import Surface
+from ..core.problems import raise_fatal
+from ..render.gpu.context import main_shaders
+from ..render.shapes.samplers import sampling
+from ..scene.reader import ReadOptions, SceneReader
+from ..scene.surfaces.materials import MaterialLibrary, palette
+from ..scene.surfaces.meshes import assign_materials, corner_normals, new_mesh
+
+_MOST_SWATCHES = 24
+_MOST_FACES_WITH_NORMALS = 250_000  # a finer mesh shades smoothly by itself, and Blender is slow to store them
+
+
+class Request(NamedTuple):
+    names: set[str]  # of the objects whose shapes are wanted; all shapes if there are none
+    with_joined: bool
+    voxel_size: float  # zero for faces that follow the curvature
+    face_budget: int
+
+
+class Conversion(NamedTuple):
+    surface: Surface
+    materials: Array  # for each face, the user's material, or 0
+    swatches: Array  # for each face, the number of the colour that Solid mode shows
+    owners: set[str]  # the objects that went into it
+
+
+def polygonise(depsgraph: Any, request: Request) -> Generator[float, None, Conversion | None]:
+    """The shapes at the current frame."""
+    frame = SceneReader(follows_time=False).read(
+        depsgraph, depsgraph.scene, ReadOptions(is_solid_mode=True, waits=False)
+    )
+    raise_fatal(frame.problems)
+    solid = frame.shapes.to_mesh() if frame.shapes else None
+    if solid and request.names:
+        chosen = {number for number, name in enumerate(frame.owners) if name in request.names}
+        solid = solid.chosen(chosen, with_joined=request.with_joined)
+    if not solid:
+        return None
+    swatches = palette(solid.operands["color"], _MOST_SWATCHES)
+    materials = solid.operands["material"].astype("i8")
+    with sampling(main_shaders) as sampler_of:
+        mesher = Mesher(solid, sampler_of, np.where(materials, -materials, swatches))
+        steps = mesher.uniform(request.voxel_size) if request.voxel_size else mesher.within_budget(request.face_budget)
+        surface = yield from steps
+    if not surface:
+        return None
+    return Conversion(
+        surface, materials[surface.nodes], swatches[surface.nodes], {frame.owners[owner] for owner in solid.owners}
+    )
+
+
+def finished(steps: Generator[float, None, Conversion | None]) -> Conversion | None:
+    """Runs `polygonise` to its end."""
+    try:
+        while True:
+            next(steps)
+    except StopIteration as done:
+        return done.value
+
+
+def new_object(name: str, conversion: Conversion, library: MaterialLibrary) -> Any:
+    """Its origin is at the middle of the solid."""
+    surface = conversion.surface
+    centre = surface.origin + (surface.positions.min(axis=0) + surface.positions.max(axis=0)) / 2
+    mesh = new_mesh(name, surface, translation(centre))
+    if len(surface.faces) <= _MOST_FACES_WITH_NORMALS:
+        mesh.normals_split_custom_set(corner_normals(surface, translation(centre)))
+    assign_materials(mesh, library.slots(surface, conversion.materials, conversion.swatches))
+    made = bpy.data.objects.new(name, mesh)
+    made.location = centre
+    return made

@@ -1,0 +1,1 @@
+"""Turns a distance field into polygons."""

@@ -1,0 +1,1 @@
+"""Shapes: their table, their bounds, and the program that the GPU interprets."""

@@ -1,0 +1,83 @@
+"""The table of shapes. Each row but the tube has a function `shape_<name>` in shaders/shapes/primitives.glsl."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+
+class Fold(IntEnum):
+    """How much of the empty's scale becomes the shape's own size. The rest stretches its distances."""
+
+    UNIFORM = 0
+    RADIAL = 1  # one size across, another along z
+    AXES = 2
+
+
+class Shape(NamedTuple):
+    number: int  # saved in files: never change or reuse one
+    name: str
+    label: str
+    description: str
+    icon: str
+    fold: Fold = Fold.RADIAL
+    extent: tuple[float, float, float] = (1, 1, 1)
+    thick: tuple[float, float, float] = (0, 0, 0)  # how much `thickness` adds to the extent
+    convex: bool = False
+    has_edges: bool = False  # for Rounding to act on
+    parameters: tuple[str, ...] = ()  # the settings that its function receives, in this order
+    sources: tuple[str, ...] = ()  # the types of object that it can follow, if it needs one
+    wire: str = "CUBE"
+
+
+# fmt: off
+SHAPES = (
+    Shape(0, "SPHERE", "Sphere", "A sphere, or an ellipsoid when stretched", "MESH_UVSPHERE",
+          Fold.UNIFORM, convex=True, wire="SPHERE"),
+    Shape(1, "BOX", "Box", "A box", "MESH_CUBE", Fold.AXES, convex=True, has_edges=True),
+    Shape(2, "CYLINDER", "Cylinder", "A cylinder along Z", "MESH_CYLINDER", convex=True, has_edges=True),
+    Shape(3, "CONE", "Cone", "A cone that points along Z", "MESH_CONE", convex=True, has_edges=True),
+    Shape(4, "CAPSULE", "Capsule", "A rod whose ends stay round when it is stretched", "MESH_CAPSULE",
+          extent=(0.5, 0.5, 1), convex=True, wire="SINGLE_ARROW"),
+    Shape(5, "TORUS", "Torus", "A ring around Z", "MESH_TORUS", Fold.UNIFORM, (1, 1, 0), (1, 1, 1),
+          parameters=("thickness",), wire="SPHERE"),
+    Shape(6, "PLANE", "Plane", "Endless ground that fills everything below the empty", "MESH_PLANE",
+          Fold.AXES, convex=True, wire="SINGLE_ARROW"),
+    Shape(7, "TAPERED_CAPSULE", "Tapered Capsule", "A capsule with a smaller top, for limbs", "BONE_DATA",
+          extent=(0.5, 0.5, 1), convex=True, parameters=("taper",), wire="SINGLE_ARROW"),
+    Shape(8, "PRISM", "Prism", "A regular polygon, extruded along Z", "SEQ_CHROMA_SCOPE",
+          convex=True, has_edges=True, parameters=("sides",)),
+    Shape(9, "PYRAMID", "Pyramid", "A square pyramid that points along Z", "CONE", convex=True, has_edges=True),
+    Shape(10, "ARC", "Arc", "Part of a ring, with round ends", "SPHERECURVE", Fold.UNIFORM, (1, 1, 0),
+          (1, 1, 1), parameters=("thickness", "angle"), wire="SPHERE"),
+    Shape(11, "STAR", "Star", "A star, extruded along Z", "SOLO_OFF",
+          has_edges=True, parameters=("sides", "inner_radius")),
+    Shape(12, "HELIX", "Helix", "A spring along Z, with flat ends", "MOD_SCREW", thick=(1, 1, 0),
+          has_edges=True, parameters=("thickness", "turns")),
+    Shape(13, "GYROID", "Gyroid", "A box filled with a curving lattice", "MESH_GRID", Fold.AXES,
+          has_edges=True, parameters=("thickness", "turns")),
+    Shape(14, "EXTRUSION", "Extrusion", "A text or closed curve, given depth", "OUTLINER_DATA_FONT",
+          extent=(0, 0, 0), thick=(0, 0, 1), has_edges=True, parameters=("thickness", "outline"),
+          sources=("CURVE", "FONT"), wire="PLAIN_AXES"),
+    Shape(15, "TUBE", "Tube", "A round tube along a curve", "CURVE_DATA",
+          parameters=("thickness",), sources=("CURVE",), wire="PLAIN_AXES"),
+)
+# fmt: on
+
+SHAPE_NAMED = {shape.name: shape for shape in SHAPES}
+# The shaders leave the others out until a scene uses one, which makes them smaller and quicker to compile.
+BASIC = [SHAPE_NAMED[name].number for name in ("SPHERE", "BOX", "CYLINDER", "CONE", "CAPSULE", "TORUS", "PLANE")]
+WITH_SOURCE = [shape.number for shape in SHAPES if shape.sources]
+SPHERE, BOX, CAPSULE, PLANE, EXTRUSION, TUBE = (
+    SHAPE_NAMED[name].number for name in ("SPHERE", "BOX", "CAPSULE", "PLANE", "EXTRUSION", "TUBE")
+)
+
+
+# The settings of a solid's material, which blend across joints.
+CHANNELS = ("color", "reflectivity", "roughness", "metallic", "emission", "transmission", "ior")
+
+
+class Operation(IntEnum):
+    UNION = 0
+    SUBTRACT = 1
+    INTERSECT = 2
+    PAINT = 3
+    MORPH = 4

@@ -1,0 +1,60 @@
+"""The programs that one frame's shapes compile to: solids, volumes, and the subsets that sonar and meshing need."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array
+from ..meshing.solid import Solid
+from .catalog import PLANE, Operation
+from .operands import with_holders, with_members
+from .program import Program, compile_program, effective, in_use
+
+
+class Shapes:
+    """The programs of a frame's expanded operands."""
+
+    def __init__(self, operands: Array, outlines: Array) -> None:
+        self._operands = operands
+        self._outlines = outlines
+        self._blockers: dict[int, Program | None] = {}
+        usable = in_use(operands)
+        is_volume = with_members(operands["look"] != 0, operands["depth"])
+        self._solid_rows = usable & ~is_volume
+        alive, self.stranded = effective(operands, self._solid_rows)
+        self.solid = compile_program(operands, alive, outlines)
+        self.volume = None
+        if is_volume.any():
+            alive, stranded = effective(operands, usable & (is_volume | operands["is_group"]))
+            self.volume = compile_program(operands, alive, outlines)
+            self.stranded = self.stranded | stranded
+
+    @cached_property
+    def stranded_owners(self) -> list[int]:
+        """Those that cut, paint or morph with nothing before them."""
+        return sorted(set(self._operands["owner"][self.stranded].tolist()))
+
+    @cached_property
+    def unwarped_owners(self) -> list[int]:
+        """Those whose twist or bend is ignored, because they hold a plane."""
+        rows = self._operands
+        warped = np.flatnonzero((rows["twist"] != 0) | (rows["bend"] != 0))
+        if not warped.size:
+            return []
+        holds_plane = with_holders((rows["shape"] == PLANE) & ~rows["is_group"], rows["depth"])
+        endless = warped[holds_plane[warped]]
+        return sorted(set(rows["owner"][endless].tolist()))
+
+    def to_mesh(self) -> Solid | None:
+        return Solid.of(self._operands, self._solid_rows, self._outlines)
+
+    def blockers(self, bit: int) -> Program | None:
+        """The solid shapes of one linked collection, with all their cuts."""
+        if not bit:
+            return self.solid
+        if bit not in self._blockers:
+            rows = self._operands
+            linked = (rows["links"] & bit != 0) | rows["is_group"]
+            linked |= with_members(rows["operation"] != Operation.UNION, rows["depth"])
+            self._blockers[bit] = compile_program(rows, effective(rows, self._solid_rows & linked)[0], self._outlines)
+        return self._blockers[bit]

@@ -1,0 +1,75 @@
+"""The line work of a text or curve, and the lookup grid that gives exact distances to it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array, lengths
+
+_BLOCK = 8  # cells along each side of a block, which share a first, coarse choice of segments
+_BLOCKS = 96
+_MARGIN = 0.15
+# Where in a cell insideness is measured. Off centre, so that it misses lines drawn on round numbers.
+ANCHOR = (0.5137, 0.4729)
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    segments: Array  # (count, 2 ends, 3), in the source object's space
+
+    @cached_property
+    def centre(self) -> Array:
+        points = self.segments.reshape(-1, 3)
+        return (points.min(axis=0) + points.max(axis=0)) / 2
+
+    @cached_property
+    def half_size(self) -> Array:
+        return self.segments.reshape(-1, 3).max(axis=0) - self.centre
+
+    @cached_property
+    def outline_table(self) -> Array:
+        """Texels: (columns, rows, cell size); per cell (first segment, count, inside); then the segments.
+
+        A cell lists every segment that is the nearest to some point of it.
+        """
+        ends = (self.segments - self.centre)[:, :, :2]
+        size = 2 * self.half_size[:2] + 2 * _MARGIN * self.half_size[:2].max() + 1e-9
+        block_size = np.sqrt(size.prod() / _BLOCKS)
+        blocks = np.ceil(size / block_size).astype(int)
+        columns, rows = blocks * _BLOCK
+        cell_size = block_size / _BLOCK
+        index = np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1)
+        corners = (index - (columns / 2, rows / 2)) * cell_size
+
+        cells = np.zeros((rows, columns, 4))
+        lists = []
+        address = 1 + rows * columns
+        for y, x in np.ndindex(blocks[1], blocks[0]):
+            block = np.s_[y * _BLOCK : (y + 1) * _BLOCK, x * _BLOCK : (x + 1) * _BLOCK]
+            centres = corners[block].reshape(-1, 2) + cell_size / 2
+            near = ends[_could_be_nearest(centres.mean(axis=0)[None], ends, block_size)[0]]
+            chosen = _could_be_nearest(centres, near, cell_size)
+            counts = chosen.sum(axis=1)
+            cells[block][..., 0] = (address + np.cumsum(counts) - counts).reshape(_BLOCK, _BLOCK)
+            cells[block][..., 1] = counts.reshape(_BLOCK, _BLOCK)
+            lists.append(near[np.nonzero(chosen)[1]].reshape(-1, 4))
+            address += counts.sum()
+        for row, anchors in enumerate(corners + np.multiply(ANCHOR, cell_size)):
+            cells[row, :, 2] = _inside(anchors[:, 0], anchors[0, 1], ends)
+        return np.concatenate([[(columns, rows, cell_size, 0)], cells.reshape(-1, 4), *lists]).astype("f4")
+
+
+def _could_be_nearest(centres: Array, ends: Array, cell_size: float) -> Array:
+    spans = ends[:, 1] - ends[:, 0]
+    offsets = centres[:, None] - ends[:, 0]
+    along = np.clip((offsets * spans).sum(axis=2) / np.maximum((spans**2).sum(axis=1), 1e-30), 0, 1)
+    distances = lengths(offsets - along[..., None] * spans)
+    return distances <= distances.min(axis=1, keepdims=True) + cell_size * np.sqrt(2)
+
+
+def _inside(xs: Array, y: float, ends: Array) -> Array:
+    """By the even-odd rule, as Blender fills curves."""
+    start, end = ends[(ends[:, 0, 1] > y) != (ends[:, 1, 1] > y)].transpose(1, 2, 0)
+    crossings = start[0] + (y - start[1]) / (end[1] - start[1]) * (end[0] - start[0])
+    return np.searchsorted(np.sort(crossings), xs) % 2

@@ -1,0 +1,314 @@
+"""Compiles operands into the tables that the GPU's one fixed interpreter reads (shaders/shapes/program.glsl)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntFlag
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array, axes_of, box_corners, determinants, lengths
+from ..problems import LimitError
+from ..rect import Rect
+from ..style import MAX_STEPS
+from ..texels import Layout
+from ..view import View
+from .bounds import Bounds
+from .catalog import SHAPES, SPHERE, Operation
+from .culling import culling_bounds
+from .operands import MAX_DEPTH, ends_of, levels, parents_of, take, with_holders, with_members
+from .placement import SMALLEST_SCALE, Placement, place
+from .simplify import without_lone_groups
+from .strays import find_strays
+
+NODE = Layout(
+    "node",
+    "vec3 centre, float radius",  # a sphere's own, or the one within which a group twists and bends
+    "float blend, float detail, int operation, bool is_chamfer",  # cells much smaller than `detail` prune no better
+    "vec3 axis_x, float size_x",  # the axes map an offset from the centre into its own space
+    "vec3 axis_y, float size_y",
+    "vec3 axis_z, float size_z",
+    "vec2 parameters, float rounding, int shape",
+    "float distance_scale, float shell, float erosion, float influence",
+    "float twist, float bend, float noise_height, float noise_frequency",
+    "float warp_stretch",
+)
+MATERIAL = Layout(
+    "material",
+    "vec3 color, float reflectivity",
+    "float roughness, float metallic, float emission, float density",
+    "float transmission, float ior, bool selected, int links",
+)
+ENTRY_SHIFT = 5
+
+_CONVEX = np.array([shape.convex for shape in SHAPES])
+
+
+class Entry(IntFlag):
+    """The low bits of a list entry. Its node's row stands above them."""
+
+    SPHERE = 1  # a true sphere in a smooth union: needs only a centre, a radius and a blend
+    CONVEX = 2
+    OPEN = 4
+    CLOSE = 8
+    START = 16  # set by pruning: nothing before it in its group matters
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """Positions are relative to `origin`, so that work far from the world's origin keeps its precision."""
+
+    origin: Array
+    half_size: Array  # of the box outside which only `endless_entries` matter
+    radius: float  # of the sphere outside which the same holds
+    nodes: Array
+    materials: Array
+    owners: Array  # of each node
+    outlines: Array
+    entries: Array
+    endless_entries: Array  # planes, and stray shapes far from the rest
+    has_strays: bool
+    depth: int  # of its deepest group
+    find_entry_bounds: Callable[[], Array]  # for each entry, a row of `culling.BOUND`
+    slowdown: float  # true distances are at most about this many times the computed ones
+    typical_size: float
+    blend_reach: float  # a union this much farther away than the result leaves no trace in it
+
+    @cached_property
+    def geometry_key(self) -> tuple[bytes, ...]:
+        tables = (self.origin, self.nodes, self.outlines, self.entries, self.endless_entries)
+        return tuple(table.tobytes() for table in tables)
+
+    @cached_property
+    def _reflectance(self) -> Array:
+        """How much of each node's light a further bounce supplies."""
+        materials = self.materials
+        return np.maximum.reduce([materials[name] for name in ("reflectivity", "metallic", "transmission")])
+
+    @property
+    def is_reflective(self) -> bool:
+        return bool(self._reflectance.any())
+
+    def middle_of_mirrors(self) -> Array | None:
+        """The point from which the meshes look most as they do to the reflective shapes. None if all are endless."""
+        sizes = self.nodes["detail"].astype(float)
+        weights = np.where(sizes < 1e29, sizes, 0) ** 2 * self._reflectance
+        return self.origin + weights @ self.nodes["centre"] / weights.sum() if weights.any() else None
+
+    @property
+    def is_endless(self) -> bool:
+        return bool(self.endless_entries.size)
+
+    @property
+    def is_lone(self) -> bool:
+        """Whether it is one shape, with no group or deformation."""
+        return len(self.entries) == 1
+
+    @property
+    def signed_count(self) -> int:
+        """The length of its list as a cell stores it: negative if all the entries are spheres."""
+        is_all_spheres = (self.entries.astype(int) & Entry.SPHERE.value).all()
+        return -len(self.entries) if is_all_spheres else len(self.entries)
+
+    def rect_in(self, view: View) -> Rect:
+        """The pixels that can show it."""
+        if self.is_endless:
+            return view.rect
+        box = box_corners(self.origin - self.half_size, self.origin + self.half_size)
+        return view.rect_around(box).within(view.rect_around_sphere(self.origin, self.radius))
+
+    def step_budget(self, max_steps: int) -> int:
+        """Twists, noise and squashed shapes shorten every step, so a ray gets more of them, and leaves no hole."""
+        return min(round(max_steps * min(max(self.slowdown / 4, 1), 16)), MAX_STEPS)
+
+    def owner_of(self, node: int) -> int:
+        return int(self.owners[node])
+
+    @cached_property
+    def has_selection(self) -> bool:
+        return bool(self.materials["selected"].any())
+
+
+def effective(operands: Array, usable: Array) -> tuple[Array, Array]:
+    """Which rows can change the result, and which cannot because nothing comes before them."""
+    depth, is_group, operation = operands["depth"], operands["is_group"], operands["operation"]
+    parents = parents_of(depth)
+    alive = usable.copy()
+    stranded = np.zeros(len(operands), bool)
+    filled = np.zeros(len(operands) + 1, bool)
+    for rows in levels(depth, deepest_first=True):
+        rows = rows[alive[rows] & (filled[rows] | ~is_group[rows])]
+        first_union = np.full(len(operands) + 1, len(operands))
+        unions = rows[operation[rows] == Operation.UNION][::-1]
+        first_union[parents[unions]] = unions
+        stranded[rows] = rows < first_union[parents[rows]]
+        filled[parents[unions]] = True
+    alive &= ~stranded & (filled[:-1] | ~is_group)
+    return ~with_members(~alive, depth), stranded
+
+
+def in_use(operands: Array) -> Array:
+    """A shape without volume still counts where its vanishing leaves nothing, so that there is no pop."""
+    solid = np.abs(determinants(operands["matrix"])) > SMALLEST_SCALE**3
+    erases = (operands["operation"] == Operation.INTERSECT) | (operands["operation"] == Operation.MORPH)
+    return ~operands["mute"] & (operands["influence"] > 0) & (solid | erases | operands["is_group"])
+
+
+def compile_program(operands: Array, alive: Array, outlines: Array, *, allow_strays: bool = True) -> Program | None:
+    """Without `allow_strays`, its box holds every bounded shape."""
+    if not alive.any():
+        return None
+    if not alive.all():
+        operands = take(operands, alive)
+    if operands["depth"].max() > MAX_DEPTH:
+        raise LimitError(f"groups, instances and modifiers nest more than {MAX_DEPTH} deep")
+    operands = without_lone_groups(operands)
+    placement = place(operands)
+    parents = parents_of(operands["depth"])
+    bounds = Bounds(operands, parents, placement)
+    strays = find_strays(operands, parents, bounds) if allow_strays else None
+    if strays is None:
+        origin, half_size, radius = _extent(operands, bounds)
+    else:
+        rest = take(operands, _shapes_with_groups(~strays, operands))
+        origin, half_size, radius = _extent(rest, Bounds(rest, parents_of(rest["depth"]), place(rest)))
+    codes = _codes(operands, placement, bounds)
+    entries = _entries(operands["depth"], codes)
+    outside = bounds.endless if strays is None else _shapes_with_groups(bounds.endless | strays, operands)
+    radii = bounds.radius[~operands["is_group"] & ~outside]
+
+    def find_entry_bounds() -> Array:
+        table = culling_bounds(operands, parents, bounds, codes & Entry.CONVEX.value != 0, origin)
+        return take(table, entries.astype(int) >> ENTRY_SHIFT)
+
+    return Program(
+        origin=origin,
+        half_size=half_size,
+        radius=radius,
+        nodes=_nodes(operands, placement, bounds, origin),
+        materials=_materials(operands),
+        owners=operands["owner"],
+        outlines=outlines,
+        entries=entries,
+        endless_entries=_endless_entries(operands, bounds, codes, outside),
+        has_strays=strays is not None,
+        depth=int(operands["depth"].max()),
+        find_entry_bounds=find_entry_bounds,
+        slowdown=float((bounds.slack * bounds.warp_stretch).max()),
+        # Weighted by size, so that a shape that shrinks away changes it smoothly.
+        typical_size=float((radii**2).sum() / radii.sum()) if radii.size else 1.0,
+        blend_reach=_blend_reach(operands, bounds),
+    )
+
+
+def _shapes_with_groups(marked: Array, operands: Array) -> Array:
+    """The marked shapes, and exactly the groups that hold one."""
+    return with_holders(marked & ~operands["is_group"], operands["depth"])
+
+
+def _mixes(operands: Array, bounds: Bounds) -> Array:
+    """The operands whose distance is averaged with the result, so that they matter however far away they are."""
+    operation = operands["operation"]
+    return (operation == Operation.MORPH) | ((operation != Operation.PAINT) & (bounds.influence < 1))
+
+
+def _blend_reach(operands: Array, bounds: Bounds) -> float:
+    """Along a chain of blends, an operand's effect shrinks with each blend width by which the result falls.
+
+    A smooth blend that lowers the result by x widths passes on 1 - sqrt(x) of it, so at most 0.09 a width.
+    A chamfer passes on a half. These reaches leave under a thousandth of one width.
+    """
+    if _mixes(operands, bounds).any():
+        return np.inf
+    return float((bounds.blend * np.where(operands["blend_type"], 12, 4)).max())
+
+
+def _extent(operands: Array, bounds: Bounds) -> tuple[Array, Array, float]:
+    """The middle, the half sides and the radius of a box and a sphere round all that is not endless."""
+    rows = np.flatnonzero((operands["depth"] == 0) & (bounds.low[:, 0] < np.inf))
+    if not rows.size:
+        return operands["matrix"][0, :3, 3], np.ones(3), np.sqrt(3)
+    # The first operand has nothing to blend with. Each endless one can carry a neighbour's influence a blend further.
+    swell = bounds.blend[rows[rows > 0]].max(initial=0) + np.count_nonzero(bounds.endless) * 2 * bounds.blend.max()
+    margin = swell * bounds.slack[rows]
+    low, high = (bounds.low[rows] - margin[:, None]).min(axis=0), (bounds.high[rows] + margin[:, None]).max(axis=0)
+    middle, rim = (low + high) / 2, 0.005 * (high - low).max()
+    radius = (lengths(bounds.centre[rows] - middle) + bounds.outer_radius[rows] + margin).max()
+    return middle, (high - low) / 2 + rim, radius + rim
+
+
+def _nodes(operands: Array, placement: Placement, bounds: Bounds, origin: Array) -> Array:
+    nodes = NODE.zeros(len(operands))
+    nodes["centre"], nodes["radius"] = placement.centre - origin, placement.size[:, 0]
+    nodes["blend"] = bounds.blend
+    nodes["detail"] = np.where(bounds.endless, 1e30, bounds.radius + bounds.blend)
+    nodes["operation"], nodes["is_chamfer"] = operands["operation"], operands["blend_type"]
+    for index, axis in enumerate("xyz"):
+        nodes[f"axis_{axis}"], nodes[f"size_{axis}"] = placement.to_local[:, index], placement.size[:, index]
+    for number in np.flatnonzero(np.bincount(operands["shape"])):
+        for slot, name in enumerate(SHAPES[number].parameters):
+            np.copyto(nodes["parameters"][:, slot], operands[name], where=operands["shape"] == number)
+    nodes["shape"] = operands["shape"]
+    nodes["rounding"] = operands["rounding"] * operands["inherited_scale"]
+    nodes["shell"] = operands["shell"] * operands["inherited_scale"]
+    nodes["distance_scale"] = placement.distance_scale
+    nodes["erosion"], nodes["influence"] = bounds.erosion, bounds.influence
+
+    groups = np.flatnonzero(operands["is_group"])
+    nodes["shape"][groups] = SPHERE  # whatever the setting of a group's empty says
+    nodes["radius"][groups] = bounds.warp_radius[groups]
+    nodes["distance_scale"][groups] = 1 / bounds.lipschitz[groups]
+    nodes["warp_stretch"][groups] = bounds.warp_stretch[groups]
+    if (deformed := groups[bounds.deformation[groups].any(axis=1)]).size:
+        for column, name in enumerate(("twist", "bend", "noise_height", "noise_frequency")):
+            nodes[name][deformed] = bounds.deformation[deformed, column]
+        axes = axes_of(operands["matrix"][deformed])
+        for index, axis in enumerate("xyz"):
+            nodes[f"axis_{axis}"][deformed] = axes[:, index]
+    return nodes
+
+
+def _materials(operands: Array) -> Array:
+    materials = MATERIAL.zeros(len(operands))
+    for name in MATERIAL.dtype.names or ():
+        materials[name] = operands[name]
+    return materials
+
+
+def _codes(operands: Array, placement: Placement, bounds: Bounds) -> Array:
+    """Each operand's list entry. On a group, CONVEX says that it merely joins its members."""
+    plain = (operands["operation"] == Operation.UNION) & (operands["shell"] == 0) & (operands["influence"] == 1)
+    is_group = operands["is_group"]
+    convex = plain & np.where(is_group, ~bounds.deformation.any(axis=1), _CONVEX[operands["shape"]])
+    sphere = convex & ~is_group & (operands["shape"] == SPHERE) & (operands["blend_type"] == 0)
+    sphere &= placement.slack < 1 + 1e-5
+    flags = sphere * Entry.SPHERE.value | convex * Entry.CONVEX.value | is_group * Entry.OPEN.value
+    return np.arange(len(operands)) << ENTRY_SHIFT | flags
+
+
+def _entries(depth: Array, codes: Array) -> Array:
+    """The codes in order, with a closing entry after each group's last member."""
+    groups = np.flatnonzero(codes & Entry.OPEN.value)[::-1]
+    if groups.size:
+        codes = np.insert(codes, ends_of(depth)[groups], codes[groups] ^ (Entry.OPEN | Entry.CLOSE).value)
+    return codes.astype("f4")
+
+
+def _endless_entries(operands: Array, bounds: Bounds, codes: Array, outside: Array) -> Array:
+    """The program beyond its box, where only the operands marked `outside` are left."""
+    if not outside.any():
+        return np.zeros(0, "f4")
+    operation = operands["operation"]
+    parents = parents_of(operands["depth"])
+    has_plane = np.append(outside, True)[parents]
+    # Mixed with a plane, or faded with one, a bounded shape changes the surface at any distance.
+    if (_mixes(operands, bounds) & has_plane).any():
+        return _entries(operands["depth"], codes)
+    usable = outside.copy()
+    while True:
+        alive = effective(operands, usable)[0]
+        before = usable.copy()
+        for row in np.flatnonzero(~alive & (operation == Operation.INTERSECT)):
+            usable[:row] &= parents[:row] != parents[row]
+        if (usable == before).all():
+            return _entries(operands["depth"][alive], codes[alive])

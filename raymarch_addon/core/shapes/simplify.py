@@ -1,0 +1,31 @@
+"""Shortens a program without changing its field."""
+
+import numpy as np
+
+from ..arrays import Array
+from .catalog import Operation
+from .operands import ends_of, levels, parents_of, take
+
+
+def without_lone_groups(operands: Array) -> Array:
+    """Puts each only member in place of its group, where that merely joins it. Most instances are such groups."""
+    if not operands["is_group"].any():
+        return operands
+    depth, parents = operands["depth"], parents_of(operands["depth"])
+    is_lone = np.bincount(parents + 1, minlength=len(operands) + 1)[1:] == 1
+    is_lone &= (operands["operation"] == Operation.UNION) & (operands["influence"] == 1)
+    is_lone[:-1] &= (operands["influence"][1:] == 1) & (operands["inherited_scale"][1:] > 0)
+    for name in ("shell", "twist", "bend", "noise"):
+        is_lone &= operands[name] == 0
+    if not is_lone.any():
+        return operands
+
+    merged = take(operands, np.arange(len(operands)))
+    for rows in levels(depth, deepest_first=False):
+        groups = rows[is_lone[rows]]
+        scales = merged["inherited_scale"]
+        merged["blend"][groups + 1] = merged["blend"][groups] * scales[groups] / scales[groups + 1]
+        merged["blend_type"][groups + 1] = merged["blend_type"][groups]
+    closed = np.bincount(ends_of(depth)[is_lone], minlength=len(operands) + 1)[:-1]
+    merged["depth"] -= (np.cumsum(is_lone) - np.cumsum(closed)).astype("i4")
+    return take(merged, ~is_lone)

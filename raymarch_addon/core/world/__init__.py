@@ -1,0 +1,1 @@
+"""What surrounds the effect: meshes, lamps and the sky."""

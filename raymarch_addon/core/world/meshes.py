@@ -1,0 +1,65 @@
+"""The scene's ordinary surfaces, as far as depth is concerned."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array, determinants
+from .opacity import Opacity
+
+# An instance's links have a bit for each linked collection, and then these.
+MAX_LINKS = 21  # the bits are stored in a float32, along with a surface point's flags
+UNDARKENED_BIT = 1 << MAX_LINKS
+HOLDOUT_BIT = 2 << MAX_LINKS
+
+
+@dataclass(frozen=True, eq=False)
+class Triangles:
+    """Kept apart from the positions, so that a deforming mesh uploads them once."""
+
+    corners: Array
+
+    @classmethod
+    def separate(cls, corner_count: int) -> "Triangles":
+        """Triangles that share no vertex."""
+        return cls(np.arange(corner_count, dtype="i4").reshape(-1, 3))
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    positions: Array
+    triangles: Triangles
+    attributes: tuple[Array, ...] = ()  # those that its material's opacity reads, each four numbers a vertex
+
+    @cached_property
+    def bounding_sphere(self) -> tuple[Array, float]:
+        low, high = (np.array([pick(self.positions[:, axis]) for axis in range(3)]) for pick in (np.min, np.max))
+        return (low + high) / 2, float(np.linalg.norm(high - low)) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Meshes:
+    """Instances, sorted by geometry."""
+
+    geometries: tuple[Geometry, ...]
+    opacities: tuple[Opacity | None, ...]  # of each geometry; None if it is opaque
+    colors: Array  # of each geometry, for reflections
+    which: Array  # each instance's index into `geometries`
+    matrices: Array
+    links: Array
+    is_seen: Array  # by the camera
+    casts_shadow: Array
+
+    @cached_property
+    def handedness(self) -> Array:
+        return np.where(determinants(self.matrices) < 0, -1, 1)
+
+    @cached_property
+    def bounding_spheres(self) -> tuple[Array, Array]:
+        """A centre and a radius round each instance."""
+        centres = np.array([geometry.bounding_sphere[0] for geometry in self.geometries]).reshape(-1, 3)[self.which]
+        radii = np.array([geometry.bounding_sphere[1] for geometry in self.geometries])[self.which]
+        linear = self.matrices[:, :3, :3]
+        stretch = np.sqrt(np.abs(linear.transpose(0, 2, 1) @ linear).sum(axis=2).max(axis=1))
+        return np.einsum("nij,nj->ni", linear, centres) + self.matrices[:, :3, 3], radii * stretch

@@ -1,0 +1,1 @@
+"""The layer that final renders mix over their picture."""

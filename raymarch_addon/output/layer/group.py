@@ -1,0 +1,150 @@
+"""The node group that mixes the layer into one view layer's passes.
+
+Only its sockets are saved for good. The nodes inside differ between Blender's versions, and are built as needed.
+"""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import bpy
+
+from ... import compat
+from . import images
+from .passes import DATA, EXTRA_PASSES, LAYER, LAYER_PASS, MATTE, SHAPES, SONAR, WHOLE_LAYER
+
+LABEL = "Raymarch & Sonar"
+CORRECTED = ("Alpha", "Depth", "Mist")  # Blender's passes that get the shapes too
+_SOCKETS = {"COLOR": "NodeSocketColor", "VALUE": "NodeSocketFloat", "VECTOR": "NodeSocketVector"}
+_BUILT_FOR = "raymarch_built_for"
+_BEYOND = 1e30  # any depth
+
+Images = Mapping[tuple[str, str], Any]  # by picture and view
+
+
+def new_group() -> Any:
+    group: Any = bpy.data.node_groups.new(LABEL, "CompositorNodeTree")
+    shared = {"Image": "COLOR"} | dict.fromkeys(CORRECTED, "VALUE")
+    own = {name: wanted.socket for name, wanted in ({LAYER_PASS: WHOLE_LAYER} | EXTRA_PASSES).items()}
+    for side, sockets in (("OUTPUT", shared | own), ("INPUT", shared)):
+        for name, kind in sockets.items():
+            group.interface.new_socket(name, in_out=side, socket_type=_SOCKETS[kind]).hide_value = True
+    return group
+
+
+def remove_if_unused(group: Any) -> None:
+    if group and not group.users:
+        held = list(images_of(group).values())
+        bpy.data.node_groups.remove(group)
+        _remove_unused(held)
+
+
+def _remove_unused(held: Collection[Any]) -> None:
+    for image in held:
+        if not image.users:
+            bpy.data.images.remove(image)
+
+
+def images_of(group: Any) -> Images:
+    return {(node["picture"], node["view"]): node.image for node in group.nodes if "picture" in node and node.image}
+
+
+def is_baked(group: Any) -> bool:
+    return any(not images.is_live(image) for image in images_of(group).values())
+
+
+def fit(group: Any, scene: Any, pictures: Collection[str], views: Collection[str]) -> None:
+    """Gives a live group an image for each picture and view. A baked one keeps its own."""
+    held = images_of(group)
+    wanted = held
+    if not is_baked(group):
+        keys = [(picture, view) for picture in sorted({LAYER, *pictures}) for view in views]
+        wanted = {key: held.get(key) or images.new_image(" ".join(["Raymarch", *key]).strip().title()) for key in keys}
+    if wanted != held or group.get(_BUILT_FOR) != compat.NODE_VERSION:
+        timing = next((timing_of(node) for node in group.nodes if "picture" in node), {})
+        build(group, scene, wanted, timing)
+        _remove_unused(list(held.values()))
+
+
+def timing_of(node: Any) -> dict[str, int]:
+    return {name: getattr(node, name) for name in ("frame_start", "frame_offset", "frame_duration")}
+
+
+def build(group: Any, scene: Any, sources: Images, timing: Mapping[str, int]) -> None:
+    """`timing` holds the Image nodes' settings for a sequence."""
+    group.nodes.clear()
+    nodes = _Builder(group)
+    given = nodes.add("NodeGroupInput").outputs
+    pictures = {
+        picture: nodes.picture(
+            scene, picture, {view: image for (own, view), image in sources.items() if own == picture}
+        )
+        for picture in dict.fromkeys(picture for picture, _ in sources)
+    }
+    for node in group.nodes:
+        for name, value in timing.items() if "picture" in node else ():
+            setattr(node, name, value)
+
+    layer = pictures[LAYER]
+    mix = nodes.add(
+        "CompositorNodeAlphaOver", {compat.BACKGROUND_INPUT: given["Image"], compat.FOREGROUND_INPUT: layer}
+    )
+    results = {"Image": mix.outputs[0], "Depth": given["Depth"], "Mist": given["Mist"], LAYER_PASS: layer}
+    cover = nodes.split(layer)[3]
+    results["Alpha"] = nodes.over(cover, cover, given["Alpha"])
+    if MATTE in pictures:
+        depth, mist, coverage, least_alpha = nodes.split(pictures[MATTE])
+        depth = nodes.math("MULTIPLY_ADD", nodes.math("COMPARE", depth, 0, 0), _BEYOND, depth)
+        results["Depth"] = nodes.math("MINIMUM", given["Depth"], depth)
+        results["Mist"] = nodes.over(mist, coverage, given["Mist"])
+        *color, alpha = nodes.split(results["Image"])
+        channels = [*color, nodes.math("MAXIMUM", alpha, least_alpha)]
+        results["Image"] = nodes.add("CompositorNodeCombineColor", dict(enumerate(channels))).outputs[0]
+        results["Alpha"] = nodes.math("MAXIMUM", results["Alpha"], least_alpha)
+    results |= {
+        name: pictures[picture] for name, picture in (("Sonar", SONAR), ("Shapes", SHAPES)) if picture in pictures
+    }
+    if DATA in pictures:
+        results |= {"ShapeNormal": pictures[DATA], "ShapeDepth": nodes.split(pictures[DATA])[3]}
+    nodes.add("NodeGroupOutput", results)
+    group[_BUILT_FOR] = compat.NODE_VERSION
+
+
+class _Builder:
+    def __init__(self, group: Any) -> None:
+        self._group = group
+
+    def add(self, kind: str, inputs: Mapping[Any, Any] | None = None, **settings: object) -> Any:
+        node = self._group.nodes.new(kind)
+        node.location = 200 * len(self._group.nodes), 0
+        for name, value in settings.items():
+            setattr(node, name, value)
+        for key, source in (inputs or {}).items():
+            if isinstance(source, bpy.types.NodeSocket):
+                self._group.links.new(source, node.inputs[key])
+            else:
+                node.inputs[key].default_value = source
+        return node
+
+    def math(self, operation: str, *operands: Any) -> Any:
+        return self.add(compat.COMPOSITOR_MATH, dict(enumerate(operands)), operation=operation).outputs[0]
+
+    def split(self, color: Any) -> list[Any]:
+        return list(self.add("CompositorNodeSeparateColor", {0: color}).outputs)
+
+    def over(self, premultiplied: Any, alpha: Any, behind: Any) -> Any:
+        return self.math("MULTIPLY_ADD", behind, self.math("SUBTRACT", 1, alpha), premultiplied)
+
+    def picture(self, scene: Any, picture: str, by_view: Mapping[str, Any]) -> Any:
+        sockets = {}
+        for view, image in by_view.items():
+            node = self.add("CompositorNodeImage", image=image)
+            node["picture"], node["view"] = picture, view
+            sockets[view] = node.outputs[0]
+        if len(sockets) == 1:
+            return sockets[view]
+        with bpy.context.temp_override(scene=scene):  # it gets an input for each of that scene's views
+            switch = self.add("CompositorNodeSwitchView")
+        for socket in switch.inputs:
+            if socket.name in sockets:
+                self._group.links.new(sockets[socket.name], socket)
+        return switch.outputs[0]

@@ -1,0 +1,69 @@
+"""Adds our passes to the multilayer EXR that Blender has just written."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import bpy
+
+from ..renders.failures import report_failure
+from .passes import DATA, Pass
+
+if TYPE_CHECKING:
+    from ...core.arrays import Array
+
+
+class Destination(NamedTuple):
+    paths: tuple[Path, ...]  # handlers cannot tell an animation from a still, whose name has no frame number
+    view: str  # empty unless the file holds several
+    is_half: bool
+
+    @staticmethod
+    def of(scene: Any, view: str) -> "Destination":
+        render = scene.render
+        shares_file = bool(view) and render.image_settings.views_format == "MULTIVIEW"
+        numbered = render.frame_path(frame=scene.frame_current, view="" if shares_file else view)
+        stem, _, ending = numbered.rpartition(f"{scene.frame_current:04}")
+        if stem.endswith(render.file_extension):
+            stem, ending = stem.removesuffix(render.file_extension), ending or render.file_extension
+        paths = (numbered,) if "#" in Path(render.filepath).name else (numbered, stem + ending)
+        return Destination(tuple(map(Path, paths)), view * shares_file, render.image_settings.color_depth == "16")
+
+
+_held: dict[Destination, dict[str, dict[str, "Array"]]] = {}  # the channels of each part
+
+
+def is_wanted(scene: Any) -> bool:
+    return scene.render.image_settings.file_format == "OPEN_EXR_MULTILAYER"
+
+
+def forget() -> None:
+    _held.clear()
+
+
+def hold(
+    destination: Destination, view_layer: str, passes: Mapping[str, Pass], pictures: Mapping[str, "Array"]
+) -> None:
+    for name, wanted in passes.items():
+        part = ".".join(filter(None, (view_layer, name, destination.view)))
+        pixels = pictures[wanted.picture][..., wanted.columns]
+        if destination.is_half and wanted.picture != DATA:
+            pixels = pixels.astype("f2")
+        channels = {channel: pixels[..., index] for index, channel in enumerate(wanted.channels)}
+        _held.setdefault(destination, {})[part] = channels
+
+
+@bpy.app.handlers.persistent
+def _frame_written(*_arguments: object) -> None:
+    while _held:
+        from ...core import exr
+
+        destination, parts = _held.popitem()
+        try:
+            written = max(destination.paths, key=lambda path: path.stat().st_mtime_ns if path.is_file() else 0)
+            exr.append(written, parts, destination.view)
+        except OSError as error:
+            report_failure(error)
+
+
+HANDLERS = (("render_write", _frame_written),)

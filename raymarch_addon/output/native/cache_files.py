@@ -1,0 +1,64 @@
+"""Writes meshes as the files of a Geometry Nodes bake, which Blender plays by itself.
+
+Blender's own operator can bake only the viewport's scene, with no progress. Of the formats that it reads, only this
+one keeps every attribute, and each face's material, while the topology changes.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from ...scene.values import column
+
+Description = dict[str, Any]  # of one mesh: its sizes, and where its arrays lie
+
+_FORMAT = 3
+_HOLD = 0.499  # frames
+_LAYOUTS = {
+    "FLOAT": ("value", "f4", 1),
+    "INT": ("value", "i4", 1),
+    "BOOLEAN": ("value", "?", 1),
+    "INT32_2D": ("value", "i4", 2),
+    "FLOAT_VECTOR": ("vector", "f4", 3),
+    "FLOAT_COLOR": ("color", "f4", 4),
+}
+
+
+def write_mesh(mesh: Any, folder: Path, frame: int) -> Description:
+    path = folder / "blobs" / f"{frame:05}.blob"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as blob:
+
+        def stored(data: bytes) -> dict[str, Any]:
+            return {"name": path.name, "start": blob.tell(), "size": blob.write(data)}
+
+        offsets = column(mesh.polygons, "loop_start", "i4").tobytes() + len(mesh.loops).to_bytes(4, "little")
+        attributes = []
+        for attribute in mesh.attributes:
+            if layout := _LAYOUTS.get(attribute.data_type):
+                data = stored(column(attribute.data, *layout).tobytes())
+                attributes.append(
+                    {"name": attribute.name, "domain": attribute.domain, "type": attribute.data_type, "data": data}
+                )
+        return {
+            "num_vertices": len(mesh.vertices),
+            "num_edges": len(mesh.edges),
+            "num_polygons": len(mesh.polygons),
+            "num_corners": len(mesh.loops),
+            "poly_offsets": stored(offsets),
+            "materials": [],
+            "attributes": attributes,
+        }
+
+
+def write_index(folder: Path, item: str, meshes: dict[int, Description | None]) -> None:
+    """Blender mixes neighbouring entries, so each frame's mesh is also listed for the half frame on either side."""
+    index = folder / "meta"
+    index.mkdir(exist_ok=True)
+    for outdated in index.glob("*.json"):
+        outdated.unlink()
+    for frame, mesh in meshes.items():
+        entry = {"type": "GEOMETRY", "name": "Geometry", "data": {"mesh": mesh} if mesh else {}}
+        text = json.dumps({"version": _FORMAT, "items": {item: entry}})
+        for moment in (frame - _HOLD, frame, frame + _HOLD):
+            (index / f"{f'{moment:011.5f}'.replace('.', '_')}.json").write_text(text, encoding="utf-8")

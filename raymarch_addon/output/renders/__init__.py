@@ -1,0 +1,1 @@
+"""Follows Blender's renders, and does our work for them on the main thread."""

@@ -1,0 +1,1 @@
+"""The live overlay, and playblasts of it."""

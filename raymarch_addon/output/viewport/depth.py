@@ -1,0 +1,74 @@
+"""Chooses where a viewport's depth comes from. Blender's costs a wait for the GPU, and two copies."""
+
+from collections.abc import Callable
+from functools import cache
+from operator import attrgetter
+from typing import Any
+
+from ...core.view import View
+from ...render.viewport.framebuffer import Capture, Window
+from ...render.world.mesh_depth import Depth
+from ...scene.relations import WITHOUT_SURFACE
+from ...scene.tracking.changes import ChangeListener, uid_of
+from .space import has_surface_depth
+
+_FEW_FACES = 50_000  # our own pass draws this many in less time than Blender's depth takes to fetch
+
+
+class DepthSource:
+    def __init__(self, window: Window) -> None:
+        self._window = window
+        self._listener = ChangeListener()
+        self._key: object = None
+        self._bodiless: set[int] = set()  # objects that show only as overlays
+        self._is_light = False  # the surfaces are a few plain meshes, and none deforms
+
+    def read(self, context: Any, view: View, *, needs_own: bool) -> tuple[Capture | None, Depth | None]:
+        """Blender's buffers if they are needed, and the depth of the surfaces in them unless our own pass serves."""
+        space, changes = context.space_data, self._listener.take()
+        overlays = space.overlay.show_overlays
+        key = view.key, space.shading.type, _options(space), _options(space.overlay), _options(space.shading)
+        is_same_view, self._key = key == self._key, key
+        touched = changes.moved | changes.reshaped | changes.edited
+        if not overlays:
+            if changes.reset or changes.settings or not self._listener.detailed:
+                self._survey(context.view_layer.depsgraph)
+            touched -= self._bodiless
+            self._is_light &= changes.reshaped <= self._bodiless
+        self._listener.detailed = not overlays
+
+        is_own = needs_own or not has_surface_depth(space, context.scene)
+        is_own |= not overlays and self._is_light and context.mode == "OBJECT"
+        if is_own and not overlays:
+            self._key = None
+            return None, None
+        # A redraw with no news at all can still differ, as under a sculpting brush.
+        has_news = changes.time or bool(changes.edited)
+        if is_same_view and has_news and not (touched or changes.reset or changes.settings):
+            capture = self._window.last_capture(with_overlays=overlays)
+        else:
+            has_changed = not is_same_view or (changes.time and bool(touched))
+            capture = self._window.capture(view.size, with_overlays=overlays, has_changed=has_changed)
+        return capture, None if is_own else self._window.surface_depth(capture, view)
+
+    def _survey(self, depsgraph: Any) -> None:
+        self._bodiless, faces = set(), 0
+        for item in depsgraph.objects:
+            if item.type in WITHOUT_SURFACE and not item.is_instancer:
+                self._bodiless.add(uid_of(item))
+            elif item.type == "MESH" and not (item.is_instancer or item.modifiers):
+                faces += len(item.data.polygons)
+            else:
+                faces += _FEW_FACES
+        self._is_light = faces < _FEW_FACES
+
+
+def _options(owner: Any) -> tuple[Any, ...]:
+    """The switches of a viewport, which change its buffers without any update."""
+    return _switch_getter(owner.__class__)(owner)
+
+
+@cache
+def _switch_getter(kind: Any) -> Callable[[Any], tuple[Any, ...]]:
+    switches = [option for option in kind.bl_rna.properties if option.type == "BOOLEAN" and not option.is_array]
+    return attrgetter(*(switch.identifier for switch in switches))

@@ -1,0 +1,67 @@
+"""The effect in one region of a 3D viewport."""
+
+import time
+from typing import Any
+
+from ...core.frame import Frame
+from ...render.gpu.device import own_state
+from ...render.gpu.shaders import Shaders
+from ...render.renderer import Renderer
+from ...scene.reader import ReadOptions, SceneReader
+from .canvas import Canvas
+from .space import filter_of, is_solid_mode
+from .status import status
+
+
+class Viewport:
+    def __init__(self, shaders: Shaders) -> None:
+        self._shaders = shaders
+        self._reader = SceneReader()
+        self._canvas: Canvas | None = None
+        self.frame = Frame()
+
+    @property
+    def renderer(self) -> Renderer | None:
+        return self._canvas.renderer if self._canvas else None
+
+    @property
+    def refine_at(self) -> float | None:
+        """When it wants to be drawn again, if it does."""
+        return self._canvas.refine_at if self._canvas else None
+
+    def postpone_refinement(self) -> None:
+        if self._canvas:
+            self._canvas.refine_at = None
+
+    def release(self) -> None:
+        if self._canvas:
+            self._canvas.renderer.device.release()
+        self._canvas = None
+
+    def draw(self, context: Any, depsgraph: Any) -> None:
+        started = time.perf_counter()
+        scene, space = context.scene, context.space_data
+        shown = filter_of(space)
+        options = ReadOptions(is_solid_mode(space, scene), obeys_switches=True, waits=False)
+        self.frame = self._reader.read(depsgraph, scene, options, shown)
+        if self.frame.is_blank:
+            self.release()
+            return
+        reading = time.perf_counter() - started
+        with own_state():
+            self._canvas = self._canvas or Canvas(self._shaders)
+            needs_own_depth = self._reader.needs_own_depth(self.frame)
+            statistics = self._canvas.draw(
+                context, self.frame, lambda: self._reader.read_meshes(depsgraph, shown), needs_own_depth
+            )
+        if statistics:
+            statistics.seconds = {"Reading the scene": reading, **statistics.seconds}
+            status.statistics[context.area.as_pointer()] = statistics
+
+    def owner_at(self, pixel: tuple[int, int]) -> str | None:
+        """The name of the object whose shape shows at this pixel of the region."""
+        if not self._canvas or not self.frame.solid:
+            return None
+        with own_state():
+            node = self._canvas.node_at(pixel)
+        return None if node is None else self.frame.owners[self.frame.solid.owner_of(node)]

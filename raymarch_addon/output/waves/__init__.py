@@ -1,0 +1,1 @@
+"""Node groups through which materials and Geometry Nodes read the waves."""

@@ -1,0 +1,93 @@
+"""The numbers that Python and GLSL must agree on. Every shader starts with them as macros."""
+
+from ...core.shapes import bounds, culling, curves, noise, operands, program
+from ...core.shapes.catalog import BASIC, SHAPES, TUBE, Operation
+from ...core.sonar import looks, rings
+from ...core.style import MAX_VOLUME_STEPS, SHADOW_STEPS, Shading
+from ...core.texels import Layout
+from ...core.world import environment, meshes
+from ...core.world.lighting import LAMP, LightFlag
+
+TABLE_SHIFT = 11
+TABLE_WIDTH = 1 << TABLE_SHIFT
+TOP_CELLS = 32  # along a side of the finest dense level
+SPARSE_LEVELS = 12
+UNSPLIT_ENTRIES = 3  # a cell with no more than this never splits
+SIDE_PER_DETAIL = 0.15  # nor does one that is this small against its smallest shape
+SCAN_SHIFT = 6  # one invocation of the prefix sum takes 2 ** this many values
+SHALLOW_DEPTH = 2  # of the groups that fit shaders/shapes/stack.glsl without DEEP_GROUPS
+STEP_RANGE = 1024  # a hit records up to this many steps
+PROBE_SIZE = 384
+TILE_SIZE = 16
+WORD_BITS = 24  # as many as a float holds exactly
+VIEW_TABLE_SIDE = 65
+VIEW_TABLE_TOE = 2.0**-10  # below this the table is linear, and above it logarithmic
+VIEW_TABLE_STOPS = 16.0
+FAR = 1e30
+
+INSTANCE = Layout(
+    "instance",
+    "vec3 axis_x, float links",
+    "vec3 axis_y, float handedness",
+    "vec3 axis_z",
+    "vec3 origin",
+    "vec2 least_opacity",
+)
+MAP_VIEW = Layout("map", "vec3 eye, float zoom", "vec3 right, bool is_perspective", "vec3 up", "vec3 forward")
+_LAYOUTS = (program.NODE, program.MATERIAL, culling.BOUND, rings.RING_ROW, LAMP, INSTANCE, MAP_VIEW)
+
+
+def _cases(*, basic: bool) -> str:
+    """Not a switch: Mesa makes a loop of that, and its version 22 limits the turns of all loops together."""
+    return " ".join(
+        f"if (shape == {shape.number}) {{ result = shape_{shape.name.lower()}(p, size, parameters, rounding); }}"
+        for shape in SHAPES
+        if shape.number != TUBE and (shape.number in BASIC) == basic
+    )
+
+
+_ENUMS = {
+    "OPERATION": Operation,
+    "ENTRY": program.Entry,
+    "PATTERN": looks.Pattern,
+    "SHADING": Shading,
+    "LIGHT": LightFlag,
+}
+
+MACROS = {
+    "TABLE_SHIFT": TABLE_SHIFT,
+    "TABLE_WIDTH": TABLE_WIDTH,
+    "TOP_CELLS": TOP_CELLS,
+    "SPARSE_LEVELS": SPARSE_LEVELS,
+    "UNSPLIT_ENTRIES": UNSPLIT_ENTRIES,
+    "SIDE_PER_DETAIL": SIDE_PER_DETAIL,
+    "SCAN_SHIFT": SCAN_SHIFT,
+    "STEP_RANGE": STEP_RANGE,
+    "SHADOW_STEPS": SHADOW_STEPS,
+    "MAX_VOLUME_STEPS": MAX_VOLUME_STEPS,
+    "PROBE_SIZE": PROBE_SIZE,
+    "UNKNOWN_SHADOW": 255,
+    "TILE_SIZE": TILE_SIZE,
+    "WORD_BITS": WORD_BITS,
+    "VIEW_TABLE_SIDE": VIEW_TABLE_SIDE,
+    "VIEW_TABLE_TOE": VIEW_TABLE_TOE,
+    "VIEW_TABLE_STOPS": VIEW_TABLE_STOPS,
+    "CELL_RADIUS": 1.75,  # per half side: the root of 3, and a margin for rounding
+    "POINT_MESH": 1,
+    "POINT_SHAPE": 2,
+    "POINT_LINKS": 4,
+    "UNDARKENED_BIT": meshes.UNDARKENED_BIT,
+    "HOLDOUT_BIT": meshes.HOLDOUT_BIT,
+    "WARP_CORE": bounds.WARP_CORE,
+    "MAX_DEPTH": operands.MAX_DEPTH,
+    "NOISE_AMPLITUDES": f"vec3{noise.AMPLITUDES}",
+    "NOISE_FREQUENCIES": f"vec3{noise.FREQUENCIES}",
+    "ENTRY_SHIFT": program.ENTRY_SHIFT,
+    "ENTRY_NONE": f"({-1 << program.ENTRY_SHIFT})",
+    "BLUR_LEVELS": environment.BLUR_LEVELS,
+    "OUTLINE_ANCHOR": f"vec2{curves.ANCHOR}",
+    "BASIC_SHAPE_CASES(result, shape, p, size, parameters, rounding)": _cases(basic=True),
+    "OTHER_SHAPE_CASES(result, shape, p, size, parameters, rounding)": _cases(basic=False),
+    **{name: text for layout in _LAYOUTS for name, text in layout.macros.items()},
+    **{f"{prefix}_{member.name}": member.value for prefix, enum in _ENUMS.items() for member in enum},
+}

@@ -1,0 +1,14 @@
+"""The GPU for work on the main thread."""
+
+from ... import compat
+from ...lifetime import release_with_addon
+from .shaders import Shaders
+
+_shaders = Shaders()
+release_with_addon(_shaders.clear)
+
+
+def main_shaders() -> Shaders:
+    """The main thread's shaders, with a current context to use them in."""
+    compat.start_gpu()
+    return _shaders

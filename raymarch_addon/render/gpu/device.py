@@ -1,0 +1,248 @@
+"""Runs passes, and owns the textures and cached results of one renderer."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import gpu
+import numpy as np
+from gpu.types import Buffer, GPUBatch, GPUFrameBuffer, GPUTexture, GPUVertBuf, GPUVertFormat
+
+from ...core.arrays import Array
+from ...core.problems import LimitError
+from ...core.rect import Rect
+from ...core.view import View
+from .cache import Cache
+from .constants import FAR, TABLE_WIDTH
+from .shaders import Shader, Shaders
+from .variants import Features
+
+Values = Mapping[str, Any]
+Color = tuple[float, float, float, float]
+
+NOTHING: Color = (0, 0, 0, 0)
+NO_DEPTH: Color = (FAR, 0, 0, 0)  # also marks a ray that missed
+_TEXEL_BYTES = {
+    "R8": 1,
+    "R16F": 2,
+    "R32F": 4,
+    "RGBA8": 4,
+    "DEPTH_COMPONENT32F": 4,
+    "RG32F": 8,
+    "RGBA16F": 8,
+    "RGBA32F": 16,
+}
+_MOST_INVOCATIONS = 2**21  # in one dispatch, which may have 65,535 groups
+# The turns of an inner loop that one draw or dispatch may take at the very most. Windows resets a card that it cannot
+# interrupt for two seconds, and it can interrupt any card between draws.
+MOST_WORK = 2**30
+
+
+@dataclass(frozen=True, eq=False)
+class TextureVersion:
+    """A texture at one moment. A new one stands for new contents, also where the texture is reused."""
+
+    texture: GPUTexture
+
+
+def table_size(texels: int) -> tuple[int, int]:
+    """The width is a power of two, since some drivers compile a shader again when that changes."""
+    return min(1 << max(texels - 1, 0).bit_length(), TABLE_WIDTH), max(-(-texels // TABLE_WIDTH), 1)
+
+
+def camera_values(view: View) -> Values:
+    origin, travel = view.rays()
+    return {"u_ray_origin": origin, "u_ray_travel": travel}
+
+
+def vertex_buffer(**attributes: Array) -> GPUVertBuf:
+    layout: Any = GPUVertFormat()
+    for name, values in attributes.items():
+        layout.attr_add(id=name, comp_type="F32", len=values.shape[1], fetch_mode="FLOAT")
+    buffer: Any = GPUVertBuf(layout, len(next(iter(attributes.values()))))
+    for name, values in attributes.items():
+        buffer.attr_fill(name, np.ascontiguousarray(values, "f4"))
+    return buffer
+
+
+def shared_buffer(array: Array) -> Buffer:
+    """A view of the array's memory. It is flat, since Blender 4 reports wrong strides for any other."""
+    flat: Any = array.reshape(-1)
+    return Buffer("UBYTE" if array.dtype == "u1" else "FLOAT", array.size, flat)
+
+
+@contextmanager
+def bound(targets: Sequence[GPUTexture], depth: GPUTexture | None = None) -> Iterator[Any]:
+    """Made anew each time, so that no framebuffer is ever used in another GPU context."""
+    framebuffer: Any = GPUFrameBuffer(depth_slot=depth, color_slots=list(targets))
+    with framebuffer.bind():
+        yield framebuffer
+
+
+@contextmanager
+def own_state() -> Iterator[None]:
+    """Starts from known GPU state, whatever another add-on left, and puts back what Blender lets us read."""
+    state: Any = gpu.state
+    saved = state.blend_get(), state.depth_test_get(), state.depth_mask_get()
+    state.depth_test_set("NONE")
+    state.depth_mask_set(False)
+    state.face_culling_set("NONE")
+    state.color_mask_set(True, True, True, True)
+    try:
+        yield
+    finally:
+        state.blend_set(saved[0])
+        state.depth_test_set(saved[1])
+        state.depth_mask_set(saved[2])
+
+
+class Device:
+    """Batches belong to one GPU context, so each view and each render has its own."""
+
+    def __init__(self, shaders: Shaders) -> None:
+        self.shaders = shaders
+        self.counts: Counter[str] = Counter()  # passes run and bytes moved
+        self.heaviest_draw = 0  # by the bounds that its callers give
+        self._cache = Cache()
+        self.cached = self._cache.get
+        self.free_unused = self._cache.sweep
+        self._largest_side: int = gpu.capabilities.max_texture_size_get()
+        self._quad = GPUBatch(
+            type="TRI_STRIP", buf=vertex_buffer(quad_corner=np.array([(0, 0), (1, 0), (0, 1), (1, 1)]))
+        )
+        self.blank = self.upload(np.array([[NOTHING]]))
+        self.white = self.upload(np.ones((1, 1, 4)))
+        self.no_depth = self.upload(np.array([[NO_DEPTH]]))
+        self._idle_target = GPUTexture((1, 1))
+
+    def target(self, name: str, size: tuple[int, int], layout: Any = "RGBA16F") -> GPUTexture:
+        """The texture of this name, kept from frame to frame while its size stays the same."""
+        return self.cached(("target", name), (size, layout), lambda: self._new_texture(name, size, layout))
+
+    def scratch(self, size: tuple[int, int], key: object, draw: Callable[[GPUTexture], None]) -> GPUTexture:
+        """One full-precision target, in which short-lived pictures take turns. Each is valid until the next call."""
+
+        def fill() -> GPUTexture:
+            target = self.target(f"scratch {size}", size, "RGBA32F")
+            draw(target)
+            return target
+
+        return self.cached(("scratch", size), key, fill)
+
+    def _new_texture(self, name: str, size: tuple[int, int], layout: Any, **contents: Any) -> GPUTexture:
+        if max(size) > self._largest_side:
+            raise LimitError(
+                f"the {name} needs a texture of {size[0]:,} x {size[1]:,}; "
+                f"this graphics card allows {self._largest_side:,} along a side"
+            )
+        self._cache.charge(size[0] * size[1] * _TEXEL_BYTES[layout])
+        return GPUTexture(size, format=layout, **contents)
+
+    def release(self) -> None:
+        """Frees the GPU's memory now. Cached results refer to their renderer, so it would wait for the collector."""
+        self._cache.clear()
+
+    def finish(self, texture: GPUTexture) -> None:
+        """Waits until the GPU has drawn the texture."""
+        self.read(texture, Rect(0, 0, 1, 1))
+
+    @property
+    def gpu_bytes(self) -> int:
+        """Of the targets, and of the uploaded textures that cached results hold."""
+        return self._cache.gpu_bytes
+
+    def upload(self, pixels: Array) -> GPUTexture:
+        """A texture of rows of single values, or of rows of RGBA."""
+        data = np.ascontiguousarray(pixels, "f4")
+        self.counts["bytes uploaded"] += data.nbytes
+        layout: Any = "R32F" if data.ndim == 2 else "RGBA32F"
+        return self._new_texture("image or table", data.shape[1::-1], layout, data=shared_buffer(data))
+
+    def upload_table(self, texels: Array) -> GPUTexture:
+        """Rows of a `Layout`, single values, or RGBA along the last axis, for `table_texel` to read."""
+        if texels.dtype.names:
+            texels = texels.view("f4").reshape(-1, 4)
+        flat = texels if texels.ndim == 1 else texels.reshape(-1, 4)
+        width, height = table_size(len(flat))
+        padded = np.zeros((width * height, *flat.shape[1:]), "f4")
+        padded[: len(flat)] = flat
+        return self.upload(padded.reshape(height, width, *flat.shape[1:]))
+
+    def read(self, texture: GPUTexture, region: Rect | None = None) -> Array:
+        """Rows of RGBA, from the bottom. A region must start at the origin: Blender misreads any other."""
+        width, height = region[2:] if region else (texture.width, texture.height)
+        pixels = np.empty(width * height * 4, "f4")
+        with bound([texture]) as framebuffer:
+            framebuffer.read_color(0, 0, width, height, 4, 0, "FLOAT", data=shared_buffer(pixels))
+        self.counts.update({"read-backs": 1, "bytes read back": pixels.nbytes})
+        return pixels.reshape(height, width, 4)
+
+    def clear(self, texture: GPUTexture, color: Color = NOTHING) -> None:
+        with bound([texture]) as framebuffer:
+            framebuffer.clear(color=color)
+
+    def draw(
+        self,
+        name: str,
+        targets: Sequence[GPUTexture],
+        values: Values,
+        *,
+        region: Rect | None = None,
+        blend: str = "NONE",
+        clear: bool = False,
+        features: Features = frozenset(),
+        cost: int = 1,
+    ) -> None:
+        """Runs a fragment pass over the targets, or over a region of them. `cost` bounds one pixel's work."""
+        size = targets[0].width, targets[0].height
+        whole = Rect(0, 0, *size)
+        with bound(targets) as framebuffer:
+            if clear:
+                framebuffer.clear(color=NOTHING)
+            for piece in (region or whole).within(whole).pieces(max(MOST_WORK // cost, 1)):
+                self._draw_quad(self.shaders.variant(name, features), values, blend, size, piece)
+                self._note_work(piece.width * piece.height * cost)
+        self.counts[name] += 1
+
+    def blend(
+        self,
+        source: GPUTexture,
+        target: GPUTexture,
+        mode: str,
+        *,
+        region: Rect | None = None,
+        corner: tuple[int, int] = (0, 0),
+    ) -> None:
+        self.draw("copy", [target], {"t_source": source, "u_corner": corner}, region=region, blend=mode)
+
+    def draw_bound(self, name: str, values: Values, blend: str, size: tuple[int, int], region: Rect) -> None:
+        """Runs a fragment pass over whatever framebuffer is bound, whose viewport has this size."""
+        self._draw_quad(self.shaders[name], values, blend, size, region)
+        self.counts[name] += 1
+
+    def _draw_quad(self, shader: Shader, values: Values, blend: Any, size: tuple[int, int], region: Rect) -> None:
+        gpu.state.blend_set(blend)
+        _buffer = shader.bind({**values, "u_region": (region.corners / size * 2 - 1).ravel()})
+        self._quad.draw(shader.program)
+
+    def compute(
+        self, name: str, invocations: int, values: Values, *, features: Features = frozenset(), cost: int = 1
+    ) -> None:
+        """The pass must ignore the invocations that round their number up. `cost` bounds the work of each."""
+        shader = self.shaders.variant(name, features)
+        group = shader.local_size
+        batch = max(min(MOST_WORK // cost, _MOST_INVOCATIONS) // group, 1) * group
+        # A dispatch applies the state of whatever framebuffer is bound, and a render may have left any.
+        with bound([self._idle_target]):
+            for first in range(0, invocations, batch):
+                count = min(batch, invocations - first)
+                _buffer = shader.bind({**values, "u_first_invocation": first})
+                gpu.compute.dispatch(shader.program, -(-count // group), 1, 1)
+                self._note_work(count * cost)
+        self.counts[name] += 1
+
+    def _note_work(self, work: int) -> None:
+        self.counts["draws"] += 1
+        self.heaviest_draw = max(self.heaviest_draw, work)

@@ -1,0 +1,97 @@
+"""Reads a shader file with its includes, and lifts out the declarations that Blender wants to be told."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+SHADERS = Path(__file__).parents[3] / "shaders"
+LINES_PER_FILE = 1000
+
+_INCLUDE = re.compile(r'#include "(?P<path>.+)"')
+_DEFINE = re.compile(r"#define (?P<name>\w+)")
+_IFDEF = re.compile(r"#ifdef (?P<name>\w+)")
+_LOCAL_SIZE = re.compile(r"layout\(local_size_x = (?P<size>\d+)\) in;")
+_DECLARATION = re.compile(
+    r"(?:layout\((?P<format>\w+)\) )?(?P<storage>uniform|in|out|flat out) (?P<type>\w+) (?P<name>\w+);"
+)
+
+
+@cache
+def passes() -> dict[str, str]:
+    """The path of each pass by its name. A pass is a .frag.glsl or .comp.glsl file; the others are included."""
+    paths = sorted([*SHADERS.glob("*/*.frag.glsl"), *SHADERS.glob("*/*.comp.glsl")])
+    return {path.name.partition(".")[0]: path.relative_to(SHADERS).as_posix() for path in paths}
+
+
+class Declaration(NamedTuple):
+    storage: str
+    type: str
+    name: str
+    format: str | None
+
+
+class Source:
+    """One stage, with its `#ifdef` blocks resolved, so that a variant declares only what it uses.
+
+    A driver's line number, divided by `LINES_PER_FILE`, gives the file's number in `files` and the line in it.
+    """
+
+    def __init__(self, path: str, features: Iterable[str], files: list[str]) -> None:
+        self.files = files
+        self.lines: list[str] = []
+        self.declarations: list[Declaration] = []
+        self.local_size = 0
+        self.tested: set[str] = set()  # the names that its `#ifdef` lines asked for
+        self._defined = set(features)
+        self._included: set[str] = set()
+        self._include(path)
+
+    def _include(self, path: str) -> None:
+        if path in self._included:
+            return
+        self._included.add(path)
+        if path not in self.files:
+            self.files.append(path)
+        base = (self.files.index(path) + 1) * LINES_PER_FILE
+        self.lines.append(f"#line {base + 1}")
+        conditions: list[bool] = []
+        for number, line in enumerate((SHADERS / path).read_text(encoding="utf-8").splitlines(), start=1):
+            code = ""
+            if match := _IFDEF.match(line):
+                self.tested.add(match["name"])
+                conditions.append(match["name"] in self._defined)
+            elif line.startswith("#else"):
+                conditions[-1] = not conditions[-1]
+            elif line.startswith("#endif"):
+                conditions.pop()
+            elif not all(conditions):
+                pass
+            elif match := _INCLUDE.match(line):
+                self._include(match["path"])
+                code = f"#line {base + number + 1}"
+            elif match := _LOCAL_SIZE.match(line):
+                self.local_size = int(match["size"])
+            elif match := _DECLARATION.match(line):
+                self.declarations.append(Declaration(**match.groupdict()))
+            else:
+                code = line.partition("//")[0].rstrip()
+                if match := _DEFINE.match(line):
+                    self._defined.add(match["name"])
+            self.lines.append(code)
+
+    def declared(self, *storages: str) -> list[Declaration]:
+        return [declaration for declaration in self.declarations if declaration.storage in storages]
+
+
+def stages_of(name: str, features: Iterable[str] = ()) -> list[Source]:
+    """A compute pass's one stage, or a fragment stage and its vertex stage."""
+    path = passes()[name]
+    main = Source(path, features, [])
+    if main.local_size:
+        return [main]
+    vertex_path = path.replace(".frag.", ".vert.")
+    if not (SHADERS / vertex_path).exists():
+        vertex_path = "common/screen.vert.glsl"
+    return [main, Source(vertex_path, features, main.files)]

@@ -1,0 +1,41 @@
+"""How a pass gets its textures and values. Blender's compiler and the portability checks all build on this."""
+
+from .constants import MACROS
+from .glsl import Source
+
+# Values share one uniform buffer of vec4s, which has the same layout on every back end.
+_UNPACKED = {
+    "float": "{0}.x",
+    "int": "int({0}.x)",
+    "bool": "({0}.x != 0.0)",
+    "vec2": "{0}.xy",
+    "ivec2": "ivec2({0}.xy)",
+    "vec3": "{0}.xyz",
+    "vec4": "{0}",
+    "mat3": "mat3({0}.xyz, {1}.xyz, {2}.xyz)",
+    "mat4": "mat4({0}, {1}, {2}, {3})",
+}
+
+
+class Interface:
+    def __init__(self, stages: list[Source], statements: str = "") -> None:
+        uniforms = dict.fromkeys(uniform for stage in stages for uniform in stage.declared("uniform"))
+        self.textures = [uniform.name for uniform in uniforms if uniform.type == "sampler2D"]
+        self.images = [uniform for uniform in uniforms if uniform.type == "image2D"]
+        self.first_rows: dict[str, int] = {}  # of each value in the uniform buffer
+        self.rows = 0
+        self._macros = {**MACROS, "STATEMENTS": statements}
+        for value in (uniform for uniform in uniforms if uniform.type in _UNPACKED):
+            self.first_rows[value.name] = self.rows
+            rows = (f"rs_values.row{self.rows + column}" for column in range(4))
+            self._macros[value.name] = _UNPACKED[value.type].format(*rows)
+            self.rows += int(value.type[-1]) if value.type.startswith("mat") else 1
+
+    @property
+    def struct(self) -> str:
+        """The type of the uniform buffer `rs_values`."""
+        return f"struct RsValues {{ {' '.join(f'vec4 row{row};' for row in range(self.rows))} }};"
+
+    def text_of(self, stage: Source) -> str:
+        """Its code behind the macros, and without any declaration."""
+        return "\n".join([*(f"#define {name} {text}" for name, text in self._macros.items()), *stage.lines, ""])

@@ -1,0 +1,100 @@
+"""Compiles the passes in shaders/, and hands them their values."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gpu
+import numpy as np
+
+from ... import compat
+from ...core.problems import RaymarchError
+from .glsl import LINES_PER_FILE, Source, stages_of
+from .interface import Interface
+from .variants import Features
+
+
+class ShaderError(RaymarchError):
+    def __init__(self, name: str, files: list[str]) -> None:
+        super().__init__(f"this graphics driver cannot compile the {name} shader")
+        legend = ", ".join(f"{(number + 1) * LINES_PER_FILE} {path}" for number, path in enumerate(files))
+        self.add_note(f"The system console has the driver's message. Its line numbers count from: {legend}")
+
+
+class Shader:
+    def __init__(self, name: str, features: Features = frozenset(), statements: str = "") -> None:
+        info: Any = gpu.types.GPUShaderCreateInfo()
+        stages = stages_of(name, features)
+        if "WRITES_DEPTH" in stages[0].tested and compat.allow_depth_write(info):
+            stages = stages_of(name, features | {"WRITES_DEPTH"})
+        main = stages[0]
+        self.local_size = main.local_size
+        self._interface = interface = Interface(stages, statements)
+        for slot, texture in enumerate(interface.textures):
+            info.sampler(slot, "FLOAT_2D", texture)
+        for slot, image in enumerate(interface.images):
+            info.image(slot, str(image.format).upper(), "FLOAT_2D", image.name, qualifiers={"READ", "WRITE"})
+        info.typedef_source(interface.struct)
+        info.uniform_buf(0, "RsValues", "rs_values")
+        texts = [interface.text_of(stage) for stage in stages]
+        if main.local_size:
+            info.local_group_size(main.local_size, 1, 1)
+            info.compute_source(texts[0])
+        else:
+            _declare_stages(info, name, fragment=main, vertex=stages[1])
+            info.fragment_source(texts[0])
+            info.vertex_source(texts[1])
+        try:
+            self.program = gpu.shader.create_from_info(info)
+        except Exception as error:  # Blender raises the bare base class
+            raise ShaderError(name, main.files) from error
+
+    def bind(self, values: Mapping[str, Any]) -> gpu.types.GPUUniformBuf:
+        """Sets every declared uniform from `values`. The result must be kept until the draw is issued."""
+        rows = np.zeros((self._interface.rows, 4), "f4")
+        for name, row in self._interface.first_rows.items():
+            columns = np.atleast_2d(np.transpose(values[name]))
+            rows[row : row + len(columns), : columns.shape[1]] = columns
+        buffer = gpu.types.GPUUniformBuf(rows.tobytes())  # type: ignore[arg-type]
+        self.program.bind()
+        self.program.uniform_block("rs_values", buffer)
+        for name in self._interface.textures:
+            self.program.uniform_sampler(name, values[name])
+        for image in self._interface.images:
+            self.program.image(image.name, values[image.name])
+        return buffer
+
+
+def _declare_stages(info: Any, name: str, fragment: Source, vertex: Source) -> None:
+    for slot, attribute in enumerate(vertex.declared("in")):
+        info.vertex_in(slot, attribute.type.upper(), attribute.name)
+    if varyings := vertex.declared("out", "flat out"):
+        interface: Any = gpu.types.GPUStageInterfaceInfo(f"rs_{name}_interface")
+        for varying in varyings:
+            declare = interface.smooth if varying.storage == "out" else interface.flat
+            declare(varying.type.upper(), varying.name)
+        info.vertex_out(interface)
+    for slot, output in enumerate(fragment.declared("out")):
+        info.fragment_out(slot, output.type.upper(), output.name)
+
+
+class Shaders:
+    """The passes and their variants, each compiled on first use."""
+
+    def __init__(self) -> None:
+        self._compiled: dict[tuple[str, Features, str], Shader] = {}
+        self.compiles = 0
+
+    def __getitem__(self, name: str) -> Shader:
+        return self.variant(name, frozenset())
+
+    def variant(self, name: str, features: Features = frozenset(), statements: str = "") -> Shader:
+        """`statements` is generated code, for a pass that names the macro STATEMENTS."""
+        key = name, features, statements
+        if key not in self._compiled:
+            self._compiled[key] = Shader(*key)
+            self.compiles += 1
+        return self._compiled[key]
+
+    def clear(self) -> None:
+        compat.keep_if_unsafe_to_free([shader.program for shader in self._compiled.values()])
+        self._compiled = {}

@@ -1,0 +1,24 @@
+"""The optional features of the shaders. A pass is compiled once for each set of them that it is run with."""
+
+from itertools import product
+
+from .glsl import passes, stages_of
+
+Features = frozenset[str]
+
+GROUPS, DEEP_GROUPS, DEFORMATIONS, ALL_SHAPES = "GROUPS", "DEEP_GROUPS", "DEFORMATIONS", "ALL_SHAPES"
+LIT, SAMPLES_MATERIAL = "LIT", "SAMPLES_MATERIAL"
+
+_NESTINGS = ((), (GROUPS,), (GROUPS, DEFORMATIONS), (GROUPS, DEEP_GROUPS), (GROUPS, DEEP_GROUPS, DEFORMATIONS))
+_CHOICES = (_NESTINGS, ((), (ALL_SHAPES,)), ((), (LIT,)), ((), (SAMPLES_MATERIAL,)))
+
+
+def variants_of(name: str) -> list[Features]:
+    """Every set of features that makes a difference to this pass, from the fewest to the most."""
+    tested = stages_of(name)[0].tested
+    found = {frozenset(tested).intersection(sum(choice, ())) for choice in product(*_CHOICES)}
+    return sorted(found, key=lambda features: (len(features), sorted(features)))
+
+
+def all_variants() -> list[tuple[str, Features]]:
+    return [(name, features) for name in passes() for features in variants_of(name)]

@@ -1,0 +1,1 @@
+"""Prunes, traces and shades the shapes."""

@@ -1,0 +1,63 @@
+"""A shape program on the GPU, ready for rays and samples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...core.shapes.catalog import BASIC
+from ...core.shapes.program import Program
+from ...core.view import View
+from ..gpu import variants
+from ..gpu.constants import SHALLOW_DEPTH
+from ..gpu.device import Device, TextureVersion, Values
+from .pruning import prune_into_cells
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    program: Program  # or an earlier one of the same geometry
+    uniforms: Values
+    features: variants.Features
+
+    def values(self, view: View) -> Values:
+        return {**self.uniforms, "u_camera": view.position - self.program.origin}
+
+
+def field_of(device: Device, name: str, program: Program, *, reach: float = 0.0, prune: bool = True) -> Field:
+    """Distances are exact up to `reach` from the surface. Farther out they may be lower bounds."""
+
+    def build() -> Field:
+        features = _features_of(program)
+        uniforms = {
+            "t_nodes": device.upload_table(program.nodes),
+            "t_outlines": device.cached(
+                f"{name} outlines", program.geometry_key[2], lambda: device.upload_table(program.outlines)
+            ),
+            "t_lists": device.upload_table(np.concatenate([program.entries, program.endless_entries])),
+            "t_cells": device.blank,
+            "u_bounds": np.full(3, 1e15) if program.is_endless else program.half_size,
+            "u_grid": (0, 0, reach),
+            "u_outside_list": (0, program.signed_count),
+            "u_has_strays": program.has_strays,
+        }
+        if prune and not program.is_lone:
+            uniforms |= prune_into_cells(device, name, program, reach, uniforms, features)
+        return Field(program, uniforms, features)
+
+    return device.cached(f"{name} field", (program.geometry_key, reach, prune), build)
+
+
+def upload_materials(device: Device, name: str, program: Program) -> TextureVersion:
+    key = program.materials.tobytes()
+    return device.cached(f"{name} materials", key, lambda: TextureVersion(device.upload_table(program.materials)))
+
+
+def _features_of(program: Program) -> variants.Features:
+    nodes = program.nodes
+    used = {
+        variants.GROUPS: program.depth > 0,
+        variants.DEEP_GROUPS: program.depth > SHALLOW_DEPTH,
+        variants.DEFORMATIONS: any(nodes[name].any() for name in ("twist", "bend", "noise_height")),
+        variants.ALL_SHAPES: not np.isin(nodes["shape"], BASIC).all(),
+    }
+    return frozenset(feature for feature, is_used in used.items() if is_used)

@@ -1,0 +1,126 @@
+"""Prunes a program into a tree of cells, coarse to fine, without waiting for the GPU.
+
+Python has no indirect dispatch. So the pools are sized from the program alone, each sparse level is dispatched
+at the largest size that it can have, and its real size stays on the GPU. A full pool only makes lists longer.
+"""
+
+from math import ceil, log2
+from typing import Any
+
+from ...core.problems import LimitError
+from ...core.shapes.program import Program
+from ..gpu.constants import FAR, SCAN_SHIFT, SIDE_PER_DETAIL, SPARSE_LEVELS, TOP_CELLS, UNSPLIT_ENTRIES, WORD_BITS
+from ..gpu.device import Device, Values, table_size
+from ..gpu.variants import Features
+
+_DENSE_SIDES = (8, 16, TOP_CELLS)
+_SHORTLISTS = _DENSE_SIDES[0] ** 3
+_FIRST_SPARSE_CELL = _SHORTLISTS + sum(side**3 for side in _DENSE_SIDES)
+_CHUNK = 2 * WORD_BITS  # the entries that one invocation of the shortlist pass tests
+_MOST_ENTRIES = 2**24  # indices are stored in floats, which count exactly up to this
+_MOST_BLOCKS = 160_000  # of eight cells; crowded levels stop splitting before they need more
+_SURELY_FINISHED = 10_000  # entries: no driver is known to cut short a run through this many
+
+
+def prune_into_cells(
+    device: Device, name: str, program: Program, reach: float, uniforms: Values, features: Features
+) -> Values:
+    """The values of shaders/shapes/cells.glsl that differ from those of the unpruned program."""
+    count = len(program.entries)
+    cube = float(program.half_size.max()) + reach
+    sparse_levels = _sparse_levels(program, cube)
+    entries, blocks = _pool_sizes(count)
+    blocks = blocks if sparse_levels else 1
+    chunks = ceil(count / _CHUNK)
+    most_items = max(_SHORTLISTS * chunks, TOP_CELLS**3, 8 * blocks)
+    pools = {
+        "i_lists": device.target(f"{name} lists", table_size(entries), "R32F"),
+        "i_cells": device.target(f"{name} cells", table_size(_FIRST_SPARSE_CELL + 8 * blocks), "RGBA32F"),
+        "i_blocks": device.target(f"{name} blocks", table_size(blocks), "RGBA32F"),
+        "i_requests": device.target(f"{name} requests", table_size(_tier_starts(most_items)[-1] + 1), "RGBA32F"),
+        "i_ledger": device.target(f"{name} ledger", (32, 2), "RGBA32F"),
+    }
+    shared = {**uniforms, **pools, "u_blend_reach": min(program.blend_reach, FAR), "u_reach": reach}
+
+    def run_level(shader: str, level: int, items: int, values: Values, features: Features = frozenset()) -> None:
+        starts = _tier_starts(items)
+        values = {**shared, **values, "u_level": level, "u_tiers": len(starts), "u_writes": False}
+        values["u_tier_starts"] = (starts + [0] * 4)[:4]
+        device.compute(shader, items, values, features=features)
+        for tier in range(len(starts)):
+            device.compute("scan", ceil(items / 2 ** (SCAN_SHIFT * (tier + 1))), {**values, "u_tier": tier})
+        device.compute(shader, items, {**values, "u_writes": True}, features=features)
+
+    items = _SHORTLISTS * chunks
+    shortlists: dict[str, Any] = {
+        "i_ceilings": device.target(f"{name} ceilings", table_size(items), "R32F"),
+        "t_entries": uniforms["t_lists"],
+        "t_bounds": device.upload_table(program.find_entry_bounds()),
+        "u_root_count": program.signed_count,
+        "u_entry_count": count + len(program.endless_entries),
+        "u_items": items,
+        "u_side": _DENSE_SIDES[0],
+        "u_half_size": cube / _DENSE_SIDES[0],
+        "u_capacity": (entries // 4, 0),  # the finer levels need the room more
+    }
+    unused = {"u_level": 0, "u_tiers": 0, "u_tier_starts": (0, 0, 0, 0), "u_writes": False}
+    device.compute("shortlist", items, {**shared, **shortlists, **unused, "u_finds_ceilings": True})
+    run_level("shortlist", 0, items, {**shortlists, "u_finds_ceilings": False})
+
+    first_parent, first_cell = 0, _SHORTLISTS
+    sides = [*_DENSE_SIDES, *(TOP_CELLS << depth for depth in range(1, sparse_levels + 1))]
+    for level, side in enumerate(sides, start=1):
+        is_dense = side <= TOP_CELLS
+        values = {
+            "u_side": side if is_dense else 0,
+            "u_items": side**3 if is_dense else 0,
+            "u_half_size": cube / side,
+            "u_first_cell": first_cell,
+            "u_first_parent": first_parent,
+            "u_first_sparse_cell": _FIRST_SPARSE_CELL,
+            "u_capacity": (entries, blocks),
+            "u_may_split": TOP_CELLS <= side < sides[-1],
+        }
+        run_level("prune", level, side**3 if is_dense else min(side**3, 8 * blocks), values, features)
+        if is_dense:
+            first_parent, first_cell = first_cell, first_cell + side**3
+
+    if count > _SURELY_FINISHED:
+        _check_finished(device, pools["i_ledger"])
+    return {
+        "t_lists": pools["i_lists"],
+        "t_cells": pools["i_cells"],
+        "u_grid": (cube, _FIRST_SPARSE_CELL - TOP_CELLS**3, reach),
+        "u_outside_list": (count, len(program.endless_entries)),
+    }
+
+
+def _sparse_levels(program: Program, cube: float) -> int:
+    """How often a cell can be split before it is too small for the smallest shape."""
+    if len(program.entries) <= UNSPLIT_ENTRIES:
+        return 0
+    smallest_side = max(float(program.nodes["detail"].min()) * SIDE_PER_DETAIL, 1e-30)
+    return min(max(ceil(log2(2 * cube / TOP_CELLS / smallest_side)), 0), SPARSE_LEVELS)
+
+
+def _pool_sizes(count: int) -> tuple[int, int]:
+    """Entries and blocks for a program of this length. They grow in steps, so that edits seldom allocate."""
+    count = 1 << (count - 1).bit_length()
+    entries = min(2**15 * count, 2**21 + 2**12 * count, _MOST_ENTRIES)
+    return entries, min(2**12 + 128 * count, _MOST_BLOCKS)
+
+
+def _tier_starts(items: int) -> list[int]:
+    """Where each tier of sums starts behind this many requests. The last holds just their total."""
+    starts = [items]
+    while (items := ceil(items / 2**SCAN_SHIFT)) > 1:
+        starts.append(starts[-1] + items)
+    return starts
+
+
+def _check_finished(device: Device, ledger: Any) -> None:
+    # Through a draw: Blender's barrier after a dispatch covers fetches in shaders, but not downloads.
+    copy = device.target("ledger copy", (1, 2), "RGBA32F")
+    device.blend(ledger, copy, "NONE")
+    if device.read(copy)[1, 0, 0]:
+        raise LimitError("this graphics driver cannot run through so many shapes in one place; a newer one can")

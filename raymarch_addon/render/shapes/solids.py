@@ -1,0 +1,153 @@
+"""The solid shapes of one view: traced and shaded, for the camera and for each bounce."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from gpu.types import GPUTexture
+
+from ...core.arrays import lengths
+from ...core.frame import Frame
+from ...core.shapes.program import Program
+from ...core.style import Style
+from ...core.view import View
+from ...core.world.lighting import studio_lighting
+from ...core.world.meshes import Meshes
+from ..gpu.device import NO_DEPTH, Device, TextureVersion, Values
+from ..gpu.variants import LIT
+from ..world.mesh_depth import MeshRasteriser
+from ..world.mesh_probe import draw_probe
+from .field import Field, field_of, upload_materials
+from .illumination import Illumination, Illuminator
+from .shadow_grid import ShadowGrid
+from .tracing import Rays, Surface, trace
+
+_REACH_PER_SIZE = 0.7  # how far occlusion and penumbras reach, for shapes of typical size
+
+
+class Bounce(NamedTuple):
+    """It shows as its colour, plus its share of whatever the next bounce shows."""
+
+    surface: Surface
+    color: GPUTexture
+    share: GPUTexture | None
+
+
+@dataclass(frozen=True, eq=False)
+class Solids:
+    field: Field
+    materials: TextureVersion
+    illumination: Illumination | None
+    bounces: tuple[Bounce, ...]  # what the camera sees, then each reflection
+    hits: TextureVersion  # of the last bounce
+
+    @property
+    def surface(self) -> Surface:
+        return self.bounces[0].surface
+
+
+def solid_field(device: Device, program: Program, style: Style) -> Field:
+    """The one field that the camera's rays, shadows and lines of sight share."""
+    reach = _REACH_PER_SIZE * program.typical_size if style.occludes else 0.0
+    return field_of(device, "solid", program, reach=reach, prune=style.tracing.prune)
+
+
+class SolidsTracer:
+    def __init__(self, device: Device, rasteriser: MeshRasteriser) -> None:
+        self._device = device
+        self._rasteriser = rasteriser
+        self._illuminator = Illuminator(device, rasteriser)
+
+    def draw(
+        self, frame: Frame, program: Program, view: View, grid: ShadowGrid, load_meshes: Callable[[], Meshes]
+    ) -> Solids:
+        device, style = self._device, frame.style
+        field = solid_field(device, program, style)
+        materials = upload_materials(device, "solid", program)
+        illumination = None
+        if style.shading.is_lit:
+            lighting = frame.lighting or studio_lighting(view.camera)
+            illumination = self._illuminator.prepare(lighting, style, field, view.position, load_meshes)
+        last = style.bounces if program.is_reflective and not style.shading.is_diagnostic else 0
+        probe = None
+        if frame.reflects_meshes:
+            middle = program.middle_of_mirrors()
+            centre = view.position if middle is None else middle
+            probe = draw_probe(device, self._rasteriser, load_meshes(), centre, program.typical_size)
+        needs_nodes = bool(frame.sonar and frame.sonar.has_links)
+        camera_rays = device.cached("rays", (view.key, field), lambda: Rays(view, field.program.rect_in(view)))
+
+        def follow_rays() -> Solids:
+            rays, bounces = camera_rays, []
+            for index in range(last + 1):
+                hits = self._hits(field, rays, style)
+                # Sonar needs only the distance to the last reflection, which its hits hold.
+                keeps_surface = index < last or index == 0 or needs_nodes
+                targets = self._targets(view, index, keeps_surface=keeps_surface, is_followed=index < last)
+                values = {**rays.values(device), "t_hits": hits.texture, "t_materials": materials.texture}
+                values |= {**grid.values(), "u_is_followed": index < last}
+                self._shade(targets, {**field.values(view), **values}, rays, field, style, illumination, grid)
+                surface = Surface(rays, targets[1] if keeps_surface else hits.texture)
+                bounces.append(Bounce(surface, targets[0], targets[2] if index < last else None))
+                rays = replace(rays, bounces=(*rays.bounces, surface.texture), seed=grid.seed, probe=probe)
+            return Solids(field, materials, illumination, tuple(bounces), hits)
+
+        key = camera_rays, materials, illumination, style, last, needs_nodes, grid, probe
+        return device.cached("solids", key, follow_rays)
+
+    def _hits(self, field: Field, rays: Rays, style: Style) -> TextureVersion:
+        """All bounces share one target. So without reflections, new light or colours need no tracing."""
+        device = self._device
+        return device.cached(
+            "hits", (field, rays, style.tracing), lambda: trace(device, "solid", field, rays, style.tracing)
+        )
+
+    def _targets(self, view: View, index: int, *, keeps_surface: bool, is_followed: bool) -> list[GPUTexture]:
+        """The outputs of shaders/shapes/shade.frag.glsl that this bounce needs, cleared."""
+        device = self._device
+        targets = [device.target(f"bounce {index} color", view.size)]
+        if not index:  # a reflection's colour already holds what the bounce before it put there
+            device.clear(targets[0])
+        if keeps_surface:
+            targets.append(device.target(f"bounce {index} surface", view.size, "RGBA32F"))
+            device.clear(targets[1], NO_DEPTH)
+        if is_followed:
+            targets.append(device.target(f"bounce {index} share", view.size, "RGBA8"))
+            targets.append(device.target(f"bounce {index + 1} color", view.size))
+            for target in targets[2:]:
+                device.clear(target)
+        return targets
+
+    def _shade(
+        self,
+        targets: list[GPUTexture],
+        values: Values,
+        rays: Rays,
+        field: Field,
+        style: Style,
+        light: Illumination | None,
+        grid: ShadowGrid,
+    ) -> None:
+        device = self._device
+        if not light:
+            values = {**values, "u_shading": style.shading, "u_distances": _distance_range(field, rays.view)}
+            device.draw("shade", targets, values, region=rays.region, features=field.features)
+            return
+        blend, shadows = "NONE", device.blank
+        for lamps, cost in light.batches():
+            batch = {**values, **lamps}
+            if style.occludes:
+                shadows = device.target("shadows", grid.texels(rays.view.rect)[2:], "RGBA32F")
+                region = rays.region and grid.texels(rays.region).grown(1)
+                device.draw("shadows", [shadows], batch, region=region, features=field.features, cost=cost)
+            batch["t_shadows"] = shadows
+            device.draw("shade", targets, batch, region=rays.region, blend=blend, features=field.features | {LIT})
+            targets, blend = targets[:1], "ADDITIVE_PREMULT"
+
+
+def _distance_range(field: Field, view: View) -> tuple[float, float]:
+    middle = float(lengths(field.program.origin - view.position))
+    if field.program.is_endless:
+        return 0, 4 * middle + 1
+    radius = float(lengths(field.program.half_size))
+    return middle - radius, middle + radius

@@ -1,0 +1,89 @@
+"""Traces rays through a field."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from gpu.types import GPUTexture
+
+from ...core.arrays import Array
+from ...core.rect import Rect
+from ...core.style import MAX_BOUNCES, Tracing
+from ...core.view import View
+from ..gpu.constants import FAR, STEP_RANGE
+from ..gpu.device import NO_DEPTH, Device, TextureVersion, Values, camera_values
+from ..world.mesh_probe import MeshProbe, probe_values
+from .field import Field
+
+_BEAM_SIDES = (64, 16, 4)  # in pixels; each divides the one before, and the first only holds the near clip
+_BEAM_COST = 128
+_TOLERANCE_PER_SIZE = 0.05  # the largest hit tolerance, for shapes of typical size
+
+
+@dataclass(frozen=True, eq=False)
+class Rays:
+    view: View
+    region: Rect | None = None  # no pixel outside it has a ray
+    bounces: tuple[GPUTexture, ...] = ()  # the surfaces from which they have been reflected
+    seed: float = -1.0
+    probe: MeshProbe | None = None  # the meshes that they can meet
+
+    def values(self, device: Device) -> Values:
+        """Those of shaders/shapes/bounces.glsl and shaders/world/mesh_probe.glsl."""
+        surfaces = [*self.bounces, *[device.blank] * MAX_BOUNCES]
+        textures = {f"t_bounce_{index}": surfaces[index] for index in range(MAX_BOUNCES)}
+        probe = probe_values(device, self.probe, self.view.position, self.seed)
+        return {**camera_values(self.view), **textures, **probe, "u_bounces": len(self.bounces), "u_seed": self.seed}
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """What some rays met, as shaders/shapes/surface.glsl packs it."""
+
+    rays: Rays
+    texture: GPUTexture
+
+
+def _beams(device: Device, name: str, field: Field, rays: Rays) -> Values:
+    """Where blocks of the camera's rays can skip ahead. A lone shape is too quick to trace to repay them."""
+    view = rays.view
+    if rays.bounces:
+        return {"t_beams": device.blank, "u_block": 1, "u_far": FAR}
+    widest, *sides = _BEAM_SIDES
+    beams = device.target(f"{name} beams", view.rect.in_blocks(widest)[2:], "RGBA32F")
+    device.clear(beams, (view.clip[0], 0, 0, 0))
+    wider = {"t_beams": beams, "u_block": widest, "u_far": view.clip[1]}
+    for side in () if field.program.is_lone else sides:
+        beams = device.target(f"{name} beams {side}", view.rect.in_blocks(side)[2:], "RGBA32F")
+        values = {**field.values(view), **camera_values(view), **wider, "u_own_block": side}
+        region = rays.region and rays.region.in_blocks(side)
+        device.draw("beam", [beams], values, region=region, features=field.features, cost=_BEAM_COST)
+        wider |= {"t_beams": beams, "u_block": side}
+    return wider
+
+
+def trace(
+    device: Device, name: str, field: Field, rays: Rays, tracing: Tracing, clearance: float = -FAR
+) -> TextureVersion:
+    """The hits, as shaders/shapes/trace.frag.glsl describes them."""
+    steps = field.program.step_budget(tracing.max_steps)
+    values = {
+        **field.values(rays.view),
+        **rays.values(device),
+        **_beams(device, name, field, rays),
+        "u_max_distance": tracing.max_distance,
+        "u_tolerance": tracing.tolerance,
+        "u_largest_tolerance": _TOLERANCE_PER_SIZE * field.program.typical_size,
+        "u_max_steps": steps,
+        "u_clearance": clearance,
+    }
+    hits = device.target(f"{name} hits", rays.view.size, "RG32F")
+    device.clear(hits, NO_DEPTH)
+    device.draw("trace", [hits], values, region=rays.region, features=field.features, cost=steps)
+    return TextureVersion(hits)
+
+
+def work_of(device: Device, hits: TextureVersion) -> tuple[Array, Array, Array]:
+    """For each pixel: whether its ray hit, its steps, and the shapes that it evaluated."""
+    texels = device.read(hits.texture)
+    evaluations, steps = np.divmod(np.abs(texels[..., 1]), STEP_RANGE)
+    return texels[..., 0] < FAR / 2, steps, evaluations

@@ -1,0 +1,1 @@
+"""Draws rings and wavefronts."""

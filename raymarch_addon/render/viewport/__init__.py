@@ -1,0 +1,1 @@
+"""Exchanges pixels with Blender's viewport."""

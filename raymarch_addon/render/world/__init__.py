@@ -1,0 +1,1 @@
+"""The depth of meshes, and the surface point behind each pixel."""

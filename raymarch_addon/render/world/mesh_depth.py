@@ -1,0 +1,128 @@
+"""Our own depth pass, for renders, for viewports that have no depth, and for shadows and line of sight."""
+
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import gpu
+import numpy as np
+from gpu.types import GPUBatch, GPUIndexBuf, GPUTexture
+
+from ...core.arrays import Array, lengths
+from ...core.sampling import Sample
+from ...core.view import View
+from ...core.world.meshes import Geometry, Meshes, Triangles
+from ...core.world.opacity import MAX_IMAGES, Opacity, Picture
+from ..gpu.constants import INSTANCE
+from ..gpu.device import NO_DEPTH, Device, Values, bound, vertex_buffer
+
+# Multiplying by a prime shuffles evenly spread seeds, and leaves one half as it is.
+_STRIDES = np.array([1, 131, 149, 151, 137, 139, 157, 191])
+
+
+@dataclass(frozen=True, eq=False)
+class Depth:
+    """Each pixel's nearest mesh: its depth, or FAR, and its links."""
+
+    texture: GPUTexture
+    error: tuple[float, float] = (0, 0)  # how far off it may be: a constant, and a share of the depth squared
+
+
+class MeshRasteriser:
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        # Each lives as long as the scene reader keeps its source.
+        self._batches: WeakKeyDictionary[Geometry, GPUBatch] = WeakKeyDictionary()
+        self._indices: WeakKeyDictionary[Triangles, GPUIndexBuf] = WeakKeyDictionary()
+        self._textures: WeakKeyDictionary[Geometry | Opacity | Picture, GPUTexture] = WeakKeyDictionary()
+
+    def draw(
+        self, name: str, meshes: Meshes, view: View, chosen: Array, clearance: float = 0.0, sample: Sample = Sample()
+    ) -> Depth | None:
+        """None if no mesh is in view. Over all the samples, a surface is there as often as it is opaque."""
+        device, shaders = self._device, self._device.shaders
+        rows = np.flatnonzero(_in_view(meshes, view) & chosen)
+        if not rows.size:
+            return None
+        instances = INSTANCE.zeros(len(rows))
+        for index, axis in enumerate("xyz"):
+            instances[f"axis_{axis}"] = meshes.matrices[rows, :3, index]
+        instances["origin"] = meshes.matrices[rows, :3, 3] - view.position
+        instances["links"] = meshes.links[rows]
+        instances["handedness"] = meshes.handedness[rows] * np.sign(np.linalg.det(view.camera))
+        instances["least_opacity"] = _least_opacities(rows, sample.seed)
+        near, far = view.clip
+        steepness = 1 / near if view.is_perspective else 1 / (far - near)
+        values = {
+            "t_instances": device.upload_table(instances),
+            "u_to_view": np.linalg.inv(view.camera[:3, :3]),
+            "u_from_view": view.camera[:3, :3],
+            "u_camera_position": view.position,
+            "u_is_perspective": view.is_perspective,
+            "u_projection": view.projection,
+            "u_clearance": clearance,
+            "u_depth_scale": (near, steepness, np.log2(1 + (far - near) * steepness) * 1.001),
+        }
+
+        target = device.target(name, view.size, "RG32F")
+        sorter = device.target(f"{name} order", view.size, "DEPTH_COMPONENT32F")
+        with bound([target], sorter) as framebuffer:
+            gpu.state.blend_set("NONE")
+            gpu.state.depth_test_set("LESS")
+            gpu.state.depth_mask_set(True)
+            framebuffer.clear(color=NO_DEPTH, depth=1.0)
+            for index, first, count in zip(*np.unique(meshes.which[rows], True, return_counts=True), strict=True):
+                geometry, opacity = meshes.geometries[index], meshes.opacities[index]
+                batch = self._batch(geometry)
+                shader = shaders.variant("cutout", statements=opacity.code) if opacity else shaders["mesh"]
+                material = self._material_values(geometry, opacity, sample) if opacity else {}
+                _buffer = shader.bind({**values, **material, "u_first_instance": first})
+                batch.draw_instanced(shader.program, instance_count=int(count))
+            gpu.state.depth_test_set("NONE")
+            gpu.state.depth_mask_set(False)
+        device.counts["mesh"] += 1
+        return Depth(target)
+
+    def _batch(self, geometry: Geometry) -> GPUBatch:
+        if geometry not in self._batches:
+            triangles: Any = geometry.triangles
+            if triangles not in self._indices:
+                self._indices[triangles] = GPUIndexBuf(type="TRIS", seq=triangles.corners)
+                self._device.counts["bytes uploaded"] += triangles.corners.nbytes
+            vertices = vertex_buffer(local_position=geometry.positions)
+            self._batches[geometry] = GPUBatch(type="TRIS", buf=vertices, elem=self._indices[triangles])
+            self._device.counts["bytes uploaded"] += geometry.positions.nbytes
+            self._device.counts["mesh uploads"] += 1
+        return self._batches[geometry]
+
+    def _material_values(self, geometry: Geometry, opacity: Opacity, sample: Sample) -> Values:
+        device, textures = self._device, self._textures
+        if opacity not in textures:
+            textures[opacity] = device.upload_table(opacity.constants)
+        if geometry not in textures and geometry.attributes:
+            textures[geometry] = device.upload_table(np.stack(geometry.attributes, axis=1))
+        images = [device.blank] * MAX_IMAGES
+        for slot, picture in enumerate(opacity.pictures):
+            if picture not in textures:
+                textures[picture] = device.upload(picture.pixels)
+            images[slot] = textures[picture]
+        return {
+            "u_dither": sample.stratum * opacity.varies,
+            "t_constants": textures[opacity],
+            "t_attributes": textures.get(geometry, device.blank),
+            "u_attribute_count": len(geometry.attributes),
+            **{f"t_image{slot}": image for slot, image in enumerate(images)},
+        }
+
+
+def _least_opacities(rows: Array, seed: float) -> Array:
+    """For each instance's front and back. They differ, so that panes behind each other hide more than one does."""
+    layers = 2 * rows[:, None] + (0, 1)
+    return _STRIDES[layers % len(_STRIDES)] * (seed if seed >= 0 else 0.5) % 1
+
+
+def _in_view(meshes: Meshes, view: View) -> Array:
+    clip = view.projection @ np.linalg.inv(view.camera)
+    planes = np.concatenate([clip[3] + clip[:3], clip[3] - clip[:3]])
+    centres, radii = meshes.bounding_spheres
+    return (centres @ planes[:, :3].T + planes[:, 3] >= -radii[:, None] * lengths(planes[:, :3])).all(axis=1)

@@ -1,0 +1,43 @@
+"""Finds the surface point behind each pixel."""
+
+from typing import NamedTuple
+
+from gpu.types import GPUTexture
+
+from ..gpu.device import Device, TextureVersion, Values
+from ..shapes.tracing import Rays, Surface
+from .mesh_depth import Depth
+
+
+class Visibility(NamedTuple):
+    """The meshes and shapes along some rays."""
+
+    rays: Rays
+    depth: Depth | None
+    surface: Surface | None
+    see_through: bool = False
+    links: TextureVersion | None = None  # the shapes' materials, if it matters which collections they are in
+
+    def values(self, device: Device) -> Values:
+        """Those of shaders/world/nearest.glsl."""
+        depth, surface = self.depth, self.surface
+        return {
+            **self.rays.values(device),
+            "t_depth": depth.texture if depth else device.no_depth,
+            "u_depth_error": depth.error if depth else (0, 0),
+            "t_surface": surface.texture if surface else device.no_depth,
+            "u_see_through": self.see_through,
+        }
+
+
+def nearest_points(device: Device, visibility: Visibility) -> GPUTexture:
+    """They lie in the device's scratch target."""
+    size, surface, links = visibility.rays.view.size, visibility.surface, visibility.links
+
+    def draw(target: GPUTexture) -> None:
+        region = surface.rays.region if surface and not visibility.depth else None
+        linking = {"t_materials": links.texture if links else device.blank, "u_has_links": links is not None}
+        values = {**visibility.values(device), **linking}
+        device.draw("points", [target], values, region=region, clear=region is not None)
+
+    return device.scratch(size, visibility, draw)

@@ -1,0 +1,1 @@
+"""Compiles the part of a material that decides what shows through it."""

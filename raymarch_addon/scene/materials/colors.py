@@ -1,0 +1,21 @@
+"""The one colour that stands for a material where it cannot be evaluated."""
+
+from typing import Any
+
+from ... import compat
+
+Color = tuple[float, float, float]
+_WITHOUT_MATERIAL = (0.8, 0.8, 0.8)
+
+
+def base_color(material: Any) -> Color:
+    """That of its first shader node if that is a plain value, and else its viewport colour."""
+    if not material:
+        return _WITHOUT_MATERIAL
+    tree = compat.node_tree_of(material)
+    output = tree and tree.get_output_node("ALL")
+    for link in output.inputs["Surface"].links if output else ():
+        socket = link.from_node.inputs.get("Base Color") or link.from_node.inputs.get("Color")
+        if socket and socket.type == "RGBA" and not socket.is_linked:
+            return socket.default_value[:3]
+    return material.diffuse_color[:3]

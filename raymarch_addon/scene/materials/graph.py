@@ -1,0 +1,58 @@
+"""Follows the links of a shader node tree, through groups, reroutes and muted nodes."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ..sonar import wave_marks
+
+
+class Tree:
+    """One use of a node tree. A group's has the group node that uses it, and the tree around that node."""
+
+    def __init__(self, tree: Any, outer: "Tree | None" = None, group_node: Any = None) -> None:
+        self._tree = tree
+        self._outer, self._group_node = outer, group_node
+        self._inner: dict[str, Tree] = {}
+
+    @cached_property
+    def _feeders(self) -> dict[Any, Any]:
+        """`socket.links` searches the whole tree on every call."""
+        links = self._tree.links
+        usable = (link for link in links if link.is_valid and not link.is_muted and link.from_socket.enabled)
+        return {link.to_socket: link.from_socket for link in usable}
+
+    def source_of(self, socket: Any) -> "Source | None":
+        """One step towards an input's value: a node's output, or another input that it is passed on from.
+
+        None if the input's own value counts.
+        """
+        output = self._feeders.get(socket)
+        if not output:
+            return None
+        return self._passed_through(output) or (None if output.node.mute else Source(self, output))
+
+    def _passed_through(self, output: Any) -> "Source | None":
+        node = output.node
+        if node.type == "REROUTE":
+            return Source(self, node.inputs[0])
+        if node.mute:
+            return next(
+                (Source(self, link.from_socket) for link in node.internal_links if link.to_socket == output), None
+            )
+        if node.type == "GROUP_INPUT" and self._outer:
+            return Source(self._outer, _with_identifier(self._group_node.inputs, output.identifier))
+        if (tree := getattr(node, "node_tree", None)) and wave_marks.RING not in tree:  # that is compiled as one node
+            outputs = (inner for inner in tree.nodes if inner.type == "GROUP_OUTPUT" and inner.is_active_output)
+            if active := next(outputs, None):
+                inner = self._inner.setdefault(node.name, Tree(tree, self, node))
+                return Source(inner, _with_identifier(active.inputs, output.identifier))
+        return None
+
+
+class Source(NamedTuple):
+    tree: Tree
+    socket: Any
+
+
+def _with_identifier(sockets: Any, identifier: str) -> Any:
+    return next(socket for socket in sockets if socket.identifier == identifier)

@@ -1,0 +1,1 @@
+"""The settings that a .blend file saves."""

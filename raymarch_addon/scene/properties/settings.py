@@ -1,0 +1,140 @@
+"""`Object.raymarch` and `Scene.raymarch`, and the version of their saved format."""
+
+# mypy: disable-error-code="valid-type"
+from typing import Any
+
+import bpy
+
+from ...core.style import MAX_BOUNCES, MAX_STEPS, Shading, Style, Tracing
+from .declare import choice, distance, enum_items, factor, integer, number, pointer, switch
+from .shape import RaymarchShape
+from .sonar import RaymarchSonar
+from .wires import fit_wire, show_wires
+
+FORMAT_VERSION = 2
+
+_ROLES = [
+    ("NONE", "None", "An ordinary empty", 0),
+    ("EMITTER", "Emitter", "Sends out sonar", 1),
+    ("SHAPE", "Shape", "A shape that melts into others", 2),
+    ("GROUP", "Group", "Combines the shapes under it into one", 3),
+]
+_SHADINGS = {
+    Shading.AUTO: "Studio light in Solid mode, and the scene's light elsewhere",
+    Shading.STUDIO: "A fixed studio light",
+    Shading.SCENE: "The scene's lamps and world",
+    Shading.FLAT: "Each shape's color, unlit",
+    Shading.NORMALS: "Diagnostic: the direction in which the surface faces",
+    Shading.DISTANCE: "Diagnostic: white near the camera, black far from it",
+    Shading.STEPS: "Diagnostic: blue where a ray took one step, red where it took 64",
+}
+_RENDER_MODES = [
+    ("LAYER", "Layer", "Mix the viewport's picture of the shapes over the render", 0),
+    ("NATIVE", "Native", "Mesh the shapes for each frame, so that Blender renders them as real objects", 1),
+]
+_STYLE, _TRACING = Style(), Tracing()
+
+
+def _version() -> Any:
+    return integer("Format Version", "The format in which these settings were saved", 0, keyable=False)
+
+
+def _role_changed(settings: Any) -> None:
+    stamp(settings)
+    fit_wire(settings)
+
+
+def _passes_changed(settings: Any) -> None:
+    for layer in settings.id_data.view_layers:
+        layer.update_render_passes()
+
+
+class RaymarchObject(bpy.types.PropertyGroup):
+    role: choice("Role", "What this empty is", _ROLES, keyable=False, then=_role_changed)
+    sonar: pointer("Sonar", "The settings of an emitter", RaymarchSonar)
+    sdf: pointer("Shape", "The settings of a shape or group", RaymarchShape)
+    wire_size: number("Wire Size", "The empty's display size while wires are hidden", 0, 10, keyable=False)
+    format_version: _version()
+
+
+class RaymarchScene(bpy.types.PropertyGroup):
+    show_sonar: switch("Sonar", "Show sonar in the viewport", True)
+    show_sdf: switch("Shapes", "Show shapes in the viewport", True)
+    show_wires: switch("Wires", "Show the wires of emitters, shapes and groups", True, keyable=False, then=show_wires)
+
+    strength: number("Master Strength", "Multiplies the strength of every emitter", 1, 2)
+    darkness: factor("Darkness", "Darken the scene outside the waves", 0)
+    undarkened: pointer("Stay Lit", "This collection is not darkened", bpy.types.Collection)
+
+    shading: choice("Shading", "How shapes are lit", enum_items(_SHADINGS))
+    shadows: switch("Shadows", "Shapes cast and receive shadows", _STYLE.shadows)
+    ambient_occlusion: switch("Occlusion", "Darken creases, and surfaces near shapes", _STYLE.ambient_occlusion)
+    bounces: integer("Bounces", "How many times shapes reflect each other", _STYLE.bounces, min=0, max=MAX_BOUNCES)
+
+    render_samples: integer("Render", "Samples per pixel in renders. One is unfiltered", 8, min=1, soft_max=128)
+    viewport_samples: integer(
+        "Viewport", "Samples per pixel that a still viewport refines to. One is unfiltered", 8, min=1, soft_max=64
+    )
+    adaptive_resolution: switch(
+        "Adaptive Resolution", "While things move, draw shapes coarser if the frame rate needs it", True
+    )
+    max_steps: integer(
+        "Steps",
+        "The steps that a ray takes before it hurries. Deformed shapes get more",
+        _TRACING.max_steps,
+        min=1,
+        soft_max=1024,
+        max=MAX_STEPS,
+    )
+    tolerance: number("Tolerance", "How near the surface a ray must end, in pixels", _TRACING.tolerance, 2, min=0.001)
+    max_distance: distance("Distance", "How far a ray looks for shapes", _TRACING.max_distance, 1e6)
+    volume_steps: integer(
+        "Volume Steps", "Steps across a volume of typical size", _STYLE.volume_steps, min=1, soft_max=128
+    )
+
+    render_shapes: choice("Shapes", "How renders get the solid shapes", _RENDER_MODES, keyable=False)
+    is_left_out: switch("Left Out", "Set by Remove from Renders: native shapes do not render either", keyable=False)
+    use_passes: switch(
+        "Passes",
+        "Add the sonar, the shapes, their depth and their normals to multilayer files and to the Raymarch engine",
+        keyable=False,
+        then=_passes_changed,
+    )
+
+    format_version: _version()
+
+
+def settings_of(owner: Any) -> Any:
+    """The add-on's settings on an object or scene, which static types cannot know about."""
+    return owner.raymarch
+
+
+def role_of(candidate: Any) -> str:
+    return candidate.raymarch.role if candidate and candidate.type == "EMPTY" else "NONE"
+
+
+def stamp(settings: Any) -> None:
+    """Never lowers the version, so that data from a newer release keeps its mark."""
+    if settings.format_version < FORMAT_VERSION:
+        settings.format_version = FORMAT_VERSION
+
+
+@bpy.app.handlers.persistent
+def _stamp_scenes(*_arguments: object) -> None:
+    for scene in bpy.data.scenes:
+        if not scene.library and any(role_of(candidate) != "NONE" for candidate in scene.objects):
+            stamp(settings_of(scene))
+
+
+CLASSES = (RaymarchSonar, RaymarchShape, RaymarchObject, RaymarchScene)
+HANDLERS = (("save_pre", _stamp_scenes),)
+
+
+def register() -> None:
+    for owner, group in ((bpy.types.Object, RaymarchObject), (bpy.types.Scene, RaymarchScene)):
+        owner.raymarch = pointer("Raymarch & Sonar", "Sonar and shape settings", group)  # type: ignore[union-attr]
+
+
+def unregister() -> None:
+    for owner in (bpy.types.Object, bpy.types.Scene):
+        del owner.raymarch  # type: ignore[union-attr]

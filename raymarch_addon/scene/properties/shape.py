@@ -1,0 +1,96 @@
+"""`Object.raymarch.sdf`: the settings of a shape or a group."""
+
+# mypy: disable-error-code="valid-type"
+from math import pi
+
+import bpy
+
+from ...core.shapes.catalog import SHAPES, Operation
+from .declare import (
+    angle,
+    choice,
+    color,
+    dependency,
+    depending_on,
+    distance,
+    enum_items,
+    factor,
+    integer,
+    number,
+    per_axis,
+    pointer,
+    switch,
+)
+from .wires import fit_wire
+
+SHAPE_ITEMS = [(shape.name, shape.label, shape.description, shape.icon, shape.number) for shape in SHAPES]
+_OPERATIONS = {
+    Operation.UNION: "Add it to what came before",
+    Operation.SUBTRACT: "Cut it out of what came before",
+    Operation.INTERSECT: "Keep only what it shares with what came before",
+    Operation.PAINT: "Color what came before, without changing its form",
+    Operation.MORPH: "Turn what came before into it, as Influence rises",
+}
+RAY_VISIBILITY = tuple(
+    f"visible_{ray}" for ray in ("camera", "diffuse", "glossy", "transmission", "volume_scatter", "shadow")
+)
+_BLEND_TYPES = [("SMOOTH", "Smooth", "A rounded joint", 0), ("CHAMFER", "Chamfer", "A flat bevel", 1)]
+_LOOKS = [("SOLID", "Solid", "A surface", 0), ("VOLUME", "Volume", "Fog or glow that fills it", 1)]
+
+
+def _can_be_source(_settings: object, candidate: bpy.types.Object) -> bool:
+    return any(candidate.type in shape.sources for shape in SHAPES)
+
+
+class RaymarchShape(bpy.types.PropertyGroup):
+    shape: choice("Shape", "The form of this shape", SHAPE_ITEMS, then=fit_wire)
+    operation: choice("Operation", "How it joins the shapes before it", enum_items(_OPERATIONS))
+    blend: distance("Blend", "How wide the joint with the shapes before it is", 0.4, 2)
+    blend_type: choice("Joint", "The profile of the joint", _BLEND_TYPES)
+    order: integer("Order", "Shapes combine from the lowest order to the highest, and by name in a tie", 0)
+    influence: factor("Influence", "Fades its operation in and out", 1)
+    mute: switch("Mute", "Leave it out")
+
+    rounding: distance("Rounding", "The radius of its edges", 0, 1)
+    shell: distance("Shell", "Hollow it out, leaving a wall this thick. Zero keeps it solid", 0, 0.5)
+    thickness: number("Thickness", "Half the width of the ring, wire, sheet or lettering", 0.25, 1, min=1e-4)
+    taper: factor("Taper", "The size of the top, as a share of the bottom", 0.5)
+    sides: integer("Sides", "The number of sides or points", 5, min=3, soft_max=16)
+    inner_radius: factor("Inner Radius", "Where the notches lie, as a share of the radius", 0.45, min=0.01)
+    angle: angle("Angle", "How much of the ring is there", 1.5 * pi, 2 * pi, max=2 * pi)
+    turns: number("Turns", "How many times the coil or lattice repeats from end to end", 2.5, 12, min=0.01)
+    source: pointer(
+        "Source",
+        "The text or curve that it follows",
+        bpy.types.Object,
+        poll=_can_be_source,
+        then=depending_on("source", "dimensions[0]"),
+    )
+    dependency: dependency()
+
+    mirror: per_axis("Mirror", "Mirror a group about its own axes, or a shape about its group's", (False,) * 3)
+    repeat_count: per_axis("Count", "The number of copies along each of its axes", (1, 1, 1), min=1, soft_max=16)
+    repeat_offset: per_axis("Spacing", "The step from one copy to the next", (2.5,) * 3, subtype="TRANSLATION")
+    radial_count: integer(
+        "Radial", "The number of copies around a group's own Z axis, or a shape's group's", 1, min=1, soft_max=32
+    )
+    twist: angle("Twist", "How far it turns about Z from bottom to top", 0, 2 * pi, min=-1e3, soft_min=-2 * pi)
+    bend: angle("Bend", "How far its Z axis bends towards X from bottom to top", 0, pi, min=-1e3, soft_min=-pi)
+    noise: distance("Noise", "The height of the lumps on its surface", 0, 0.5)
+    noise_size: distance("Noise Size", "The width of those lumps", 0.7, 3, min=1e-4)
+
+    look: choice("Look", "Whether it is a surface or fog. A group passes Volume on to its members", _LOOKS)
+    material: pointer(
+        "Material",
+        "A Blender material in place of the values below. A group passes it on to members that have none",
+        bpy.types.Material,
+        poll=lambda _settings, material: not material.is_grease_pencil,
+    )
+    color: color("Color", "The color of its surface or fog", (0.8, 0.8, 0.8))
+    roughness: factor("Roughness", "How blurred its highlights and reflections are", 0.25)
+    metallic: factor("Metallic", "How much it reflects like metal of its color", 0)
+    reflectivity: factor("Reflectivity", "How much it acts as a mirror", 0)
+    transmission: factor("Transmission", "How much light passes through it, as through glass", 0)
+    ior: number("IOR", "How strongly it bends the light that passes through it", 1.5, 3, min=1.0)
+    emission: number("Emission", "How brightly it glows in its color", 0, 10)
+    density: number("Density", "How much of the light its fog stops per meter", 1, 10)

@@ -1,0 +1,1 @@
+"""Reads shapes and groups."""

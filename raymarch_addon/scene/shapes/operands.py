@@ -1,0 +1,204 @@
+"""Reads the scene's shapes and groups into operands."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...core.arrays import Array, determinants
+from ...core.problems import Problem, RaymarchError
+from ...core.shapes.catalog import EXTRUSION, WITH_SOURCE
+from ...core.shapes.compiled import Shapes
+from ...core.shapes.curves import Curve
+from ...core.shapes.expansion import check_count, expand
+from ...core.shapes.operands import SETTINGS, levels, parents_of, plain_group, take, with_members
+from ...core.shapes.order import Entry, in_order
+from ..properties.settings import settings_of
+from ..properties.shape import RaymarchShape
+from ..sonar.links import Links
+from ..tracking.changes import uid_of
+from ..tracking.objects import ObjectListing, Occurrence, SceneObjects
+from ..values import getter, replace_non_finite
+from .curves import read_curve
+from .materials import preview_values
+
+_NAMES = SETTINGS.names or ()
+
+
+@dataclass(frozen=True)
+class _Table:
+    operands: Array
+    occurrences: Array  # each operand's row in the listing, or -1 for the group round an instance
+    inherits: Array
+    names: list[str]
+    owners: tuple[str, ...]
+    animated: dict[str, list[int]]  # the operands in which each setting is keyed or driven
+    material_holders: dict[int, int]  # for each Blender material, a row of the listing that has it
+    problems: list[Problem]
+
+
+class ShapeReader:
+    def __init__(self) -> None:
+        self._key: object = None
+        self._table: _Table | None = None
+        self._curves: dict[tuple[int, bool], Curve] = {}
+        self._last: tuple[object, Shapes] | None = None
+
+    def read(
+        self, scene_objects: SceneObjects, links: Links, problems: list[Problem]
+    ) -> tuple[Shapes | None, tuple[str, ...]]:
+        """The shapes, and the names of their owners."""
+        listing = scene_objects.listing
+        if not listing.rows["SHAPE"]:
+            return None, ()
+        check_count(len(listing.rows["SHAPE"]))
+        orders = {row: settings_of(scene_objects.object(row)).sdf.order for row in listing.reordered}
+        if self._table is None or self._key != (listing, orders, links):
+            self._table, self._key = _tabulate(scene_objects, orders, links), (listing, orders, links)
+        table = self._table
+        operands = take(table.operands, np.arange(len(table.operands)))
+
+        for name, rows in table.animated.items():
+            get = getter(RaymarchShape, name)
+            operands[name][rows] = [
+                get(settings_of(scene_objects.object(occurrence)).sdf) for occurrence in table.occurrences[rows]
+            ]
+        changing = set(table.animated)
+        for uid, occurrence in table.material_holders.items():
+            for name, value in preview_values(settings_of(scene_objects.object(occurrence)).sdf.material).items():
+                operands[name][operands["material"] == uid] = value
+                changing.add(name)
+        problems += table.problems + replace_non_finite(operands, RaymarchShape, sorted(changing), table.names)
+        left_out = _place(operands, table, scene_objects, problems)
+        curves = self._follow_curves(operands, table, scene_objects, left_out, problems)
+        left_out |= operands["mute"]
+        if left_out.any():
+            operands = take(operands, ~with_members(left_out, operands["depth"]))
+
+        key = operands.tobytes(), curves
+        if not self._last or self._last[0] != key:
+            self._last = key, Shapes(*expand(operands, curves))
+        shapes = self._last[1]
+        cause = "nothing comes before it in its group, so it has no effect"
+        problems += [Problem(table.owners[owner], cause) for owner in shapes.stranded_owners]
+        cause = "a plane is endless, so it cannot twist or bend"
+        problems += [Problem(table.owners[owner], cause) for owner in shapes.unwarped_owners]
+        return shapes, table.owners
+
+    def _follow_curves(
+        self, operands: Array, table: _Table, scene_objects: SceneObjects, left_out: Array, problems: list[Problem]
+    ) -> list[Curve]:
+        previous, self._curves = self._curves, {}
+        shape = operands["shape"]
+        for row in np.flatnonzero(np.isin(shape, WITH_SOURCE) & ~operands["is_group"]):
+            source = settings_of(scene_objects.object(table.occurrences[row])).sdf.source
+            key = uid_of(source) if source else 0, bool(shape[row] == EXTRUSION)
+            try:
+                if key not in self._curves:
+                    self._curves[key] = read_curve(source, closed=key[1], previous=previous.get(key))
+                operands["outline"][row] = list(self._curves).index(key)
+            except RaymarchError as error:
+                left_out[row] = True
+                problems.append(Problem(table.names[row], str(error)))
+        return list(self._curves.values())
+
+
+def _place(operands: Array, table: _Table, scene_objects: SceneObjects, problems: list[Problem]) -> Array:
+    """Fills in the matrices, and marks the operands whose matrix is unusable."""
+    real = table.occurrences >= 0
+    matrices = scene_objects.matrices[table.occurrences]
+    matrices[~real] = np.eye(4)
+    broken = ~np.isfinite(matrices.reshape(-1, 16).sum(axis=1))
+    cause = "its transform is not a number, so it is left out"
+    problems += [Problem(table.names[row], cause) for row in np.flatnonzero(broken)]
+    matrices[broken] = np.eye(4)
+    operands["matrix"] = matrices
+    if table.inherits.any():
+        own = scene_objects.own_volumes[table.occurrences]
+        usable = table.inherits & (own > 0) & ~broken
+        ratio = np.divide(np.abs(determinants(matrices)), own, out=np.ones(len(own)), where=usable)
+        operands["inherited_scale"] = np.cbrt(ratio)
+    return broken
+
+
+def _tabulate(scene_objects: SceneObjects, orders: dict[int, int], links: Links) -> _Table:
+    listing = scene_objects.listing
+    entries = list(_in_order(listing, orders))
+    occurrences = np.array([row for row, _, _ in entries], int)
+    real = np.flatnonzero(occurrences >= 0)
+    operands = take(plain_group(), np.zeros(len(entries), int))
+    settings = np.array([listing.occurrences[row].record.settings for row in occurrences[real]], SETTINGS)
+    for name in _NAMES:
+        operands[name][real] = settings[name]
+    operands["depth"] = [depth for _, depth, _ in entries]
+
+    owners: dict[str, int] = {}
+    animated = defaultdict(list)
+    marks, names, inherits = [], [], []
+    for index, (row, _, occurrence) in enumerate(entries):
+        record, owner = occurrence.record, occurrence.instancer or occurrence.record
+        number = owners.setdefault(owner.name, len(owners))
+        is_group = row < 0 or record.role == "GROUP"
+        marks.append((is_group, number, owner.uid in scene_objects.selection, links.of_instance(record.uid, owner.uid)))
+        names.append(record.name)
+        inherits.append(row >= 0 and (record.inherits or occurrence.instancer is not None))
+        for name in record.animated.intersection(_NAMES) if row >= 0 else ():
+            animated[name].append(index)
+    for name, values in zip(("is_group", "owner", "selected", "links"), np.reshape(marks, (-1, 4)).T, strict=True):
+        operands[name] = values
+    operands["selected"] = with_members(operands["selected"], operands["depth"])
+    operands["material"][real] = [listing.occurrences[row].record.material for row in occurrences[real]]
+    holders = {int(operands["material"][row]): int(occurrences[row]) for row in np.flatnonzero(operands["material"])}
+    _hand_down_materials(operands)
+    problems = replace_non_finite(operands, RaymarchShape, [name for name in _NAMES if name not in animated], names)
+    return _Table(
+        operands, occurrences, np.array(inherits, bool), names, tuple(owners), dict(animated), holders, problems
+    )
+
+
+def _hand_down_materials(operands: Array) -> None:
+    materials, parents = operands["material"], parents_of(operands["depth"])
+    for rows in levels(operands["depth"], deepest_first=False):
+        heirs = rows[(materials[rows] == 0) & (parents[rows] >= 0)]
+        materials[heirs] = materials[parents[heirs]]
+    materials[with_members(operands["look"] != 0, operands["depth"])] = 0  # fog has no surface
+
+
+def _in_order(listing: ObjectListing, orders: dict[int, int]) -> Iterator[tuple[int, int, Occurrence]]:
+    """Each operand's row in the listing, its depth and its occurrence, with every group before its members."""
+    entries: list[Entry] = []
+    groups = {_key(listing.occurrences[row], listing.occurrences[row].record.uid) for row in listing.rows["GROUP"]}
+    instances: set[Hashable] = set()
+
+    def instance(occurrence: Occurrence, path: tuple[int, ...]) -> Hashable:
+        """The key of the implicit group round one instance, which is made on first use."""
+        instancer = occurrence.instancer
+        assert instancer
+        key = "instance", instancer.uid, path
+        if key not in instances:
+            instances.add(key)
+            own_group = instancer.uid if instancer.role == "GROUP" else instancer.group
+            parent = instance(occurrence, path[1:]) if path else ((0, (), own_group) if own_group else None)
+            entries.append(Entry(instancer.order, instancer.name, path, parent, key, (-1, occurrence)))
+        return key
+
+    for row in listing.rows["SHAPE"] + listing.rows["GROUP"]:
+        occurrence = listing.occurrences[row]
+        record = occurrence.record
+        parent: Hashable = _key(occurrence, record.group) if record.group else None
+        if occurrence.instancer and parent not in groups and not record.group_is_off:
+            parent = instance(occurrence, occurrence.path[1:])
+        key = _key(occurrence, record.uid) if record.role == "GROUP" else ()
+        entries.append(
+            Entry(orders.get(row, record.order), record.name, occurrence.path, parent, key, (row, occurrence))
+        )
+
+    for depth, entry in in_order(entries):
+        row, occurrence = entry.item
+        yield row, depth, occurrence
+
+
+def _key(occurrence: Occurrence, uid: int) -> Hashable:
+    """Names an object within the same instance as the occurrence."""
+    return (occurrence.instancer.uid, occurrence.path[1:], uid) if occurrence.instancer else (0, (), uid)

@@ -1,0 +1,1 @@
+"""Reads emitters and their timing."""

@@ -1,0 +1,133 @@
+"""Reads each emitter through a whole shot. Until the history is settled, it uses the last known answers."""
+
+from math import floor
+from typing import Any
+
+import numpy as np
+
+from ... import compat
+from ...core.arrays import Array
+from ...core.sonar import pulses
+from ...core.sonar.looks import LOOK_SETTINGS
+from ...core.sonar.odometer import frame_before
+from ...core.sonar.rings import lifespan_of
+from ...core.sonar.timeline import MOST_FRAMES, Track
+from ..animation import can_move, curve_in, simulated_carrier
+from ..properties.settings import settings_of
+from ..properties.sonar import RaymarchSonar
+from ..relations import look_owner
+from ..tracking.changes import uid_of
+from ..tracking.frame_range import shot_range
+from ..tracking.history import Query, history
+from ..tracking.objects import SceneObjects
+from ..values import finite_setting, replace_non_finite
+from .emitters import SMALLEST_INTERVAL, EmitterTable, measure_afterglow
+from .links import Links
+from .speed import fps_of
+
+_MARGIN = 2  # frames, for motion blur
+_STRIDE = 250  # frames by which the span grows when the playhead leaves it
+
+
+def frames_to_cover(scene: Any, moment: float) -> Array:
+    """The shot and the playhead. Of a span that is too long, the part about the playhead."""
+    start, end = shot_range(scene)
+    nearby = floor(moment / _STRIDE) * _STRIDE
+    if not start - 1 <= moment <= end + 1:
+        start, end = min(start, nearby), max(end, nearby + _STRIDE)
+    if end - start + 2 * _MARGIN >= MOST_FRAMES:
+        start, end = nearby, nearby + _STRIDE
+    return np.arange(start - _MARGIN, end + _MARGIN + 2, dtype=float)
+
+
+def present_state(scene_objects: SceneObjects, scene: Any) -> object:
+    """What the tracks take from the present frame alone, or what can change without any update."""
+    rows = scene_objects.listing.rows["EMITTER"]
+    occurrences = [scene_objects.listing.occurrences[row] for row in rows]
+    emitters = [(item.record.uid, item.instancer and item.instancer.uid, item.path) for item in occurrences]
+    places = [scene_objects.matrices[row].tobytes() for row in rows if not _motion_query(scene_objects, row, scene)]
+    markers = [(marker.name, marker.frame) for marker in scene.timeline_markers]
+    strength = _master_strength(scene_objects, scene, np.zeros(1)).tobytes()
+    return scene.session_uid, emitters, places, markers, strength, fps_of(scene), shot_range(scene)
+
+
+def read_tracks(scene_objects: SceneObjects, scene: Any, frames: Array) -> list[tuple[set[int], Track]]:
+    """In mixing order, each with the ids of its emitter and of what instances that."""
+    if not scene_objects.listing.rows["EMITTER"]:
+        return []
+    table = EmitterTable(scene_objects, scene, Links())
+    master = _master_strength(scene_objects, scene, frames)
+    tracks = []
+    for index, emitter in enumerate(table.emitters):
+        rings = _rings(table, index, scene_objects, scene, frames)
+        rings["strength"] *= master
+        occurrence = scene_objects.listing.occurrences[emitter.row]
+        owners = {record.uid for record in (occurrence.record, occurrence.instancer) if record}
+        tracks.append((owners, _track(table, index, rings, frames)))
+    return tracks
+
+
+def _master_strength(scene_objects: SceneObjects, scene: Any, frames: Array) -> Array:
+    curve = curve_in(compat.fcurves_of(scene.animation_data), "raymarch.strength")
+    if curve and not curve.is_empty:
+        return np.maximum([curve.evaluate(frame) for frame in frames], 0)
+    return np.full(len(frames), finite_setting(settings_of(scene_objects.depsgraph.scene_eval), "strength", []))
+
+
+def _motion_query(scene_objects: SceneObjects, row: int, scene: Any) -> Query | None:
+    occurrence = scene_objects.listing.occurrences[row]
+    if occurrence.instancer:
+        return Query(scene.session_uid, occurrence.record.uid, instancer=occurrence.instancer.uid)
+    emitter = scene_objects.object(row).original
+    return Query(scene.session_uid, uid_of(emitter)) if can_move(emitter) and not simulated_carrier(emitter) else None
+
+
+def _rings(table: EmitterTable, index: int, scene_objects: SceneObjects, scene: Any, frames: Array) -> Array:
+    """The emitter's ring at each frame. While it is off, it has no range."""
+    emitter = table.emitters[index]
+    source = scene_objects.object(emitter.row)
+    rings = np.repeat(table.rings[index : index + 1], len(frames))
+    for name in emitter.animated:
+        owner = source if name == "mute" else look_owner(source)
+        answers = history.ask(Query(scene.session_uid, uid_of(owner), name), frames.tolist())
+        if name == "mute":
+            rings["strength"] = np.logical_not(answers)
+        else:
+            _fill(rings[name], answers)
+    replace_non_finite(rings, RaymarchSonar, LOOK_SETTINGS, [emitter.name] * len(frames))
+    rings["interval"] = np.maximum(rings["interval"], SMALLEST_INTERVAL)
+
+    rings["matrix"] = scene_objects.matrices[emitter.row]
+    if not emitter.anchor and (query := _motion_query(scene_objects, emitter.row, scene)):
+        _fill(rings["matrix"], emitter.matrices_in(query, history.ask(query, frames.tolist())))
+    is_broken = ~np.isfinite(rings["matrix"]).all(axis=(1, 2))
+    rings["matrix"][is_broken] = np.eye(4)
+    rings["range"][is_broken | (rings["strength"] == 0)] = 0
+    rings["strength"] = 1
+
+    rings["travelled"] = emitter.odometer.distance(frames)
+    if rings["is_pulse"][0]:
+        measure_afterglow(rings, emitter.odometer, frames, scene)
+    return rings
+
+
+def _track(table: EmitterTable, index: int, rings: Array, frames: Array) -> Track:
+    emitter, trains = table.emitters[index], table.own_trains[index]
+    # Pulses that have fired for ever count from one repeat before the oldest that can still be seen.
+    earliest = np.full(len(trains), -np.inf)
+    if (is_endless := np.isinf(trains["first"])).any():
+        oldest = frame_before(emitter.odometer, frames[0], lifespan_of(rings).max())
+        earliest[is_endless] = oldest - trains["period"][is_endless]
+    fired = pulses.firings(trains, earliest, frames[-1])
+    anchors = None
+    if emitter.anchor:
+        anchors = np.repeat(rings["matrix"][:1], len(fired), axis=0)
+        found = emitter.anchors(fired["frame"])
+        _fill(anchors, [matrix if matrix is not None and np.isfinite(matrix).all() else None for matrix in found])
+    return Track(rings, fired, emitter.odometer.distance(fired["frame"]), anchors)
+
+
+def _fill(column: Array, answers: list[Any]) -> None:
+    for row, answer in enumerate(answers):
+        if answer is not None:
+            column[row] = answer

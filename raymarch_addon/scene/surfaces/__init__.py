@@ -1,0 +1,1 @@
+"""Turns meshed shapes into Blender's meshes and materials."""

@@ -1,0 +1,169 @@
+"""Builds the materials that show a surface's blended values in Blender's engines."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ... import compat
+from ...core.arrays import Array
+from ...core.meshing.surface import Surface
+from ...core.shapes.catalog import CHANNELS
+from ..shapes.materials import PRINCIPLED_INPUTS
+from ..tracking.changes import find
+
+_ROW_HEIGHT = 180
+_TYPICAL_SAMPLES = 1000
+_MOST_FLAT_COLORS = 1000
+_COLOR_LEVELS = 128
+
+
+class Slots(NamedTuple):
+    materials: list[Any]
+    indices: Array  # for each face
+
+
+def attribute_name(channel: str) -> str:
+    return "IOR" if channel == "ior" else channel.title()
+
+
+def palette(colors: Array, most: int) -> Array:
+    """Numbers the colours so that like ones share a number, and at most so many numbers occur."""
+    levels = _COLOR_LEVELS
+    while True:
+        codes = (np.sqrt(np.clip(colors, 0, 1)) * (levels - 1e-3)).astype("i8") @ (1, levels, levels**2)
+        distinct, numbers = np.unique(codes, return_inverse=True)
+        if len(distinct) <= most:
+            return numbers
+        levels = levels * 3 // 4
+
+
+class MaterialLibrary:
+    """Makes each material once, for any number of surfaces. `given` is the user's material on each face, or 0."""
+
+    def __init__(self, mark: Callable[[Any], object] = lambda _material: None) -> None:
+        self._mark = mark
+        self._made: dict[Hashable, Any] = {}
+
+    @property
+    def materials(self) -> list[Any]:
+        return list(self._made.values())
+
+    def slots(self, surface: Surface, given: Array, swatches: Array | None = None) -> Slots:
+        """Solid mode shows one colour for each material, so every swatch gets its own.
+
+        So do faces that glow or transmit, since engines treat all the faces of such a material as lamps or as glass.
+        """
+        corners = surface.samples.T
+        glows, transmits = ((surface.materials[name][corners] > 0).any(axis=0) for name in ("emission", "transmission"))
+
+        def material_of(faces: Array) -> Any:
+            is_used = np.zeros(len(surface.materials), bool)
+            is_used[surface.samples[faces]] = True
+            values = {name: surface.materials[name][is_used] for name in CHANNELS}
+            constants = tuple(float(own[0]) if _is_constant(own) else None for own in values.values())
+            return self._material((constants, swatches is None or _display_key(values)), values, with_nodes=True)
+
+        return _slots(given, np.asarray(2 * glows + transmits + (0 if swatches is None else 4 * swatches)), material_of)
+
+    def flat_slots(self, surface: Surface, given: Array) -> Slots:
+        """For Workbench, which shows no attribute by default. Many materials of one colour each make up the blends."""
+
+        def material_of(faces: Array) -> Any:
+            values = surface.materials[surface.samples[faces].ravel()]
+            return self._material(_display_key(values), values, with_nodes=False)
+
+        colors = surface.materials["color"][surface.samples.T].mean(axis=0)
+        return _slots(given, palette(colors, _MOST_FLAT_COLORS), material_of)
+
+    def _material(self, key: Hashable, values: Any, *, with_nodes: bool) -> Any:
+        if key not in self._made:
+            material: Any = bpy.data.materials.new("Shape")
+            self._made[key] = material
+            self._mark(material)
+            *color, material.roughness, material.metallic = _display_values(values)
+            material.diffuse_color = (*color, 1)
+            if with_nodes:
+                material.use_raytrace_refraction = bool(values["transmission"].any())
+                _Shader(compat.ensure_node_tree(material), values).build()
+        return self._made[key]
+
+
+def _slots(given: Array, kinds: Array, material_of: Callable[[Array], Any]) -> Slots:
+    """Faces of one kind share a material, unless they have the user's."""
+    codes = np.where(given, -given.astype("i8"), kinds)
+    codes, indices, counts = np.unique(codes, return_inverse=True, return_counts=True)
+    members = np.split(np.argsort(indices, kind="stable"), np.cumsum(counts)[:-1])
+    users = [find(bpy.data.materials, -code) for code in codes[codes < 0]]
+    return Slots(users + [material_of(faces) for faces in members[len(users) :]], indices)
+
+
+def _is_constant(values: Array) -> bool:
+    """The colour never counts as constant, so that painting its attribute shows."""
+    return values.ndim == 1 and bool((values == values[0]).all())
+
+
+def _typical(values: Array) -> Any:
+    return np.median(values[:: len(values) // _TYPICAL_SAMPLES + 1], axis=0)
+
+
+def _display_values(values: Any) -> Array:
+    metallic = np.maximum(values["metallic"], values["reflectivity"])
+    return np.hstack([_typical(values["color"]), _typical(values["roughness"]), _typical(metallic)])
+
+
+def _display_key(values: Any) -> Hashable:
+    return tuple(np.round(_COLOR_LEVELS * np.sqrt(_display_values(values))))
+
+
+class _Shader:
+    """A Principled BSDF, mixed with a mirror by the reflectivity. Only what varies comes from attributes."""
+
+    def __init__(self, tree: Any, values: dict[str, Array]) -> None:
+        self._tree = tree
+        self._values = values
+        self._attributes: dict[str, Any] = {}
+
+    def build(self) -> None:
+        principled, output = (
+            next(node for node in self._tree.nodes if node.type == kind)
+            for kind in ("BSDF_PRINCIPLED", "OUTPUT_MATERIAL")
+        )
+        is_mirror = self._values["reflectivity"].any()
+        for channel, name in PRINCIPLED_INPUTS.items():
+            if channel != "emission" or not is_mirror:
+                self._feed(principled.inputs[name], channel)
+        self._feed(principled.inputs["Emission Color"], "color")
+        if not is_mirror:
+            return
+        mirror = self._add("ShaderNodeBsdfAnisotropic", (60, -120))
+        mirror.inputs["Color"].default_value = (1, 1, 1, 1)
+        self._feed(mirror.inputs["Roughness"], "roughness")
+        result = self._add("ShaderNodeMixShader", (320, 300), principled, mirror)
+        self._feed(result.inputs[0], "reflectivity")
+        if self._values["emission"].any():  # the mirror does not dim it
+            glow = self._add("ShaderNodeEmission", (320, 120))
+            self._feed(glow.inputs["Color"], "color")
+            self._feed(glow.inputs["Strength"], "emission")
+            result = self._add("ShaderNodeAddShader", (520, 300), result, glow)
+        output.location = (720, 300)
+        self._tree.links.new(result.outputs[0], output.inputs["Surface"])
+
+    def _add(self, kind: str, location: tuple[float, float], *shaders: Any) -> Any:
+        node = self._tree.nodes.new(kind)
+        node.location = location
+        for shader, socket in zip(shaders, (item for item in node.inputs if item.type == "SHADER"), strict=False):
+            self._tree.links.new(shader.outputs[0], socket)
+        return node
+
+    def _feed(self, socket: Any, channel: str) -> None:
+        values = self._values[channel]
+        socket.default_value = (*_typical(values), 1) if channel == "color" else _typical(values)
+        if _is_constant(values):
+            return
+        if channel not in self._attributes:
+            node = self._add("ShaderNodeAttribute", (-450, 300 - _ROW_HEIGHT * len(self._attributes)))
+            node.attribute_name = attribute_name(channel)
+            self._attributes[channel] = node.outputs[0 if channel == "color" else 2]
+        self._tree.links.new(self._attributes[channel], socket)

@@ -1,0 +1,81 @@
+"""Writes a surface into a Blender mesh."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array, lengths, transformed
+from ...core.meshing.polygons import real_corners
+from ...core.meshing.surface import SMOOTH, Surface
+from ...core.shapes.catalog import CHANNELS
+from .materials import Slots, attribute_name
+
+
+def new_mesh(name: str, surface: Surface, matrix: Array) -> Any:
+    """For an object with this world matrix. A channel that varies becomes an attribute."""
+    is_real = real_corners(surface.faces)
+    sizes = is_real.sum(axis=1, dtype="i4")
+    samples = surface.samples[is_real]
+    mesh: Any = bpy.data.meshes.new(name)
+    mesh.vertices.add(len(surface.positions))
+    mesh.loops.add(len(samples))
+    mesh.polygons.add(len(sizes))
+    set_values(mesh.attributes["position"], to_local(matrix, surface.positions + surface.origin))
+    mesh.attributes[".corner_vert"].data.foreach_set("value", surface.faces[is_real].astype("i4"))
+    mesh.polygons.foreach_set("loop_start", np.cumsum(sizes, dtype="i4") - sizes)
+    mesh.update(calc_edges=True)
+
+    _mark_creases(mesh, surface, is_real)
+    for channel in CHANNELS:
+        values = surface.materials[channel]
+        if channel == "color":
+            values = np.column_stack([values, np.ones(len(values), "f4")])
+        elif (values == values[0]).all():
+            continue
+        domain, rows = ("CORNER", samples) if surface.has_seams(channel) else ("POINT", slice(len(surface.positions)))
+        kind = "FLOAT_COLOR" if channel == "color" else "FLOAT"
+        set_values(mesh.attributes.new(attribute_name(channel), kind, domain), values[rows])
+    mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = attribute_name("color")
+    return mesh
+
+
+def corner_normals(surface: Surface, matrix: Array) -> Array:
+    """From the field's gradient, in the mesh's own space and order."""
+    normals = surface.normals @ matrix[:3, :3].astype("f4")
+    return (normals / lengths(normals)[:, None])[surface.samples[real_corners(surface.faces)]]
+
+
+def _mark_creases(mesh: Any, surface: Surface, is_real: Array) -> None:
+    """Cycles keeps two normals at one vertex only if an edge between them is sharp."""
+    is_own = surface.samples != surface.faces
+    # The side that ends at a real corner has the edge of the real corner before it.
+    rows, slots = np.nonzero(is_real & (is_own | np.roll(is_own, 1, axis=1)))
+    earlier = np.where(is_real[rows, slots - 1], slots - 1, slots - 2)
+    edges = np.empty(len(mesh.loops), "i4")
+    mesh.attributes[".corner_edge"].data.foreach_get("value", edges)
+    edges = edges[(np.cumsum(is_real) - 1).reshape(-1, 4)[rows, earlier]]
+    order = np.argsort(edges)
+    edges, starts, ends = edges[order], surface.samples[rows, earlier][order], surface.samples[rows, slots][order]
+
+    pairs = np.flatnonzero(edges[1:] == edges[:-1])
+    is_sharp = np.zeros(len(mesh.edges), bool)
+    for one, other in ((starts, ends), (ends, starts)):
+        cosines = (surface.normals[one[pairs]] * surface.normals[other[pairs + 1]]).sum(axis=1)
+        is_sharp[edges[pairs[cosines < SMOOTH]]] = True
+    mesh.attributes.new("sharp_edge", "BOOLEAN", "EDGE").data.foreach_set("value", is_sharp)
+
+
+def assign_materials(mesh: Any, slots: Slots) -> None:
+    for material in slots.materials:
+        mesh.materials.append(material)
+    mesh.attributes.new("material_index", "INT", "FACE").data.foreach_set("value", slots.indices.astype("i4"))
+
+
+def to_local(matrix: Array, points: Array) -> Array:
+    return transformed(np.linalg.inv(matrix), points).astype("f4")
+
+
+def set_values(attribute: Any, values: Array) -> None:
+    name = {"FLOAT": "value", "FLOAT_COLOR": "color", "FLOAT_VECTOR": "vector"}[attribute.data_type]
+    attribute.data.foreach_set(name, np.ascontiguousarray(values, "f4").ravel())

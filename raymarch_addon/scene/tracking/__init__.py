@@ -1,0 +1,1 @@
+"""Follows objects through edits and through time."""

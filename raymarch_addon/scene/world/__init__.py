@@ -1,0 +1,1 @@
+"""Reads cameras, meshes, images and lamps."""

@@ -1,0 +1,63 @@
+"""Reads the mesh attributes that a material asks for, at each face corner."""
+
+from typing import Any
+
+import numpy as np
+
+from ...core.arrays import Array
+from ..materials.program import Attribute
+from ..values import column
+from .pieces import attribute
+
+_FIELDS = {"FLOAT2": ("vector", "f4", 2), "FLOAT_COLOR": ("color", "f4", 4), "BYTE_COLOR": ("color", "f4", 4)}
+_PLAIN_TYPES = {"FLOAT", "FLOAT_VECTOR", "INT", "INT8", "BOOLEAN"}
+
+
+def corner_values(mesh: Any, owner: Any, wanted: Attribute) -> Array:
+    """Four numbers for each corner. A missing attribute is black and opaque."""
+    values = _read(mesh, owner, wanted)
+    filled = np.tile(np.array((0, 0, 0, 1), "f4"), (len(mesh.loops), 1))
+    if values is not None:
+        filled[:, : 3 if values.ndim == 1 else values.shape[1]] = values.reshape(len(values), -1)
+    return filled
+
+
+def _read(mesh: Any, owner: Any, wanted: Attribute) -> Array | None:
+    kind, name = wanted
+    if kind == "NORMAL":
+        return column(mesh.corner_normals, "vector", "f4", 3)
+    if kind == "FACE_NORMAL":
+        return _on_corners(mesh, column(mesh.polygon_normals, "vector", "f4", 3), "FACE")
+    if kind == "GENERATED":
+        return _on_corners(mesh, _generated(mesh, owner), "POINT")
+    if kind == "UV" and not name:
+        name = next((layer.name for layer in mesh.uv_layers if layer.active_render), "")
+    found = mesh.attributes.get(name or (mesh.attributes.default_color_name if kind == "COLOR" else ""))
+    if found and found.data_type in _FIELDS:
+        return _on_corners(mesh, column(found.data, *_FIELDS[found.data_type]), found.domain)
+    if found and found.data_type in _PLAIN_TYPES:
+        return _on_corners(mesh, attribute(mesh, found.name), found.domain)
+    return None
+
+
+def _generated(mesh: Any, owner: Any) -> Array:
+    """Positions before any deformation, from 0 to 1 across the texture space.
+
+    Blender does not expose these. So where a modifier has changed the vertex count, the deformed positions stand in.
+    """
+    original = owner.original.data
+    if owner.original.type != "MESH" or not original.vertices:
+        original = mesh
+    undeformed = original if len(original.vertices) == len(mesh.vertices) and not original.is_editmode else mesh
+    positions = column(undeformed.vertices, "co", "f4", 3)
+    return (positions - original.texspace_location[:]) / original.texspace_size[:] / 2 + 0.5
+
+
+def _on_corners(mesh: Any, values: Array, domain: str) -> Array:
+    if domain == "FACE":
+        return np.repeat(values, column(mesh.polygons, "loop_total", "i4"), axis=0)
+    return (
+        values
+        if domain == "CORNER"
+        else values[attribute(mesh, ".corner_edge" if domain == "EDGE" else ".corner_vert")]
+    )

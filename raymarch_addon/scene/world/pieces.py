@@ -1,0 +1,50 @@
+"""What the readers of the different kinds of geometry share."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import bmesh
+import numpy as np
+
+from ...core.arrays import Array
+from ...core.world.meshes import Geometry, Triangles
+from ..values import column
+
+_FIELDS: dict[str, tuple[Any, ...]] = {
+    "FLOAT_VECTOR": ("vector", "f4", 3),
+    "FLOAT": ("value", "f4"),
+    "BOOLEAN": ("value", "?"),
+}
+
+
+class Piece(NamedTuple):
+    geometry: Geometry
+    copies: Array | None = None  # matrices, where it stands many times within its object
+    slot: int | None = None  # of its material, where that is see-through
+
+
+def attribute(data: Any, name: str) -> Array:
+    """Attributes copy as one block, unlike `vertices` and `loops`."""
+    found = data.attributes[name]
+    return column(found.data, *_FIELDS.get(found.data_type, ("value", "i4")))
+
+
+def attribute_or(data: Any, name: str, count: int, default: float) -> Array:
+    return attribute(data, name) if name in data.attributes else np.full(count, default)
+
+
+def spheres(points: Array, subdivisions: int) -> Piece:
+    """Each point is a position and a radius."""
+    copies = np.tile(np.eye(4), (len(points), 1, 1))
+    copies[:, :3, :3] *= points[:, 3, None, None]
+    copies[:, :3, 3] = points[:, :3]
+    return Piece(_icosphere(subdivisions), copies)
+
+
+@cache
+def _icosphere(subdivisions: int) -> Geometry:
+    mesh: Any = bmesh.new()
+    # A little larger, so that its outline is on average that of the unit sphere.
+    bmesh.ops.create_icosphere(mesh, subdivisions=subdivisions, radius=1 + 0.32 / 4**subdivisions)
+    corners = np.array([[vertex.index for vertex in face.verts] for face in mesh.faces], "i4")
+    return Geometry(np.array([vertex.co for vertex in mesh.verts], "f4"), Triangles(corners))

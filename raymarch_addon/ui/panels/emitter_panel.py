@@ -1,0 +1,97 @@
+"""The settings of an emitter: the basics first, and the rest in closed sub-panels."""
+
+from typing import Any
+
+from ...core.sonar.forms import form_of
+from ...scene.properties.settings import role_of, settings_of
+from ...scene.relations import look_owner, speed_setting
+from ..presets import RAYMARCH_MT_presets, RAYMARCH_OT_save_preset
+from .sections import Section, fields, preset_row
+
+
+def _own(context: Any) -> Any:
+    return settings_of(context.object).sonar
+
+
+def _look(context: Any) -> Any:
+    """Where the look comes from another emitter, the panel edits that one's."""
+    return settings_of(look_owner(context.object)).sonar
+
+
+def draw_basics(layout: Any, context: Any) -> None:
+    sonar, look = _own(context), _look(context)
+    if sonar.look_from:
+        layout.label(text=f"Shares the look of {look.id_data.name}", icon="LINKED")
+    else:
+        preset_row(layout, RAYMARCH_MT_presets, RAYMARCH_OT_save_preset)
+    layout.prop(sonar, "mode")
+    if sonar.mode == "PULSES":
+        layout.operator("raymarch.fire_pulse", icon="KEYTYPE_KEYFRAME_VEC")
+    spacing = () if form_of(look).is_turning else ("interval",)
+    fields(layout, look, "color", "amplitude", speed_setting(look.id_data), *spacing, "exponent", "range")
+    if sonar.mode == "PULSES":
+        fields(layout, look, "hold", "fade")
+    layout.prop(sonar, "mute")
+
+
+def _timing(layout: Any, context: Any) -> None:
+    sonar = _own(context)
+    if sonar.mode == "PULSES":
+        fields(layout, sonar, "anchor", "use_schedule")
+        if sonar.use_schedule:
+            fields(layout, sonar, "schedule_start", "schedule_every", "schedule_count")
+        layout.prop(sonar, "use_markers")
+        if sonar.use_markers:
+            layout.prop(sonar, "marker_prefix")
+    layout.prop(sonar, "loop")
+    column = layout.column(align=True)
+    for operator in ("pulses_from_contacts", "pulses_from_sound", "reach_object"):
+        column.operator(f"raymarch.{operator}")
+
+
+def _wave(layout: Any, context: Any) -> None:
+    look = _look(context)
+    beam = ("angle", "softness") if form_of(look).has_angle else ()
+    fields(layout, look, "form", *beam, "falloff")
+
+
+def _colors(layout: Any, context: Any) -> None:
+    look = _look(context)
+    row = layout.row(heading="Trail", align=True)
+    row.prop(look, "use_trail_color", text="")
+    swatch = row.row()
+    swatch.active = look.use_trail_color
+    swatch.prop(look, "trail_color", text="")
+    fields(layout, look, "blend_mode", "glow")
+    layout.prop(_own(context), "look_from")
+
+
+def _pattern(layout: Any, context: Any) -> None:
+    look = _look(context)
+    layout.prop(look, "pattern")
+    if look.pattern not in {"NONE", "OUTLINES"}:
+        layout.prop(look, "pattern_spacing", text="Spacing")
+        layout.prop(look, "pattern_width")
+    if look.pattern != "NONE":
+        layout.prop(look, "pattern_strength", text="Strength")
+
+
+def _visibility(layout: Any, context: Any) -> None:
+    sonar, look = _own(context), _look(context)
+    layout.prop(sonar, "receivers")
+    layout.prop(look, "line_of_sight")
+    column = fields(layout, look, "clearance")
+    column.prop(sonar, "blockers")
+    column.active = look.line_of_sight
+
+
+SECTIONS = [
+    Section(label, draw, lambda context: role_of(context.object) == "EMITTER")
+    for label, draw in (
+        ("Timing", _timing),
+        ("Wave", _wave),
+        ("Colors", _colors),
+        ("Pattern", _pattern),
+        ("Visibility", _visibility),
+    )
+]

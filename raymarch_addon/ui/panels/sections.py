@@ -1,0 +1,51 @@
+"""Makes panels from drawing functions, so that one layout serves the sidebar and the Properties editor."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import bpy
+
+SIDEBAR = {"bl_space_type": "VIEW_3D", "bl_region_type": "UI", "bl_category": "Raymarch"}
+OBJECT_DATA = {"bl_space_type": "PROPERTIES", "bl_region_type": "WINDOW", "bl_context": "data"}
+
+
+class Section(NamedTuple):
+    label: str
+    draw: Callable[[Any, Any], None]  # gets the layout and the context
+    poll: Callable[[Any], bool] = lambda _context: True
+    children: Sequence["Section"] = ()
+    is_open: bool = False
+
+
+def panels(section: Section, place: dict[str, str], parent: str = "") -> list[type]:
+    name = f"{parent or 'RAYMARCH_PT_' + place['bl_region_type'].lower()}_{section.label.split()[0].lower()}"
+
+    def draw(panel: Any, context: Any) -> None:
+        panel.layout.use_property_split = True
+        panel.layout.use_property_decorate = place is OBJECT_DATA
+        section.draw(panel.layout, context)
+
+    members = {
+        **place,
+        "bl_label": section.label,
+        "bl_parent_id": parent,
+        "bl_options": set() if section.is_open else {"DEFAULT_CLOSED"},
+        "poll": classmethod(lambda _panel, context: section.poll(context)),
+        "draw": draw,
+    }
+    panel = type(name, (bpy.types.Panel,), members)
+    return [panel, *(inner for child in section.children for inner in panels(child, place, name))]
+
+
+def fields(layout: Any, settings: Any, *names: str) -> Any:
+    column = layout.column()
+    for name in names:
+        column.prop(settings, name)
+    return column
+
+
+def preset_row(layout: Any, menu: Any, saver: Any) -> None:
+    row = layout.row(align=True)
+    row.menu(menu.__name__, text=menu.bl_label)
+    row.operator(saver.bl_idname, text="", icon="ADD")
+    row.operator(saver.bl_idname, text="", icon="REMOVE").remove_active = True

@@ -1,0 +1,43 @@
+// What a shape is made of, blended across joins.
+
+#include "shapes/material_table.glsl"
+
+#define WITH_MATERIAL
+
+struct Material {
+  vec4 color;   // and reflectivity
+  vec4 finish;  // roughness, metallic, emission, density
+  vec2 glass;   // transmission, index of refraction
+  float node;  // the one with the larger share
+};
+
+Material node_material(int entry)
+{
+  int node = entry >> ENTRY_SHIFT;
+  Material material;
+  material.color = vec4(material_color(node), material_reflectivity(node));
+  material.finish = vec4(
+      material_roughness(node), material_metallic(node), material_emission(node), material_density(node));
+  material.glass = vec2(material_transmission(node), material_ior(node));
+  material.node = float(node);
+  return material;
+}
+
+// A group has the material of its members.
+Material operand_material(int entry, bool is_group, Material members)
+{
+  if (is_group) {
+    return members;
+  }
+  return node_material(entry);
+}
+
+Material mixed_material(Material first, Material second, float share)
+{
+  Material material;
+  material.color = mix(first.color, second.color, share);
+  material.finish = mix(first.finish, second.finish, share);
+  material.glass = mix(first.glass, second.glass, share);
+  material.node = share > 0.5 ? second.node : first.node;
+  return material;
+}

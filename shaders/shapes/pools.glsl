@@ -1,0 +1,71 @@
+// The pools that pruning fills, one level at a time. Metal gives Python no atomics, so each level takes three steps:
+// every item asks for room, scan.comp.glsl sums up the requests before each, and every item writes there.
+//
+// A request: entries, blocks of eight child cells, and two values that the item keeps for its writing step.
+// A level's row of the ledger: the entries in use before it, its first block, and its number of blocks.
+
+#include "common/compute.glsl"
+#include "common/helpers.glsl"
+
+layout(r32f) uniform image2D i_lists;
+layout(rgba32f) uniform image2D i_cells;
+layout(rgba32f) uniform image2D i_requests;  // and behind them, a tier of sums for every SCAN_RUN values of the last
+layout(rgba32f) uniform image2D i_ledger;
+
+uniform int u_level;
+uniform int u_items;  // 0 on a sparse level, whose size only the ledger knows
+uniform vec4 u_tier_starts;
+uniform int u_tiers;
+uniform ivec2 u_capacity;  // entries and blocks
+uniform bool u_writes;
+
+int read_entry(int index)
+{
+  return int(imageLoad(i_lists, table_address(index)).x);
+}
+
+vec4 ledger()
+{
+  return imageLoad(i_ledger, ivec2(u_level, 0));
+}
+
+int level_items()
+{
+  return u_items > 0 ? u_items : 8 * int(ledger().z);
+}
+
+// 0 holds the requests, and tier `u_tiers` their total.
+int tier_start(int tier)
+{
+  return int(dot(u_tier_starts, vec4(equal(ivec4(tier), ivec4(1, 2, 3, 4)))));
+}
+
+// Where an item's entries and its block go. For the item after the last, where the next level's go.
+vec2 granted_room(int item)
+{
+  vec4 row = ledger();
+  vec2 room = vec2(row.x, row.y + row.z);
+  if (item >= level_items()) {
+    return room + (item > 0 ? imageLoad(i_requests, table_address(tier_start(u_tiers))).xy : vec2(0.0));
+  }
+  for (int tier = 0; tier < u_tiers; tier++) {
+    room += imageLoad(i_requests, table_address(tier_start(tier) + (item >> (SCAN_SHIFT * tier)))).xy;
+  }
+  return room;
+}
+
+// One invocation of the writing step starts the next level's row.
+void open_next_level()
+{
+  vec2 used = min(granted_room(level_items()), vec2(u_capacity));
+  float first_block = ledger().y + ledger().z;
+  imageStore(i_ledger, ivec2(u_level + 1, 0), vec4(used.x, first_block, max(used.y - first_block, 0.0), 0.0));
+}
+
+// A dense level's cell. Neighbouring items are siblings, so that they run through the same list together.
+ivec3 dense_place(int item, int side)
+{
+  int pairs = side / 2;
+  ivec3 parent = ivec3(item >> 3, (item >> 3) / pairs, (item >> 3) / (pairs * pairs)) % pairs;
+  return 2 * parent + (ivec3(item, item >> 1, item >> 2) & 1);
+}

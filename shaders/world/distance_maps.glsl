@@ -1,0 +1,50 @@
+// Tests whether a light or an emitter can see a point, from the depth maps of render/world/distance_maps.py.
+
+#include "common/helpers.glsl"
+
+uniform sampler2D t_maps;
+uniform sampler2D t_map_views;
+uniform int u_map_size;
+
+vec4 map_texel(int map, int slot)
+{
+  return table_texel(t_map_views, map * MAP_TEXELS + slot);
+}
+
+// The map that holds this direction, of six that see all round.
+int cube_face(vec3 direction)
+{
+  vec3 size = abs(direction);
+  int axis = size.x >= max(size.y, size.z) ? 0 : size.y >= size.z ? 1 : 2;
+  return 2 * axis + (direction[axis] < 0.0 ? 1 : 0);
+}
+
+// From 0, hidden, to 1. `spread` is the filter's radius in texels.
+float map_visibility(int first_map, bool all_round, vec3 point, vec3 normal, int spread)
+{
+  float zoom = map_zoom(first_map);
+  bool is_perspective = map_is_perspective(first_map);
+  vec3 offset = point - map_eye(first_map);
+  float texel = 2.0 * (is_perspective ? length(offset) : 1.0) / (zoom * float(u_map_size));
+  // Lifted clear of the filter's reach, so that no surface shadows itself, however flat the light falls.
+  offset += normal * texel * (1.5 * float(spread));
+
+  int map = first_map + (all_round ? cube_face(offset) : 0);
+  vec3 local = vec3(dot(offset, map_right(map)), dot(offset, map_up(map)), dot(offset, map_forward(map)));
+  vec2 place = local.xy * zoom / (is_perspective ? local.z : 1.0);
+  if (!all_round && max(abs(place.x), abs(place.y)) > 1.0) {
+    return 1.0;
+  }
+  place = (0.5 * place + 0.5) * float(u_map_size) - 0.5;
+  int columns = textureSize(t_maps, 0).x / u_map_size;
+  ivec2 corner = ivec2(map % columns, map / columns) * u_map_size;
+
+  vec2 seen = vec2(0.0);
+  for (int i = 0; i < 4 * spread * spread; i++) {
+    ivec2 tap = ivec2(floor(place)) + ivec2(i % (2 * spread), i / (2 * spread)) + 1 - spread;
+    vec2 tent = float(spread) - abs(vec2(tap) - place);
+    float depth = texelFetch(t_maps, corner + clamp(tap, 0, u_map_size - 1), 0).x;
+    seen += vec2(step(local.z - 0.5 * texel, depth), 1.0) * tent.x * tent.y;
+  }
+  return seen.x / seen.y;
+}

@@ -1,0 +1,30 @@
+// The surface point behind each pixel, as world/points.frag.glsl stores it: a position, and in w the flags
+// POINT_MESH or POINT_SHAPE (neither on the background or a holdout) under the bits of its linked collections.
+
+#include "common/helpers.glsl"
+
+uniform sampler2D t_points;
+
+bool catches_rings(vec4 point)
+{
+  return (int(point.w) & (POINT_MESH | POINT_SHAPE)) != 0;
+}
+
+// The step to the next pixel's point, from whichever side stays on the same surface.
+vec3 surface_step(ivec2 pixel, vec4 point, ivec2 along)
+{
+  vec4 after = pixel_texel(t_points, pixel + along);
+  vec4 before = pixel_texel(t_points, pixel - along);
+  float forwards = after.w == point.w && !is_same(after, point) ? distance(after.xyz, point.xyz) : RS_FAR;
+  float backwards = before.w == point.w && !is_same(before, point) ? distance(before.xyz, point.xyz) : RS_FAR;
+  return min(forwards, backwards) == RS_FAR ? vec3(0.0) :
+         forwards < backwards               ? after.xyz - point.xyz :
+                                              point.xyz - before.xyz;
+}
+
+// Faces the camera. Zero on a lone pixel.
+vec3 surface_normal(vec3 step_x, vec3 step_y)
+{
+  vec3 normal = cross(step_x / max(length(step_x), 1e-20), step_y / max(length(step_y), 1e-20));
+  return normal / max(length(normal), 1e-20);
+}

@@ -1,0 +1,22 @@
+import bpy
+import pytest
+import stage
+
+from raymarch_sonar.raymarch_addon.output.layer import compositor
+from raymarch_sonar.raymarch_addon.ui.operators.examples import EXAMPLES
+
+
+@pytest.mark.parametrize("name", [name for name, *_ in EXAMPLES])
+def test_an_example_builds_in_its_own_scene_and_moves(startup_scene, name):
+    bpy.ops.raymarch.add_example(example=name)
+    scene = bpy.context.scene
+    assert len(startup_scene.objects) == 3
+    assert compositor.reaches_renders(scene)
+    assert stage.problems() == []
+    stage.assign(scene.render, engine="RAYMARCH", resolution_percentage=4)
+    stage.assign(scene.raymarch, render_samples=1, shading="FLAT")
+    first = stage.render()
+    scene.frame_set(18)
+    assert stage.differing(first, stage.render()) > 0.005
+    if name == "character":
+        assert sum(item.raymarch.role == "SHAPE" for item in scene.objects) >= 60

@@ -1,0 +1,59 @@
+"""The choice of resolution, against simple models of a frame's cost."""
+
+import pytest
+
+from raymarch_sonar.raymarch_addon.core.pacing import Forecast, Pacer
+from raymarch_sonar.raymarch_addon.core.rect import Rect
+
+BUDGET = 0.03
+
+
+def played(pacer, fixed, at_full_resolution, frames=20):
+    resolutions = []
+    for _ in range(frames):
+        resolutions.append(pacer.resolution)
+        pacer.record(fixed + at_full_resolution * pacer.resolution**2, BUDGET)
+    return resolutions
+
+
+@pytest.mark.parametrize(("seconds", "settled"), [(0.02, 1), (0.05, 0.71), (0.1, 0.5), (0.2, 0.35), (5, 0.25)])
+def test_it_settles_on_the_finest_step_that_holds_the_rate(seconds, settled):
+    assert set(played(Pacer(), 0, seconds)[5:]) == {settled}
+
+
+def test_it_climbs_back_when_the_scene_gets_light():
+    pacer = Pacer()
+    played(pacer, 0, 5)
+    assert played(pacer, 0, 0.01)[:6] == [0.25, 0.35, 0.5, 0.71, 1, 1]
+
+
+def test_it_keeps_the_resolution_where_the_time_goes_elsewhere_and_tries_again_after_a_rest():
+    pacer = Pacer()
+    assert played(pacer, 0.2, 0.01, 6) == [1, 0.71, 1, 1, 1, 1]
+    pacer.rest()
+    assert played(pacer, 0, 0.1)[-1] == 0.5
+
+
+@pytest.mark.parametrize("seconds", [0.5, 3, 40, 250])
+def test_no_redraw_is_forecast_to_take_over_a_second(seconds):
+    forecast = Forecast()
+    forecast.record(seconds / 16, 1e9 / 16)
+    assert min(seconds, 0.2) <= seconds * forecast.resolution(1e9) ** 2 <= 1
+    assert min(seconds, 0.2) <= seconds / forecast.strips(1e9) <= 1
+
+
+def test_overhead_does_not_shrink_the_strips_without_end():
+    forecast = Forecast()
+    forecast.record(2, 1e9)
+    for _ in range(20):
+        strips = forecast.strips(1e9)
+        forecast.record(0.4 + 2 / strips, 1e9 / strips, is_part=True)
+    assert forecast.strips(1e9) <= 8
+
+
+@pytest.mark.parametrize("most", [1, 7, 30, 45, 10_000])
+def test_the_pieces_of_a_draw_cover_each_pixel_once(most):
+    pieces = list(Rect(3, 5, 20, 11).pieces(most))
+    pixels = [(x + i, y + j) for x, y, width, height in pieces for i in range(width) for j in range(height)]
+    assert sorted(pixels) == [(x, y) for x in range(3, 23) for y in range(5, 16)]
+    assert max(piece.width * piece.height for piece in pieces) <= most
