@@ -59,6 +59,12 @@ SHAPES = (
           sources=("CURVE", "FONT"), wire="PLAIN_AXES"),
     Shape(15, "TUBE", "Tube", "A round tube along a curve", "CURVE_DATA",
           parameters=("thickness",), sources=("CURVE",), wire="PLAIN_AXES"),
+    Shape(16, "MESH", "Mesh", "Any mesh, with its modifiers and animation", "MESH_MONKEY", Fold.UNIFORM, (0, 0, 0),
+          parameters=("outline",), sources=("MESH", "CURVE", "SURFACE", "FONT", "META"), wire="PLAIN_AXES"),
+    Shape(17, "POINTS", "Points", "A sphere on each vertex, point or particle", "POINTCLOUD_DATA", Fold.UNIFORM,
+          (0, 0, 0), parameters=("outline",), sources=("MESH", "POINTCLOUD"), wire="PLAIN_AXES"),
+    Shape(18, "REVOLVE", "Revolve", "A profile curve, turned as on a lathe", "MOD_SCREW", Fold.UNIFORM, (0, 0, 0),
+          parameters=("outline",), sources=("CURVE",), wire="PLAIN_AXES"),
 )
 # fmt: on
 

@@ -67,6 +67,8 @@ class _Expansion:
         if head["is_group"][0]:
             rows = joined([head, self.siblings(row + 1, self._ends[row], matrix)])
             group_matrix = matrix
+        elif head["shape"][0] > TUBE:
+            return head[:0]
         elif self._curved[row]:
             rows = self._tube(head) if head["shape"][0] == TUBE else self._extrusion(head)
         else:

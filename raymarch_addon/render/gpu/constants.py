@@ -42,7 +42,7 @@ def _cases(*, basic: bool) -> str:
     return " ".join(
         f"if (shape == {shape.number}) {{ result = shape_{shape.name.lower()}(p, size, parameters, rounding); }}"
         for shape in SHAPES
-        if shape.number != TUBE and (shape.number in BASIC) == basic
+        if shape.number < TUBE and (shape.number in BASIC) == basic
     )
 
 

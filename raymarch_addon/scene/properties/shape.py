@@ -2,6 +2,7 @@
 
 # mypy: disable-error-code="valid-type"
 from math import pi
+from typing import Any
 
 import bpy
 
@@ -42,10 +43,18 @@ def _can_be_source(_settings: object, candidate: bpy.types.Object) -> bool:
     return any(candidate.type in shape.sources for shape in SHAPES)
 
 
+def _end_auto_blend(settings: Any) -> None:
+    if settings.use_auto_blend:
+        settings.use_auto_blend = False
+
+
 class RaymarchShape(bpy.types.PropertyGroup):
     shape: choice("Shape", "The form of this shape", SHAPE_ITEMS, then=fit_wire)
     operation: choice("Operation", "How it joins the shapes before it", enum_items(_OPERATIONS))
-    blend: distance("Blend", "How wide the joint with the shapes before it is", 0.4, 2)
+    blend: distance("Blend", "How wide the joint with the shapes before it is", 0.4, 2, then=_end_auto_blend)
+    use_auto_blend: switch(
+        "Auto Blend", "Suit the blend to its size and operation, until Blend is set or keyed", keyable=False
+    )
     blend_type: choice("Joint", "The profile of the joint", _BLEND_TYPES)
     order: integer("Order", "Shapes combine from the lowest order to the highest, and by name in a tie", 0)
     influence: factor("Influence", "Fades its operation in and out", 1)
@@ -61,14 +70,19 @@ class RaymarchShape(bpy.types.PropertyGroup):
     turns: number("Turns", "How many times the coil or lattice repeats from end to end", 2.5, 12, min=0.01)
     source: pointer(
         "Source",
-        "The text or curve that it follows",
+        "The object whose geometry it follows",
         bpy.types.Object,
         poll=_can_be_source,
         then=depending_on("source", "dimensions[0]"),
     )
     dependency: dependency()
+    keep_source: switch(
+        "Keep Source", "Lie just under the source's own surface, so that only fillets and other shapes show on it"
+    )
 
     mirror: per_axis("Mirror", "Mirror a group about its own axes, or a shape about its group's", (False,) * 3)
+    mirror_bisect: switch("Bisect", "The positive side replaces the negative one, instead of joining its copy")
+    mirror_flip: per_axis("Flip", "Bisect keeps the negative side instead", (False,) * 3)
     repeat_count: per_axis("Count", "The number of copies along each of its axes", (1, 1, 1), min=1, soft_max=16)
     repeat_offset: per_axis("Spacing", "The step from one copy to the next", (2.5,) * 3, subtype="TRANSLATION")
     radial_count: integer(
