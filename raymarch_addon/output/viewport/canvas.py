@@ -18,6 +18,7 @@ from ...core.world.meshes import Meshes
 from ...render.gpu.accumulator import Accumulator
 from ...render.gpu.shaders import Shaders
 from ...render.renderer import CROP_OVERLAP, Layer, Preview, Renderer
+from ...render.shapes.tracing import Surface
 from ...render.sonar.wavefront import draw_wavefronts
 from ...render.viewport.framebuffer import Capture, Outline, Window
 from ...scene.properties.settings import settings_of
@@ -160,6 +161,11 @@ class Canvas:
         if device.counts["trace"] + device.counts["volume"] > traces:
             self._forecast.record(seconds, work, is_part=is_part)
         return layer, seconds
+
+    @property
+    def surface(self) -> Surface | None:
+        """That of the solid shapes, as last drawn."""
+        return self._layer.surface if self._layer else None
 
     def node_at(self, pixel: tuple[int, int]) -> int | None:
         return self._window.node_at(self._layer, *self._shown, pixel) if self._layer and self._shown else None

@@ -3,7 +3,11 @@
 import time
 from typing import Any
 
+import numpy as np
+
+from ...core.arrays import Array
 from ...core.frame import Frame
+from ...render.gpu.constants import FAR
 from ...render.gpu.device import own_state
 from ...render.gpu.shaders import Shaders
 from ...render.renderer import Renderer
@@ -65,3 +69,15 @@ class Viewport:
         with own_state():
             node = self._canvas.node_at(pixel)
         return None if node is None else self.frame.owners[self.frame.solid.owner_of(node)]
+
+    def owners_within(self, mask: Array) -> set[str]:
+        """The names of the objects whose shapes lie at the marked pixels, whether or not meshes hide them."""
+        surface = self._canvas.surface if self._canvas else None
+        if not self._canvas or not surface or not self.frame.solid:
+            return set()
+        view = surface.rays.view
+        traced = (surface.rays.region or view.rect).within(view.rect).slices_in(view.rect)
+        with own_state():
+            texels = self._canvas.renderer.device.read(surface.texture)[traced][mask[traced]]
+        nodes = np.unique(texels[texels[:, 0] < FAR / 2, 3]).astype(int)
+        return {self.frame.owners[self.frame.solid.owner_of(node)] for node in nodes}
