@@ -21,6 +21,20 @@ class Pattern(IntEnum):
     DOTS = 4
     OUTLINES = 5
     RANGE_RINGS = 6
+    WIREFRAME = 7
+    IMAGE = 8
+
+
+class PatternSpace(IntEnum):
+    WORLD = 0
+    EMITTER = 1
+    OBJECT = 2
+
+
+RAMP_STEPS = 64  # colours that a ramp is sampled at
+STENCIL_SHIFT = 9  # a pattern's image is resampled to a side of 2 ** this
+THIN_OPACITY = 0.5  # the share of a wave that thin things block, however many there are
+THIN_SOFTNESS = 0.06  # radians: their shadows are at least this blurred
 
 
 # Named as in `Object.raymarch.sonar`, each with its numpy type. One emitter can take these from another.

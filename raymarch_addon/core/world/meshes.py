@@ -11,7 +11,8 @@ from .opacity import Opacity
 # An instance's links have a bit for each linked collection, and then these.
 MAX_LINKS = 21  # the bits are stored in a float32, along with a surface point's flags
 UNDARKENED_BIT = 1 << MAX_LINKS
-HOLDOUT_BIT = 2 << MAX_LINKS
+BARE_BIT = 2 << MAX_LINKS  # it has no material that could emit the rings
+HOLDOUT_BIT = 4 << MAX_LINKS
 
 
 @dataclass(frozen=True, eq=False)

@@ -50,6 +50,7 @@ _ENUMS = {
     "OPERATION": Operation,
     "ENTRY": program.Entry,
     "PATTERN": looks.Pattern,
+    "SPACE": looks.PatternSpace,
     "SHADING": Shading,
     "LIGHT": LightFlag,
 }
@@ -69,6 +70,7 @@ MACROS = {
     "UNKNOWN_SHADOW": 255,
     "TILE_SIZE": TILE_SIZE,
     "WORD_BITS": WORD_BITS,
+    **{name: getattr(looks, name) for name in ("RAMP_STEPS", "STENCIL_SHIFT", "THIN_OPACITY", "THIN_SOFTNESS")},
     "VIEW_TABLE_SIDE": VIEW_TABLE_SIDE,
     "VIEW_TABLE_TOE": VIEW_TABLE_TOE,
     "VIEW_TABLE_STOPS": VIEW_TABLE_STOPS,
@@ -78,6 +80,7 @@ MACROS = {
     "POINT_LINKS": 4,
     "UNDARKENED_BIT": meshes.UNDARKENED_BIT,
     "HOLDOUT_BIT": meshes.HOLDOUT_BIT,
+    "BARE_BIT": meshes.BARE_BIT,
     "WARP_CORE": bounds.WARP_CORE,
     "MAX_DEPTH": operands.MAX_DEPTH,
     "NOISE_AMPLITUDES": f"vec3{noise.AMPLITUDES}",

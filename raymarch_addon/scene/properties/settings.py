@@ -28,9 +28,13 @@ _SHADINGS = {
     Shading.DISTANCE: "Diagnostic: white near the camera, black far from it",
     Shading.STEPS: "Diagnostic: blue where a ray took one step, red where it took 64",
 }
-_RENDER_MODES = [
+_SHAPE_MODES = [
     ("LAYER", "Layer", "Mix the viewport's picture of the shapes over the render", 0),
     ("NATIVE", "Native", "Mesh the shapes for each frame, so that Blender renders them as real objects", 1),
+]
+_SONAR_MODES = [
+    ("LAYER", "Layer", "Mix the viewport's picture of the rings over the render", 0),
+    ("NATIVE", "Native", "Let the materials emit the rings, so that they light the scene and show in mirrors", 1),
 ]
 _STYLE, _TRACING = Style(), Tracing()
 
@@ -92,8 +96,11 @@ class RaymarchScene(bpy.types.PropertyGroup):
         "Volume Steps", "Steps across a volume of typical size", _STYLE.volume_steps, min=1, soft_max=128
     )
 
-    render_shapes: choice("Shapes", "How renders get the solid shapes", _RENDER_MODES, keyable=False)
-    is_left_out: switch("Left Out", "Set by Remove from Renders: native shapes do not render either", keyable=False)
+    render_shapes: choice("Shapes", "How renders get the solid shapes", _SHAPE_MODES, keyable=False)
+    render_sonar: choice("Sonar", "How renders get the sonar", _SONAR_MODES, keyable=False)
+    is_left_out: switch(
+        "Left Out", "Set by Remove from Renders: native shapes and sonar do not render either", keyable=False
+    )
     use_passes: switch(
         "Passes",
         "Add the sonar, the shapes, their depth and their normals to multilayer files and to the Raymarch engine",
