@@ -14,17 +14,23 @@ from .output.renders import main_thread, pipeline, progress
 from .output.waves import stage as wave_stage
 from .scene.properties import settings
 from .scene.tracking import frame_range
-from .ui import gizmos, presets
-from .ui.operators import add, arrange, checking, examples, meshing, picking, pulses, rendering, timing, waves
+from .ui import menus, presets, undo, upkeep
+from .ui.operators import add, arrange, checking, editing, examples, meshing, pulses, rendering, timing, waves
 from .ui.panels import placement, shape_list
 from .ui.preferences import RaymarchPreferences
+from .ui.viewport import drawing, emitter_gizmos, gestures, keymap, picking, placing, size_gizmos
 
 _MODULES = (
     settings,
     progress,
     add,
     arrange,
+    editing,
     picking,
+    gestures,
+    placing,
+    undo,
+    menus,
     pulses,
     timing,
     waves,
@@ -42,9 +48,20 @@ _CLASSES: tuple[Any, ...] = (
     *(kind for module in _MODULES for kind in module.CLASSES),
 )
 if not bpy.app.background:  # there a gizmo is never really unregistered, and the bpy module crashes on exit
-    _CLASSES += gizmos.CLASSES
-_MENU_ENTRIES = (("VIEW3D_MT_add", add.add_menu_entry), ("VIEW3D_MT_view", rendering.view_menu_entry))
-_FOLLOWERS = (settings, frame_range, handlers, main_thread, pipeline, migration, images, multilayer, marks, wave_stage)
+    _CLASSES += (*emitter_gizmos.CLASSES, *size_gizmos.CLASSES)
+_FOLLOWERS = (
+    settings,
+    frame_range,
+    handlers,
+    main_thread,
+    pipeline,
+    migration,
+    images,
+    multilayer,
+    marks,
+    wave_stage,
+    upkeep,
+)
 _HANDLERS = tuple(entry for module in _FOLLOWERS for entry in module.HANDLERS)
 pipeline.STAGES[:] = [wave_stage.STAGE, stage.STAGE, native_stage.STAGE]
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(_CLASSES)
@@ -64,12 +81,11 @@ def register() -> None:
     _register_classes()
     settings.register()
     shape_list.register()
-    picking.register()
+    keymap.register()
     checking.register()
     main_thread.register()
     bpy.utils.register_preset_path(str(presets.ROOT))
-    for menu, entry in _MENU_ENTRIES:
-        getattr(bpy.types, menu).append(entry)
+    menus.register()
     for panel in engine.panels_to_share():
         panel.COMPAT_ENGINES.add(engine.RaymarchEngine.bl_idname)
     for event, handler in _HANDLERS:
@@ -78,6 +94,7 @@ def register() -> None:
     atexit.register(unregister)
     if not bpy.app.background:
         handlers.draw_handler.start()
+        drawing.start()
 
 
 def unregister() -> None:
@@ -85,6 +102,7 @@ def unregister() -> None:
         return
     atexit.unregister(unregister)
     if not bpy.app.background:
+        drawing.stop()
         handlers.draw_handler.stop()
     for event, handler in _HANDLERS:
         getattr(bpy.app.handlers, event).remove(handler)
@@ -92,11 +110,10 @@ def unregister() -> None:
     lifetime.end_addon()
     for panel in engine.panels_to_share():
         panel.COMPAT_ENGINES.discard(engine.RaymarchEngine.bl_idname)
-    for menu, entry in _MENU_ENTRIES:
-        getattr(bpy.types, menu).remove(entry)
+    menus.unregister()
     bpy.utils.unregister_preset_path(str(presets.ROOT))
     checking.unregister()
-    picking.unregister()
+    keymap.unregister()
     shape_list.unregister()
     settings.unregister()
     _unregister_classes()

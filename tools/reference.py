@@ -52,7 +52,9 @@ def page() -> str:
         lines += _settings(f"Object.raymarch.{name}", own.properties[name].fixed_type)
     lines += _settings("Scene.raymarch", scene)
     lines += ["## `bpy.ops.raymarch`", "", "| Operator | Arguments | Meaning |", "|---|---|---|"]
-    for name in sorted(set(dir(bpy.ops.raymarch)) - {"pick", "save_preset", "save_material_preset"}):
+    for name in sorted(set(dir(bpy.ops.raymarch)) - {"save_preset", "save_material_preset"}):
+        if "INTERNAL" in getattr(bpy.ops.raymarch, name).bl_options:
+            continue
         operator = getattr(bpy.ops.raymarch, name).get_rna_type()
         arguments = [
             f"`{item.identifier}`"

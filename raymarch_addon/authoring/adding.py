@@ -4,10 +4,14 @@ from colorsys import hsv_to_rgb
 from typing import Any
 
 import bpy
-from mathutils import Matrix
+from mathutils import Matrix, Vector
 
 from ..core.shapes.catalog import SHAPE_NAMED
 from ..scene.properties.settings import role_of, settings_of
+from .sources import step_aside
+
+_THICKNESS_PER_SIZE = {"EXTRUSION": 0.06, "TUBE": 0.06, "REVOLVE": 0.02, "MESH": 0.01, "POINTS": 0.04}
+_LARGEST_OBSTACLE = 8  # in radii of the new shape; anything larger is more likely a room than a block
 
 
 def new_empty(context: Any, name: str, role: str) -> Any:
@@ -38,32 +42,53 @@ def attach(child: Any, parent: Any) -> None:
     child.matrix_basis = world
 
 
-def new_shape(context: Any, name: str, kind: str) -> Any:
+def new_shape(context: Any, name: str, kind: str, radius: float = 1) -> Any:
     shape = new_empty(context, name, "SHAPE")
     put_last(context.scene, [shape])
     sdf = settings_of(shape).sdf
     sdf.shape = kind
     # Hues a golden angle apart, so that each new shape differs from the last and blends show.
     sdf.color = (0.5, 0.5, 0.52) if kind == "PLANE" else hsv_to_rgb((0.03 + 0.382 * sdf.order) % 1, 0.88, 0.85)
-    sdf.rounding = 0.08 if SHAPE_NAMED[kind].has_edges else 0
-    if kind == "STAR":
-        shape.scale.z = 0.3
+    sdf.rounding = 0.08 * radius if SHAPE_NAMED[kind].has_edges else 0
+    sdf.use_auto_blend = True
+    shape.scale = radius, radius, radius * (0.3 if kind == "STAR" else 1)
     return shape
 
 
-def starter_source(shape: str) -> Any:
-    """A default text or curve, for when none is selected."""
-    data: Any
-    if shape == "EXTRUSION":
-        data = bpy.data.curves.new("Text", "FONT")
-        data.body, data.size, data.offset, data.align_x, data.align_y = "Melt", 1.6, 0.02, "CENTER", "CENTER"
-    else:
-        data = bpy.data.curves.new("Curve", "CURVE")
-        data.dimensions, data.resolution_u = "3D", 24
-        points = data.splines.new("BEZIER").bezier_points
-        points.add(3)
-        for point, place in zip(
-            points, ((-1.6, 0, 0), (-0.5, 0.5, 0.7), (0.5, -0.5, -0.4), (1.6, 0, 0.5)), strict=True
-        ):
-            point.co, point.handle_left_type, point.handle_right_type = place, "AUTO", "AUTO"
-    return bpy.data.objects.new(data.name, data)
+def attach_to_bone(child: Any, bone: Any) -> None:
+    """Parents it where it stands to a pose bone."""
+    rig = bone.id_data
+    child.parent, child.parent_type, child.parent_bone = rig, "BONE", bone.name
+    tail = rig.matrix_world @ bone.matrix @ Matrix.Translation((0, bone.bone.length, 0))
+    child.matrix_parent_inverse = tail.inverted_safe()
+
+
+def follow(shape: Any, source: Any, size: float) -> None:
+    """Makes the shape stand in for its source, which is about this large in its own space."""
+    step_aside(source)
+    sdf = settings_of(shape).sdf
+    sdf.source, sdf.rounding = source, 0.008 * size if sdf.shape == "EXTRUSION" else 0
+    sdf.thickness = _THICKNESS_PER_SIZE[sdf.shape] * size
+
+
+def _bounds(points: list[Any]) -> list[Any]:
+    return [Vector([end(values) for values in zip(*points, strict=True)]) for end in (min, max)]
+
+
+def clear_spot(context: Any, location: Vector, radius: float) -> Vector:
+    """The place itself, unless a ball there would vanish inside a mesh or a shape. Then one that overlaps that."""
+    visible = [item for item in context.view_layer.objects if item.visible_get()]
+    spot = location.copy()
+    for item in visible:
+        if item.type == "MESH" and item.display_type not in {"WIRE", "BOUNDS"}:
+            corners = [item.matrix_world @ Vector(corner) for corner in item.bound_box]
+            low, high = _bounds(corners)
+            room = min(*(spot - low), *(high - spot))
+            if room > radius / 2 and max(high - low) < _LARGEST_OBSTACLE * radius:
+                spot.z = high.z + 0.75 * radius
+    shapes = [item for item in visible if role_of(item) == "SHAPE" and settings_of(item).sdf.shape != "PLANE"]
+    view = context.region_data
+    sideways = view.view_rotation @ Vector((1, 0, 0)) if view else Vector((1, 0, 0))
+    while any((item.matrix_world.translation - spot).length < radius / 2 for item in shapes):
+        spot += 1.8 * radius * sideways
+    return spot

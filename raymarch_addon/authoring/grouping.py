@@ -92,3 +92,17 @@ def dissolve_groups(scene: Any, groups: list[Any]) -> list[Any]:
     for parent in parents:
         _renumber(members[parent])
     return freed
+
+
+def toggle_mirror(operand: Any, axis: int) -> None:
+    """A new mirror bisects, and keeps the side on which the shapes are."""
+    sdf = settings_of(operand).sdf
+    if not any(sdf.mirror):
+        sdf.mirror_bisect = True
+    sdf.mirror[axis] = not sdf.mirror[axis]
+    if sdf.mirror[axis]:
+        is_group = role_of(operand) == "GROUP"
+        pivot = operand if is_group else group_of(operand)
+        to_pivot = pivot.matrix_world.inverted_safe() if pivot else Matrix()
+        shapes = [item for item in (operand.children_recursive if is_group else [operand]) if role_of(item) == "SHAPE"]
+        sdf.mirror_flip[axis] = sum((to_pivot @ item.matrix_world.translation)[axis] for item in shapes) < -1e-5

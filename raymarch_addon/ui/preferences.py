@@ -18,7 +18,9 @@ class RaymarchPreferences(bpy.types.AddonPreferences):
         default=True,
     )
     click_selects: bpy.props.BoolProperty(
-        name="Click Shapes to Select", description="A click on a shape's surface selects its empty", default=True
+        name="Select Shapes by Surface",
+        description="A click, box or lasso on a shape's surface selects its empty",
+        default=True,
     )
 
     def draw(self, _context: Any) -> None:

@@ -104,10 +104,7 @@ def test_one_switch_hides_the_wires_and_keeps_the_effect(scene):
     assert max(box.empty_display_size, later.empty_display_size) < 1e-3
     assert np.array_equal(stage.render(), picture)
     scene.raymarch.show_wires = True
-    assert [(item.empty_display_type, item.empty_display_size) for item in (box, later)] == [
-        ("CUBE", 1.5),
-        ("SPHERE", 1),
-    ]
+    assert (box.empty_display_size, later.empty_display_size) == pytest.approx((1.5, 0.4))
 
 
 def fingerprint(frame):

@@ -365,5 +365,5 @@ def test_disabling_leaves_nothing_behind():
         left = traces()
         renderers = live_renderers() if cycle % 25 == 0 else 0
         addon.register()
-        assert (left, renderers, traces()) == ((0, enabled[1] - 4, False, False), 0, enabled)
+        assert (left, renderers, traces()) == ((0, enabled[1] - 6, False, False), 0, enabled)
     yield from check()

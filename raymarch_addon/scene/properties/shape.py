@@ -32,6 +32,7 @@ _OPERATIONS = {
     Operation.PAINT: "Color what came before, without changing its form",
     Operation.MORPH: "Turn what came before into it, as Influence rises",
 }
+OPERATION_ITEMS = enum_items(_OPERATIONS)
 RAY_VISIBILITY = tuple(
     f"visible_{ray}" for ray in ("camera", "diffuse", "glossy", "transmission", "volume_scatter", "shadow")
 )
@@ -50,7 +51,7 @@ def _end_auto_blend(settings: Any) -> None:
 
 class RaymarchShape(bpy.types.PropertyGroup):
     shape: choice("Shape", "The form of this shape", SHAPE_ITEMS, then=fit_wire)
-    operation: choice("Operation", "How it joins the shapes before it", enum_items(_OPERATIONS))
+    operation: choice("Operation", "How it joins the shapes before it", OPERATION_ITEMS)
     blend: distance("Blend", "How wide the joint with the shapes before it is", 0.4, 2, then=_end_auto_blend)
     use_auto_blend: switch(
         "Auto Blend", "Suit the blend to its size and operation, until Blend is set or keyed", keyable=False

@@ -4,9 +4,9 @@ from typing import Any
 
 import bpy
 
-from ...core.shapes.catalog import SHAPE_NAMED
-
 _HIDDEN_SIZE = 1e-4  # the least that Blender allows
+# A shape's axes stay inside it, since any wire on its surface would flicker. ui/viewport/cages.py draws its form.
+_SHAPE_AXES = 0.4
 
 
 def fit_wire(settings: Any) -> None:
@@ -14,8 +14,10 @@ def fit_wire(settings: Any) -> None:
     empty = settings.id_data
     own = empty.raymarch
     if empty.type == "EMPTY" and own.role != "NONE":
-        by_role = {"EMITTER": "SINGLE_ARROW", "GROUP": "PLAIN_AXES"}
-        empty.empty_display_type = by_role.get(own.role) or SHAPE_NAMED[own.sdf.shape].wire
+        has_direction = own.role == "EMITTER" or (own.role == "SHAPE" and own.sdf.shape == "PLANE")
+        empty.empty_display_type = "SINGLE_ARROW" if has_direction else "PLAIN_AXES"
+        empty.empty_display_size = _SHAPE_AXES if own.role == "SHAPE" and not has_direction else 1
+        own.wire_size = 0
     # Not through `users_scene`, which lists every object of every scene.
     bare = (scene for scene in bpy.data.scenes if not scene.raymarch.show_wires)  # type: ignore[attr-defined]
     show_wire(empty, own.role == "NONE" or not any(scene.objects.get(empty.name) == empty for scene in bare))
@@ -30,6 +32,8 @@ def show_wire(empty: Any, shown: bool) -> None:
 
 
 def show_wires(settings: Any) -> None:
+    """Brings a scene's empties in step with its switch, also those that came from another file."""
+    shown = settings.show_wires
     for empty in settings.id_data.objects:
-        if empty.raymarch.role != "NONE" and not empty.library:
-            show_wire(empty, settings.show_wires)
+        if empty.type == "EMPTY" and empty.raymarch.role != "NONE":
+            show_wire(empty, shown)

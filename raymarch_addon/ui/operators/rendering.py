@@ -105,11 +105,6 @@ class RAYMARCH_OT_retry(bpy.types.Operator):
         return {"FINISHED"}
 
 
-def view_menu_entry(menu: Any, _context: Any) -> None:
-    menu.layout.separator()
-    menu.layout.operator(RAYMARCH_OT_playblast.bl_idname, icon="RENDER_ANIMATION")
-
-
 CLASSES = (
     RAYMARCH_OT_enable_render,
     RAYMARCH_OT_disable_render,

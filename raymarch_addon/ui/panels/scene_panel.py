@@ -61,7 +61,7 @@ def draw_overview(layout: Any, context: Any) -> None:
         _paragraph(layout.box(), context, failure, "CANCEL")
     row = layout.row(align=True)
     row.operator("raymarch.add_emitter", text="Emitter", icon="ADD")
-    row.operator_menu_enum("raymarch.add_shape", "shape", text="Shape", icon="ADD").join_group = True
+    row.menu("RAYMARCH_MT_shapes", icon="ADD")
     row = layout.row(align=True)
     for name in ("show_sonar", "show_sdf", "show_wires"):
         row.prop(settings_of(scene), name, toggle=True)

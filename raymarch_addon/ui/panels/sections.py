@@ -44,6 +44,15 @@ def fields(layout: Any, settings: Any, *names: str) -> Any:
     return column
 
 
+def labelled_row(layout: Any, label: str) -> Any:
+    """A row for buttons, lined up with the properties round it."""
+    split = layout.split(factor=0.4)
+    heading = split.row()
+    heading.alignment = "RIGHT"
+    heading.label(text=label)
+    return split.row(align=True)
+
+
 def preset_row(layout: Any, menu: Any, saver: Any) -> None:
     row = layout.row(align=True)
     row.menu(menu.__name__, text=menu.bl_label)

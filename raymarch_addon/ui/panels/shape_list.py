@@ -7,15 +7,8 @@ import bpy
 from ...core.shapes.catalog import SHAPE_NAMED
 from ...scene.properties.settings import role_of, settings_of
 from ...scene.relations import group_of, operands_in_order
+from ..menus import GROUP_ICON, OPERATION_ICONS
 from ..operators.base import select_only
-
-_OPERATION_ICONS = {
-    "UNION": "SELECT_EXTEND",
-    "SUBTRACT": "SELECT_SUBTRACT",
-    "INTERSECT": "SELECT_INTERSECT",
-    "PAINT": "BRUSH_DATA",
-    "MORPH": "SHAPEKEY_DATA",
-}
 
 
 class RAYMARCH_UL_shapes(bpy.types.UIList):
@@ -27,8 +20,8 @@ class RAYMARCH_UL_shapes(bpy.types.UIList):
         group = item
         while group := group_of(group):
             row.separator(factor=1.5)
-        row.label(icon=_OPERATION_ICONS.get(sdf.operation, "QUESTION"))
-        icon = "OUTLINER_OB_GROUP_INSTANCE" if role_of(item) == "GROUP" else SHAPE_NAMED[sdf.shape or "SPHERE"].icon
+        row.label(icon=OPERATION_ICONS.get(sdf.operation, "QUESTION"))
+        icon = GROUP_ICON if role_of(item) == "GROUP" else SHAPE_NAMED[sdf.shape or "SPHERE"].icon
         row.prop(item, "name", text="", emboss=False, icon=icon)
         row.prop(sdf, "mute", text="", emboss=False, icon="CHECKBOX_DEHLT" if sdf.mute else "CHECKBOX_HLT")
 

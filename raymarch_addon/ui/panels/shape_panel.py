@@ -8,7 +8,7 @@ from ...scene.properties.settings import role_of, settings_of
 from ...scene.properties.shape import RAY_VISIBILITY
 from ...scene.relations import ancestors, group_of
 from ..presets import RAYMARCH_MT_material_presets, RAYMARCH_OT_save_material_preset
-from .sections import Section, fields, preset_row
+from .sections import Section, fields, labelled_row, preset_row
 
 
 def _sdf(context: Any) -> Any:
@@ -67,9 +67,9 @@ def _deform(layout: Any, context: Any) -> None:
 
 def _repeat(layout: Any, context: Any) -> None:
     sdf = _sdf(context)
-    row = layout.row(heading="Mirror", align=True)
+    row = labelled_row(layout, "Mirror")
     for axis, label in enumerate("XYZ"):
-        row.prop(sdf, "mirror", index=axis, text=label, toggle=True)
+        row.operator("raymarch.toggle_mirror", text=label, depress=sdf.mirror[axis]).axis = axis
     fields(layout, sdf, "radial_count", "repeat_count", "repeat_offset")
 
 

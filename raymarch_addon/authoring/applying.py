@@ -1,0 +1,96 @@
+"""Keeps shapes as they look through Blender's Apply Scale, Rotation and Location.
+
+An empty has no data to take the transform, so Blender throws it away. It goes into the delta transform instead.
+"""
+
+from math import prod
+from typing import Any, NamedTuple
+
+from mathutils import Matrix
+
+from ..scene.properties.settings import role_of, settings_of
+from ..scene.properties.wires import fit_wire
+
+_CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
+
+
+class _Applied(NamedTuple):
+    item: Any
+    old_world: Matrix
+    old_basis: Matrix
+    new_world: Matrix
+
+
+def keep_looks(depsgraph: Any) -> bool:
+    """Call before an update. Says whether there was anything to keep."""
+    applied = [_Applied(*change) for update in depsgraph.updates if (change := _applied_change(update))]
+    kept = [change for change in applied if role_of(change.item) != "NONE"]
+    for change in kept:
+        _move_into_deltas(change.item, change.old_basis)
+        fit_wire(settings_of(change.item))
+        for child in change.item.children:  # Blender has fitted them to the parent's loss
+            correction = change.old_world.inverted_safe() @ change.new_world
+            child.matrix_parent_inverse = correction @ child.matrix_parent_inverse
+    followers = [
+        (shape, change)
+        for change in applied
+        for shape in (change.item.children if change.item.type != "EMPTY" else ())
+        if role_of(shape) == "SHAPE" and settings_of(shape).sdf.source == change.item
+    ]
+    for shape, source in followers:
+        _follow_source(shape, source)
+    return bool(kept or followers)
+
+
+def _applied_change(update: Any) -> tuple[Any, Matrix, Matrix, Matrix] | None:
+    """Only Apply writes to the evaluated copy ahead of an update. The original still has the old world matrix."""
+    evaluated = update.id
+    if not (update.is_updated_transform and update.is_updated_geometry) or update.is_updated_shading:
+        return None
+    item = evaluated.original
+    if item.id_type != "OBJECT" or any(getattr(item, name)[:] != getattr(evaluated, name)[:] for name in _CHANNELS):
+        return None
+    parent = evaluated.parent and evaluated.parent.original
+    if parent != item.parent or evaluated.matrix_parent_inverse != item.matrix_parent_inverse:
+        return None
+    # The evaluated copy keeps the old deltas.
+    if item.matrix_world == evaluated.matrix_world and item.matrix_basis == evaluated.matrix_basis:
+        return None
+    old_basis = evaluated.matrix_basis @ evaluated.matrix_world.inverted_safe() @ item.matrix_world
+    return item, item.matrix_world.copy(), old_basis, evaluated.matrix_world.copy()
+
+
+def _move_into_deltas(item: Any, basis: Matrix) -> None:
+    """Sets the deltas so that, with the channels as they are, it has this basis."""
+    item.delta_rotation_euler, item.delta_rotation_quaternion, item.delta_scale = (0, 0, 0), (1, 0, 0, 0), (1, 1, 1)
+    if not all(item.scale):
+        return
+    own_rotation = item.matrix_basis.to_3x3() @ Matrix.Diagonal([1 / side for side in item.scale])
+    linear: Any = basis.to_3x3()
+    # A mirror stays on the axis that had it, instead of becoming a half turn.
+    signs = [-1 if linear.col[axis].dot(own_rotation.col[axis]) < 0 else 1 for axis in range(3)]
+    if prod(signs) * linear.determinant() < 0:
+        signs[0] *= -1
+    scale = [sign * column.length for sign, column in zip(signs, linear.col, strict=True)]
+    turn = (linear @ Matrix.Diagonal(scale).inverted_safe() @ own_rotation.transposed()).to_quaternion()
+    item.delta_location = basis.translation - item.location
+    item.delta_scale = [wanted / own for wanted, own in zip(scale, item.scale, strict=True)]
+    if item.rotation_mode == "AXIS_ANGLE":  # Python cannot reach this mode's delta
+        axis, angle = (turn @ own_rotation.to_quaternion()).to_axis_angle()
+        item.rotation_axis_angle = angle, *axis
+    elif item.rotation_mode == "QUATERNION":
+        item.delta_rotation_quaternion = turn
+    else:
+        item.delta_rotation_euler = turn.to_euler(item.rotation_mode)
+
+
+def _follow_source(shape: Any, source: _Applied) -> None:
+    """The source's geometry has taken the transform, so the shape must not have it too."""
+    shape.matrix_parent_inverse = Matrix()
+    shape.matrix_basis = source.old_world.inverted_safe() @ shape.matrix_world
+    taken = source.item.matrix_basis.inverted_safe() @ source.old_basis
+    growth = abs(taken.determinant()) ** (1 / 3)
+    sdf = settings_of(shape).sdf
+    for name in ("rounding", "shell") if sdf.use_auto_blend else ("rounding", "shell", "blend"):
+        setattr(sdf, name, getattr(sdf, name) * growth)
+    sdf.thickness *= taken.col[2].length if sdf.shape == "EXTRUSION" else growth

@@ -1,0 +1,25 @@
+"""Copies settings from one emitter, shape or group to others."""
+
+from typing import Any
+
+from ..core.shapes.catalog import CHANNELS
+from ..core.sonar.looks import LOOK_SETTINGS
+from ..scene.properties.settings import role_of, settings_of
+
+# Each object's place in the order is its own, and a pulse's strength belongs to its keys.
+_OWN = {"order", "pulse", "dependency"}
+
+
+def copy_settings(original: Any, others: list[Any], *, only_look: bool) -> None:
+    is_emitter = role_of(original) == "EMITTER"
+    part = "sonar" if is_emitter else "sdf"
+    source = getattr(settings_of(original), part)
+    if only_look:
+        names = list(LOOK_SETTINGS if is_emitter else (*CHANNELS, "material", "look", "density"))
+    else:
+        names = [each.identifier for each in source.bl_rna.properties if each.is_runtime]
+    for other in others:
+        target = getattr(settings_of(other), part)
+        for name in names:
+            if name not in _OWN and getattr(source, name) != other:
+                setattr(target, name, getattr(source, name))

@@ -1,0 +1,95 @@
+"""The texts, curves, meshes and points that shapes follow: making one, and keeping it out of the picture."""
+
+from math import cos, sin, sqrt
+from typing import Any
+
+import bmesh
+import bpy
+
+from ..scene.properties.settings import role_of, settings_of
+
+_OWN_LOOK = "raymarch_own_look"  # on a source: how it showed before a shape took its place
+_VASE = ((0.02, -1), (0.5, -0.95), (0.8, -0.3), (0.3, 0.55), (0.45, 1))
+_GOLDEN_ANGLE = 2.39996
+
+
+def starter_source(shape: str) -> Any:
+    """Something for this kind of shape to follow, for when nothing is selected."""
+    data = _STARTERS[shape]()
+    return bpy.data.objects.new(data.name, data)
+
+
+def _text() -> Any:
+    data: Any = bpy.data.curves.new("Text", "FONT")
+    data.body, data.size, data.offset, data.align_x, data.align_y = "Melt", 1.6, 0.02, "CENTER", "CENTER"
+    return data
+
+
+def _curve(name: str, places: Any) -> Any:
+    data: Any = bpy.data.curves.new(name, "CURVE")
+    data.dimensions, data.resolution_u = "3D", 24
+    points = data.splines.new("BEZIER").bezier_points
+    points.add(len(places) - 1)
+    for point, place in zip(points, places, strict=True):
+        point.co, point.handle_left_type, point.handle_right_type = place, "AUTO", "AUTO"
+    return data
+
+
+def _monkey() -> Any:
+    mesh, data = bmesh.new(), bpy.data.meshes.new("Suzanne")
+    bmesh.ops.create_monkey(mesh)
+    mesh.to_mesh(data)
+    mesh.free()
+    return data
+
+
+def _cloud() -> Any:
+    """Points that spiral evenly over a ball."""
+    count, data = 40, bpy.data.meshes.new("Points")
+    heights = [1 - (2 * index + 1) / count for index in range(count)]
+    rings = [(index * _GOLDEN_ANGLE, sqrt(1 - z * z), z) for index, z in enumerate(heights)]
+    data.from_pydata([(0.8 * r * cos(turn), 0.8 * r * sin(turn), 0.8 * z) for turn, r, z in rings], [], [])
+    radii: Any = data.attributes.new("radius", "FLOAT", "POINT")
+    radii.data.foreach_set("value", [0.12 + 0.05 * (index % 3) for index in range(count)])
+    return data
+
+
+_STARTERS = {
+    "EXTRUSION": _text,
+    "TUBE": lambda: _curve("Curve", ((-1.6, 0, 0), (-0.5, 0.5, 0.7), (0.5, -0.5, -0.4), (1.6, 0, 0.5))),
+    "REVOLVE": lambda: _curve("Profile", [(radius, 0, height) for radius, height in _VASE]),
+    "MESH": _monkey,
+    "POINTS": _cloud,
+}
+
+
+def step_aside(source: Any) -> None:
+    """Leaves the picture to the shape, until `restore_sources` finds that no shape needs that any more."""
+    if _OWN_LOOK not in source:
+        source[_OWN_LOOK] = {"display_type": source.display_type, "hide_render": source.hide_render, "is_aside": False}
+    _set_aside(source, True)
+
+
+def _set_aside(source: Any, is_aside: bool) -> None:
+    own = source[_OWN_LOOK]
+    if own["is_aside"] != is_aside:
+        own["is_aside"] = is_aside
+        # A mesh's wires would lie on the shape's surface, and flicker there.
+        aside = "BOUNDS" if source.type == "MESH" and source.data.polygons else "WIRE"
+        source.display_type = aside if is_aside else own["display_type"]
+        source.hide_render = is_aside or bool(own["hide_render"])
+
+
+def restore_sources() -> None:
+    """Shows each source again whose shapes are gone, or keep it beside them."""
+    objects: Any = bpy.data.objects
+    marked = [item for item in objects if _OWN_LOOK in item and not item.library]
+    if not marked:
+        return
+    shapes = [settings_of(item).sdf for item in objects if item.users and role_of(item) == "SHAPE"]
+    followed = {sdf.source for sdf in shapes}
+    replaced = {sdf.source for sdf in shapes if not (sdf.shape == "MESH" and sdf.keep_source)}
+    for source in marked:
+        _set_aside(source, source in replaced)
+        if source not in followed:
+            del source[_OWN_LOOK]

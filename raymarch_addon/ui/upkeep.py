@@ -1,0 +1,43 @@
+"""Follows up on Blender's own operators, which know nothing of shapes: Apply, Delete, Append and Paste."""
+
+from functools import partial
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+
+from ..authoring.applying import keep_looks
+from ..authoring.sources import restore_sources
+from ..scene.properties.settings import role_of, settings_of
+from ..scene.properties.wires import show_wires
+from . import undo
+
+
+@persistent
+def _before_update(scene: Any, *_arguments: object) -> None:
+    context: Any = bpy.context
+    depsgraph = context.view_layer.depsgraph if context.scene == scene else None
+    if not depsgraph:
+        return
+    if depsgraph.id_type_updated("OBJECT") and keep_looks(depsgraph):
+        operators = context.window_manager.operators
+        if operators and operators[-1].bl_idname == "OBJECT_OT_transform_apply":
+            bpy.app.timers.register(partial(undo.amend, undo.APPLY))
+    if depsgraph.id_type_updated("COLLECTION") or any(map(_is_edit_of_settings, depsgraph.updates)):
+        _tidy(scene)
+
+
+def _is_edit_of_settings(update: Any) -> bool:
+    """Of the scene, as when objects come and go, or of a shape. Dragging is neither."""
+    data = update.id
+    is_shape = isinstance(data, bpy.types.Object) and role_of(data.original) == "SHAPE"
+    return isinstance(data, bpy.types.Scene) or (is_shape and update.is_updated_shading)
+
+
+@persistent
+def _tidy(scene: Any, *_arguments: object) -> None:
+    restore_sources()
+    show_wires(settings_of(scene))
+
+
+HANDLERS = (("depsgraph_update_pre", _before_update), ("undo_post", _tidy), ("redo_post", _tidy))

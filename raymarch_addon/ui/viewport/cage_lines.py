@@ -1,0 +1,88 @@
+"""The lines that outline each kind of shape, in its empty's space."""
+
+from collections.abc import Iterator
+from math import asin, pi, tau
+from typing import Any
+
+import numpy as np
+
+from ...core.arrays import Array
+
+_QUARTERS = np.arange(4) * pi / 2
+_STEPS = 48  # in a full circle
+
+
+def cage_of(sdf: Any, scale: Array) -> Array:
+    """Pairs of points. `scale` is the empty's, since capsules keep round ends under it."""
+    lines = list(_polylines(sdf, scale))
+    pairs = [np.stack([line[:-1], line[1:]], axis=1) for line in lines]
+    return np.concatenate(pairs) if pairs else np.zeros((0, 2, 3))
+
+
+def _around(radii: Any, heights: Any, angles: Any) -> Array:
+    return np.stack(np.broadcast_arrays(radii * np.cos(angles), radii * np.sin(angles), heights), axis=1)
+
+
+def _arc(start: float = 0, end: float = tau) -> Array:
+    return np.linspace(start, end, max(round(_STEPS * (end - start) / tau), 1) + 1)
+
+
+def _turned(radii: Any, heights: Any, rims: list[tuple[float, float]]) -> Iterator[Array]:
+    """A profile on four sides, and a circle at each rim."""
+    yield from (_around(np.array(radii), np.array(heights), angle) for angle in _QUARTERS)
+    yield from (_around(radius, height, _arc()) for radius, height in rims)
+
+
+def _lofted(radii: Any, angles: Array, top: float = 1) -> Iterator[Array]:
+    """A polygon at the bottom, joined to itself scaled by `top`."""
+    lower, upper = _around(radii, -1, angles), _around(radii * top, 1, angles)
+    yield from (lower, upper, *np.stack([lower, upper], axis=1)[:-1])
+
+
+def _capsule(scale: Array, taper: float) -> Iterator[Array]:
+    aspect = scale[2] / min(scale[:2])
+    bottom = min(0.5, aspect)
+    top = bottom * taper
+    low, high = bottom - aspect, aspect - top
+    slope = asin(min((bottom - top) / max(high - low, 1e-9), 1))
+    lower, upper = _arc(-pi / 2, slope), _arc(slope, pi / 2)
+    radii = np.concatenate([bottom * np.cos(lower), top * np.cos(upper)])
+    heights = np.concatenate([low + bottom * np.sin(lower), high + top * np.sin(upper)]) / aspect
+    return _turned(radii, heights, [(radii[index], heights[index]) for index in (len(lower) - 1, len(lower))])
+
+
+def _ring(thickness: float, angle: float) -> Iterator[Array]:
+    for outward, upward in ((1, 0), (0, 1), (-1, 0), (0, -1)):
+        yield _around(1 + thickness * outward, thickness * upward, _arc(-angle / 2, angle / 2))
+    for turn in np.linspace(-angle / 2, angle / 2, 5):
+        yield _around(1 + thickness * np.cos(_arc()), thickness * np.sin(_arc()), turn)
+
+
+def _polylines(sdf: Any, scale: Array) -> Iterator[Array]:
+    """Shapes with a source have none: the source shows their form."""
+    square = np.linspace(0, tau, 5) + pi / 4
+    match sdf.shape:
+        case "SPHERE":
+            yield from _turned(np.sin(_arc(0, pi)), np.cos(_arc(0, pi)), [(1, 0)])
+        case "BOX" | "GYROID":
+            yield from _lofted(2**0.5, square)
+        case "PYRAMID":
+            yield from _lofted(2**0.5, square, top=0)
+        case "PLANE":
+            yield _around(2**0.5, 0, square)
+        case "CYLINDER":
+            yield from _turned((1, 1), (-1, 1), [(1, -1), (1, 1)])
+        case "CONE":
+            yield from _turned((1, 0), (-1, 1), [(1, -1)])
+        case "CAPSULE" | "TAPERED_CAPSULE":
+            yield from _capsule(scale, 1 if sdf.shape == "CAPSULE" else sdf.taper)
+        case "TORUS" | "ARC":
+            yield from _ring(sdf.thickness, tau if sdf.shape == "TORUS" else sdf.angle)
+        case "PRISM":
+            yield from _lofted(1, np.linspace(0, tau, min(sdf.sides, _STEPS) + 1) + pi / 2)
+        case "STAR":
+            corners = np.arange(2 * min(sdf.sides, _STEPS) + 1)
+            yield from _lofted(np.where(corners % 2, sdf.inner_radius, 1), corners * tau / corners[-1] + pi / 2)
+        case "HELIX":
+            heights = np.linspace(-1, 1, round(_STEPS * min(sdf.turns, 32)) + 2)
+            yield _around(1, heights, pi * sdf.turns * heights)

@@ -1,0 +1,28 @@
+"""The add-on's entries in the keymap of Object mode. All of them hand on the events that they have no use for."""
+
+from typing import Any
+
+import bpy
+
+from . import gestures, picking
+
+_KEYS = (*picking.KEYS, *gestures.KEYS)
+
+
+def _keymap() -> Any:
+    context: Any = bpy.context
+    keyconfig = context.window_manager.keyconfigs.addon
+    return keyconfig.keymaps.new(name="Object Mode") if keyconfig else None
+
+
+def register() -> None:
+    if keymap := _keymap():
+        for operator, key, value, modifiers in _KEYS:
+            keymap.keymap_items.new(operator, key, value, **modifiers)
+
+
+def unregister() -> None:
+    if keymap := _keymap():
+        ours = {operator for operator, *_ in _KEYS}
+        for item in [item for item in keymap.keymap_items if item.idname in ours]:
+            keymap.keymap_items.remove(item)
