@@ -67,6 +67,45 @@ def mixed(count=200):
     return scene
 
 
+def rounded_boxes(count=200):
+    """One chain of blends, like a model built from boxes."""
+    scene, rng = fresh(), np.random.default_rng(8)
+    for index, centre in enumerate(chain(count, 0.075)[:, :3]):
+        placement = {"name": f"{index:05}", "scale": rng.uniform(0.05, 0.13, 3), "rotation": rng.uniform(0, 6, 3)}
+        _drift(stage.shape("BOX", centre, rounding=0.02, blend=BLEND, order=index, **placement), rng, 0.03)
+    return scene
+
+
+def on_a_floor(camera=(0, -5, 3)):
+    """A floor, a sun and a sky, with the shading that a new scene has."""
+    scene = fresh()
+    scene.raymarch.property_unset("shading")
+    stage.aim(scene.camera, camera)
+    stage.plane(location=(0, 0, -0.7))
+    sun = stage.assign(bpy.data.lights.new("Sun", "SUN"), energy=2.5, angle=0.2)
+    stage.aim(stage.link(bpy.data.objects.new("Sun", sun)), (4, -3, 8))
+    scene.world = bpy.data.worlds.new("World")
+    scene.world.color = (0.3, 0.35, 0.45)
+    return scene
+
+
+def heaps(kind, count=300, **settings):
+    """Overlapping shapes in groups of ten. One group in five is a mirror."""
+    scene, rng = on_a_floor(), np.random.default_rng(9)
+    for index in range(count):
+        if index % 10 == 0:
+            group = stage.group(rng.uniform(-1, 1, 3) * (2.2, 1.5, 0.4), blend=0.05, order=index)
+            material = {"color": rng.uniform(0.1, 0.9, 3), "reflectivity": 0.4 * (index % 50 == 0)}
+        placement = {"scale": rng.uniform(0.08, 0.2, 3), "rotation": rng.uniform(0, 6, 3), "parent": group}
+        item = stage.shape(kind, rng.uniform(-0.3, 0.3, 3), blend=0.05, order=index, **placement, **material, **settings)
+        _drift(item, rng, 0.05)
+    return scene
+
+
+def clump(camera=(0, -5, 3), **options):
+    return _clump(on_a_floor(camera), **options)
+
+
 def sonar(count, reach):
     scene, rng = fresh(10), np.random.default_rng(5)
     stage.plane(60)
@@ -170,4 +209,16 @@ FEATURES = {
     "Line of sight": lambda: looks(line_of_sight=True),
     "Line of sight, moving": lambda: looks(moving=True, line_of_sight=True),
     "Anchored pulses": lambda: looks(moving=True, **_PULSING),
+}
+
+# With shadows, occlusion and reflections, as a new scene has them.
+DEFAULT_SHADING = {
+    "300 boxes": lambda: heaps("BOX", rounding=0.02),
+    "300 cylinders": lambda: heaps("CYLINDER"),
+    "200 noisy rocks": lambda: heaps("SPHERE", 200, noise=0.15),
+    "Twist": lambda: clump(twist=1.5),
+    "Bend": lambda: clump(bend=1.0),
+    "Noise": lambda: clump(noise=0.1),
+    "Camera among the shapes": lambda: clump((0.6, -1.5, 0.9), blend=0.3),
+    "Dense clump": lambda: clump(blend=1.0),
 }
