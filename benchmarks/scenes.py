@@ -97,7 +97,9 @@ def heaps(kind, count=300, **settings):
             group = stage.group(rng.uniform(-1, 1, 3) * (2.2, 1.5, 0.4), blend=0.05, order=index)
             material = {"color": rng.uniform(0.1, 0.9, 3), "reflectivity": 0.4 * (index % 50 == 0)}
         placement = {"scale": rng.uniform(0.08, 0.2, 3), "rotation": rng.uniform(0, 6, 3), "parent": group}
-        item = stage.shape(kind, rng.uniform(-0.3, 0.3, 3), blend=0.05, order=index, **placement, **material, **settings)
+        item = stage.shape(
+            kind, rng.uniform(-0.3, 0.3, 3), blend=0.05, order=index, **placement, **material, **settings
+        )
         _drift(item, rng, 0.05)
     return scene
 

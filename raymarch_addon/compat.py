@@ -180,6 +180,25 @@ def new_compositor_output(tree: Any) -> Any:
     return tree.nodes.new("NodeGroupOutput" if _HAS_COMPOSITOR_GROUPS else "CompositorNodeComposite")
 
 
+def new_bloom(tree: Any, strength: float) -> Any:
+    """A Glare node. Its settings became inputs in 4.4, and its type in 5.0."""
+    node = tree.nodes.new("CompositorNodeGlare")
+    if "Type" in node.inputs:
+        node.inputs["Type"].default_value, node.inputs["Quality"].default_value = "Bloom", "High"
+    else:
+        node.glare_type, node.quality = "BLOOM", "HIGH"
+    if "Strength" in node.inputs:
+        node.inputs["Strength"].default_value, node.inputs["Size"].default_value = strength, 0.5
+    else:
+        node.mix, node.size = _mix_for(strength), 8
+    return node
+
+
+def _mix_for(strength: float) -> float:
+    """The older node sums its blurs where the newer takes their mean."""
+    return strength / 5 - 1
+
+
 def remove_compositor(scene: Any) -> None:
     if not _HAS_COMPOSITOR_GROUPS:
         # The tree itself cannot be removed, so it is left as Blender would have made it.

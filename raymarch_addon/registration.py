@@ -16,7 +16,7 @@ from .scene.properties import settings
 from .scene.tracking import frame_range
 from .ui import menus, presets, undo, upkeep
 from .ui.operators import add, arrange, checking, editing, examples, meshing, pulses, rendering, timing, waves
-from .ui.panels import placement, shape_list
+from .ui.panels import lists, placement
 from .ui.preferences import RaymarchPreferences
 from .ui.viewport import drawing, emitter_gizmos, gestures, keymap, picking, placing, size_gizmos
 
@@ -39,7 +39,7 @@ _MODULES = (
     meshing,
     examples,
     checking,
-    shape_list,
+    lists,
     placement,
 )
 _CLASSES: tuple[Any, ...] = (
@@ -80,7 +80,7 @@ if not bpy.app.binary_path:
 def register() -> None:
     _register_classes()
     settings.register()
-    shape_list.register()
+    lists.register()
     keymap.register()
     checking.register()
     main_thread.register()
@@ -114,6 +114,6 @@ def unregister() -> None:
     bpy.utils.unregister_preset_path(str(presets.ROOT))
     checking.unregister()
     keymap.unregister()
-    shape_list.unregister()
+    lists.unregister()
     settings.unregister()
     _unregister_classes()

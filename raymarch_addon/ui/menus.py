@@ -56,6 +56,25 @@ class RAYMARCH_MT_shapes_from(bpy.types.Menu):
             _add_entry(layout, shape)
 
 
+class RAYMARCH_MT_shape_tools(bpy.types.Menu):
+    """Group, place and convert shapes"""
+
+    bl_label = "Shape Tools"
+
+    def draw(self, _context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator_context = "INVOKE_DEFAULT"
+        layout.operator("raymarch.group_shapes", icon="COLLECTION_NEW")
+        layout.operator("raymarch.ungroup_shapes")
+        layout.separator()
+        layout.operator("raymarch.place_on_surface", icon="SNAP_NORMAL")
+        layout.operator("raymarch.copy_settings", text="Copy Settings to Selected")
+        layout.separator()
+        layout.operator("raymarch.convert_to_shapes", icon="OUTLINER_OB_META")
+        layout.operator("raymarch.convert_to_mesh", icon="OUTLINER_OB_MESH")
+        layout.operator("raymarch.bake_meshes")
+
+
 class RAYMARCH_MT_add(bpy.types.Menu):
     bl_label = "Raymarch & Sonar"
 
@@ -112,7 +131,7 @@ def _in_context(menu: Any, context: Any) -> None:
     layout.separator()
 
 
-CLASSES = (RAYMARCH_MT_shapes, RAYMARCH_MT_shapes_from, RAYMARCH_MT_add)
+CLASSES = (RAYMARCH_MT_shapes, RAYMARCH_MT_shapes_from, RAYMARCH_MT_shape_tools, RAYMARCH_MT_add)
 # Blender's menu, how our entries join it, and what draws them.
 _ENTRIES = (
     ("VIEW3D_MT_add", "append", _in_add),

@@ -186,3 +186,15 @@ def test_a_lasso_holds_the_pixels_inside_it():
     triangle = filled(np.array([(-20, 0), (40, 0), (-20, 60)], float), (50, 30))
     x, y = np.meshgrid(np.arange(50) + 0.5, np.arange(30) + 0.5)
     assert np.array_equal(triangle[x + y != 40], (x + y < 40)[x + y != 40])
+
+
+def test_bloom_spreads_a_glow_beyond_its_shape(scene):
+    stage.assign(scene.render, engine="CYCLES")
+    stage.assign(scene.cycles, samples=1, use_denoising=False)
+    stage.shape(color=(8, 8, 8))
+    bpy.ops.raymarch.add_bloom()
+    glow = stage.render()[36, 48:, 0]
+    assert glow[0] > 8
+    assert 0.25 < glow[20] < 0.55  # six pixels outside it, and alike in every version
+    with pytest.raises(RuntimeError, match="Glare node already"):
+        bpy.ops.raymarch.add_bloom()

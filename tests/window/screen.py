@@ -182,10 +182,11 @@ def click(point, **modifiers):
     yield 0.35  # so that the next is no double click
 
 
-def drag(start, end):
-    events = [("MOUSEMOVE", "NOTHING", start)] * 2 + [("LEFTMOUSE", "PRESS", start)]
-    events += [("MOUSEMOVE", "NOTHING", tuple(point)) for point in np.linspace(start, end, 4)[1:]]
-    for event in [*events, ("LEFTMOUSE", "RELEASE", end)]:
-        send(*event)
-        yield 0.1
+def drag(start, *path, button="LEFTMOUSE", **modifiers):
+    events = [("MOUSEMOVE", "NOTHING", start)] * 2 + [(button, "PRESS", start)]
+    for leg in zip((start, *path), path, strict=False):
+        events += [("MOUSEMOVE", "NOTHING", tuple(point)) for point in np.linspace(*leg, 4)[1:]]
+    for event in [*events, (button, "RELEASE", path[-1])]:
+        send(*event, **modifiers)
+        yield 0.06
     yield from settle()

@@ -290,14 +290,20 @@ def test_every_panel_and_menu_draws(capfd):
             if kind.poll(context):
                 kind.draw(panel, context)
                 drawn.add(kind)
-        panel.layout.menu_contents("RAYMARCH_MT_add")
+        for menu in (
+            "RAYMARCH_MT_add",
+            "RAYMARCH_MT_shape_tools",
+            "VIEW3D_MT_object_context_menu",
+            "VIEW3D_MT_make_links",
+        ):
+            panel.layout.menu_contents(menu)
 
     where = {"bl_label": "All", "bl_space_type": "VIEW_3D", "bl_region_type": "UI", "bl_category": "Item"}
     everything = type("TEST_PT_all", (bpy.types.Panel,), {**where, "draw": draw_all})
     bpy.utils.register_class(everything)
     screen.space().show_region_ui = True
     try:
-        for item in (bpy.data.objects["Emitter"], bpy.data.objects["Shape"], stage.group()):
+        for item in (bpy.data.objects["Emitter"], bpy.data.objects["Shape"], bpy.data.objects["Cube"], stage.group()):
             stage.select(item)
             yield from screen.settle()
     finally:

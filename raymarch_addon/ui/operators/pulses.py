@@ -80,7 +80,7 @@ class RAYMARCH_OT_pulses_from_sound(EmitterOperator):
     frame_start: IntProperty(name="Start Frame", description="The frame at which the sound starts", default=1)
     threshold: _threshold("Ignore beats weaker than this share of the strongest", 0.25)
     gap: FloatProperty(
-        name="Least Gap",
+        name="Minimum Interval",
         description="The shortest time between two pulses",
         default=0.15,
         min=0.01,

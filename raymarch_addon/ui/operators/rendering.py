@@ -6,8 +6,9 @@ from typing import Any
 
 import bpy
 
+from ...authoring.bloom import add_bloom
 from ...core.problems import RaymarchError
-from ...output.layer import compositor
+from ...output.layer import compositor, graph
 from ...output.native.marks import remove_baked
 from ...output.viewport.screens import redraw_viewports
 from ...output.viewport.status import status
@@ -37,6 +38,26 @@ class RAYMARCH_OT_disable_render(Operator):
         compositor.unlink(context.scene)
         remove_baked(context.scene)
         settings_of(context.scene).is_left_out = True
+
+
+class RAYMARCH_OT_add_bloom(Operator):
+    """Add a Glare node to the compositor, so that glowing rings and shapes bloom in renders"""
+
+    bl_idname = "raymarch.add_bloom"
+    bl_label = "Add Bloom"
+
+    strength: bpy.props.FloatProperty(
+        name="Strength", description="How bright the bloom is", default=0.5, min=0, max=1, subtype="FACTOR"
+    )
+
+    def run(self, context: Any) -> None:
+        scene = context.scene
+        if not compositor.active_nodes(scene):
+            compositor.link(scene)
+        add_bloom(
+            next(node for node in graph.downstream(compositor.active_nodes(scene)[0]) if node.type in graph.OUTPUTS),
+            self.strength,
+        )
 
 
 class RAYMARCH_OT_bake_layer(Job):
@@ -108,6 +129,7 @@ class RAYMARCH_OT_retry(bpy.types.Operator):
 CLASSES = (
     RAYMARCH_OT_enable_render,
     RAYMARCH_OT_disable_render,
+    RAYMARCH_OT_add_bloom,
     RAYMARCH_OT_bake_layer,
     RAYMARCH_OT_playblast,
     RAYMARCH_OT_copy_failure,

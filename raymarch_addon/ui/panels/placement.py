@@ -3,8 +3,9 @@
 from typing import Any
 
 from ...scene.properties.settings import role_of, settings_of
-from . import emitter_panel, scene_panel, shape_list, shape_panel
-from .sections import OBJECT_DATA, SIDEBAR, Section, panels
+from ..menus import RAYMARCH_MT_shapes_from, shapes_from
+from . import emitter_panel, scene_panel, shape_panel
+from .sections import OBJECT_DATA, RENDER, SIDEBAR, Section, panels, paragraph
 
 
 def _is_empty(context: Any) -> bool:
@@ -20,15 +21,32 @@ def _draw_empty(layout: Any, context: Any) -> None:
         shape_panel.draw_basics(layout, context)
 
 
-_EMPTY = Section("Active Empty", _draw_empty, _is_empty, emitter_panel.SECTIONS + shape_panel.SECTIONS, is_open=True)
+def _draw_active(layout: Any, context: Any) -> None:
+    if _is_empty(context):
+        _draw_empty(layout, context)
+    elif scene_panel.is_in_use(context):
+        paragraph(
+            layout, context, "Click an emitter or a shape in the lists above for its settings and presets", "INFO"
+        )
+    else:
+        paragraph(layout, context, "Add an emitter or a shape with the + beside its list", "INFO")
+    if shapes_from(context.object):
+        layout.menu(RAYMARCH_MT_shapes_from.__name__, text=f"Melt {context.object.name} As", translate=False)
+
+
+def _name_of_active(context: Any) -> str:
+    return context.object.name if _is_empty(context) else "Settings"
+
+
+_OWN_SECTIONS = emitter_panel.SECTIONS + shape_panel.SECTIONS
 _SIDEBAR = [
     Section("Raymarch & Sonar", scene_panel.draw_overview, is_open=True),
-    _EMPTY,
-    Section("Shapes", shape_list.draw_list),
+    Section("Active", _draw_active, children=_OWN_SECTIONS, is_open=True, title=_name_of_active),
     *scene_panel.SECTIONS,
 ]
 
 CLASSES = (
     *(panel for section in _SIDEBAR for panel in panels(section, SIDEBAR)),
-    *panels(_EMPTY._replace(label="Raymarch & Sonar"), OBJECT_DATA),
+    *panels(Section("Raymarch & Sonar", _draw_empty, _is_empty, _OWN_SECTIONS, is_open=True), OBJECT_DATA),
+    *panels(Section("Raymarch & Sonar", scene_panel.draw_render, scene_panel.is_in_use, is_open=True), RENDER),
 )

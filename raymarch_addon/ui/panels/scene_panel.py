@@ -1,6 +1,5 @@
 """The scene's settings, and what the add-on has to report."""
 
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,31 +10,32 @@ from ...output.native.switch import is_native, needs_layer, needs_stand_ins
 from ...output.viewport.status import status
 from ...scene.properties.settings import settings_of
 from ..operators.base import has_effect
-from .sections import Section, fields
+from .lists import draw_lists
+from .sections import Section, fields, paragraph
 
 _MOST_PROBLEMS = 6
-_LETTER_WIDTH = 6.4  # pixels, at the default scale
-
-
-def _paragraph(layout: Any, context: Any, text: str, icon: str) -> None:
-    """Labels do not wrap by themselves."""
-    letters = (context.region.width / context.preferences.system.ui_scale - 85) / _LETTER_WIDTH
-    column = layout.column(align=True)
-    column.scale_y = 0.8
-    for number, line in enumerate(textwrap.wrap(text, max(int(letters), 12))):
-        column.label(text=line, icon="BLANK1" if number else icon, translate=False)
+_MODE_NOTES = {
+    "render_shapes": {
+        "LAYER": "Layer: quick, and just as in the viewport",
+        "NATIVE": "Native: real objects, with materials, refraction and bounced light",
+    },
+    "render_sonar": {
+        "LAYER": "Layer: quick, and just as in the viewport",
+        "NATIVE": "Native: rings light the scene, and show in mirrors and through glass",
+    },
+}
 
 
 def _problems(layout: Any, context: Any, problems: Sequence[Problem]) -> None:
     if problems:
         box = layout.box()
         for problem in sorted(problems, key=lambda problem: not problem.is_fatal)[:_MOST_PROBLEMS]:
-            _paragraph(box, context, str(problem), "ERROR")
+            paragraph(box, context, str(problem), "ERROR")
         if len(problems) > _MOST_PROBLEMS:
             box.label(text=f"and {len(problems) - _MOST_PROBLEMS} more")
 
 
-def _is_in_use(context: Any) -> bool:
+def is_in_use(context: Any) -> bool:
     return bool(status.statistics) or has_effect(context.scene)
 
 
@@ -53,22 +53,17 @@ def draw_overview(layout: Any, context: Any) -> None:
     layout.use_property_split = False
     if status.failure:
         box = layout.box()
-        _paragraph(box, context, f"Drawing has stopped: {status.failure}", "CANCEL")
+        paragraph(box, context, f"Drawing has stopped: {status.failure}", "CANCEL")
         row = box.row()
         row.operator("raymarch.copy_failure")
         row.operator("raymarch.retry")
     for failure in filter(None, (status.render_failure, status.wave_failure)):
-        _paragraph(layout.box(), context, failure, "CANCEL")
-    row = layout.row(align=True)
-    row.operator("raymarch.add_emitter", text="Emitter", icon="ADD")
-    row.menu("RAYMARCH_MT_shapes", icon="ADD")
-    row = layout.row(align=True)
-    for name in ("show_sonar", "show_sdf", "show_wires"):
-        row.prop(settings_of(scene), name, toggle=True)
+        paragraph(layout.box(), context, failure, "CANCEL")
+    draw_lists(layout, context)
     _problems(layout, context, status.problems.get(scene.session_uid, ()))
-    if _is_in_use(context) and not _reaches_renders(scene):
+    if is_in_use(context) and not _reaches_renders(scene):
         box = layout.box()
-        _paragraph(box, context, "Renders lack the effect", "INFO")
+        paragraph(box, context, "Renders lack the effect", "INFO")
         box.operator("raymarch.enable_render")
 
 
@@ -88,23 +83,31 @@ def _shading(layout: Any, context: Any) -> None:
 
 def _quality(layout: Any, context: Any) -> None:
     settings = settings_of(context.scene)
+    layout.label(text="Samples")
     column = layout.column(align=True)
-    column.prop(settings, "render_samples", text="Samples Render")
+    column.prop(settings, "render_samples")
     column.prop(settings, "viewport_samples")
-    layout.prop(settings, "adaptive_resolution", text="Adaptive")
+    layout.column(heading="In Motion").prop(settings, "adaptive_resolution", text="Draw Coarser")
+    layout.label(text="Rays")
     fields(layout, settings, "max_steps", "tolerance", "max_distance", "volume_steps")
 
 
-def _render(layout: Any, context: Any) -> None:
-    scene = context.scene
+def draw_render(layout: Any, context: Any) -> None:
+    scene, settings = context.scene, settings_of(context.scene)
     if compositor.is_baked(scene):
-        _paragraph(layout, context, "Renders use the baked files, and miss any later edit", "INFO")
+        paragraph(layout, context, "Renders use the baked files, and miss any later edit", "INFO")
         layout.operator("raymarch.enable_render", text="Render Live Again")
-    layout.row().prop(settings_of(scene), "render_shapes", expand=True)
-    layout.operator(
-        "raymarch.disable_render" if graph.effect_nodes(scene) or needs_stand_ins(scene) else "raymarch.enable_render"
-    )
-    layout.prop(settings_of(scene), "use_passes")
+    elif is_in_use(context) and not _reaches_renders(scene):
+        paragraph(layout, context, "Renders lack the effect", "INFO")
+    for name, notes in _MODE_NOTES.items():
+        layout.row().prop(settings, name, expand=True)
+        paragraph(layout, context, notes[getattr(settings, name)]).active = False
+    layout.separator()
+    layout.prop(settings, "use_passes")
+    column = layout.column(align=True)
+    is_included = graph.effect_nodes(scene) or needs_stand_ins(scene)
+    column.operator("raymarch.disable_render" if is_included else "raymarch.enable_render")
+    column.operator("raymarch.add_bloom")
     column = layout.column(align=True)
     column.operator("raymarch.playblast", text="Playblast")
     column.operator("raymarch.bake_layer")
@@ -121,11 +124,10 @@ def _statistics(layout: Any, context: Any) -> None:
     rows = {
         **{stage: f"{1000 * seconds:.1f} ms" for stage, seconds in statistics.seconds.items()},
         "Shape resolution": f"{statistics.resolution:.0%}",
-        "Pruned again": "yes" if counts["prune"] else "no",
-        "Tracing passes": counts["trace"],
-        "Mesh passes": counts["mesh"],
-        "Read back": f"{counts['bytes read back'] / 1e6:.1f} MB",
-        "Uploaded": f"{counts['bytes uploaded'] / 1e6:.1f} MB",
+        "Shapes": "changed" if counts["prune"] else "redrawn" if counts["trace"] else "reused",
+        "Meshes": "redrawn" if counts["mesh"] else "reused",
+        "From the GPU": f"{counts['bytes read back'] / 1e6:.1f} MB",
+        "To the GPU": f"{counts['bytes uploaded'] / 1e6:.1f} MB",
         "GPU memory": f"{statistics.gpu_bytes / 1e6:.0f} MB",
     }
     column = layout.column(align=True)
@@ -136,9 +138,9 @@ def _statistics(layout: Any, context: Any) -> None:
 
 
 SECTIONS = [
-    Section("Sonar", _sonar),
+    Section("Scene Sonar", _sonar),
     Section("Shading", _shading),
-    Section("Render", _render),
+    Section("Render", draw_render),
     Section("Quality", _quality),
     Section("Statistics", _statistics),
 ]
