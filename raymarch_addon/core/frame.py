@@ -6,7 +6,7 @@ from .problems import Problem
 from .rect import Rect, enclosing
 from .shapes.compiled import Shapes
 from .shapes.program import Program
-from .sonar.rings import Sonar
+from .sonar.sonar import Sonar
 from .style import MAX_VOLUME_STEPS, SHADOW_STEPS, Style
 from .view import View
 from .world.lighting import Lighting
@@ -61,6 +61,11 @@ class Frame:
         """For a render that draws the solid shapes itself."""
         shapes = self.shapes if needs_surface or self.sonar or self.volume else None
         return replace(self, style=self.style.held_out(), shapes=shapes, lighting=None)
+
+    def with_sonar_in_materials(self) -> "Frame":
+        """For a render whose materials emit the rings."""
+        sonar = self.sonar and replace(self.sonar, is_in_meshes=True, is_in_shapes=self.style.holds_out)
+        return replace(self, sonar=sonar)
 
     @property
     def is_blank(self) -> bool:

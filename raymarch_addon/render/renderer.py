@@ -100,7 +100,7 @@ class Renderer:
 
         def paint_rings(name: str, target: GPUTexture, visibility: Visibility) -> None:
             if rings:
-                self._sonar.paint(name, target, visibility, rings, sample.ring_filter, scale=scale)
+                self._sonar.paint(name, target, visibility, rings, sample, scale=scale)
 
         def with_reflections(solids: Solids, spare: GPUTexture) -> GPUTexture:
             """Folds the bounces together from the deepest up, each with the rings that fall on it."""
@@ -139,7 +139,8 @@ class Renderer:
             device.draw("combine", [target], values, region=None if shadows else surface.rays.region, clear=True)
 
         def paint_sonar(target: GPUTexture) -> None:
-            paint_rings("view", target, sight)
+            if rings:
+                self._sonar.paint_view(target, sight, rings, sample, scale=scale, frame=frame, load_meshes=load_meshes)
 
         def paint_volume(target: GPUTexture) -> None:
             if volume:
@@ -158,7 +159,7 @@ class Renderer:
             region = frame.rect_in(view, has_meshes=bool(depth))
             return Layer(color, region, sight, solids, tiles, paint_shapes, paint_sonar)
 
-        key = frame.style.holds_out, solids, rings, sight, shadows, volume, sample.ring_filter, preview
+        key = frame.style.holds_out, solids, rings, sight, shadows, volume, sample, preview
         return device.cached("layer", key, compose)
 
     def _mesh_depth(self, meshes: Meshes, view: View, sample: Sample) -> Depth | None:

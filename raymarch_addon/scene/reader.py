@@ -1,13 +1,12 @@
 """Reads a depsgraph into a frame."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from ..core.frame import Frame
 from ..core.problems import LimitError, Problem
-from ..core.sonar.rings import RING, Sonar
+from ..core.sonar.sonar import Sonar
 from ..core.style import Shading, Style, Tracing
 from ..core.world.meshes import Meshes
 from .materials.library import MaterialLibrary
@@ -52,7 +51,13 @@ class SceneReader:
 
     def needs_own_depth(self, frame: Frame) -> bool:
         """Blender's depth does not tell objects apart, is flattened where they are In Front, and stops at glass."""
-        return self._finder.has_meshes_in_front or self._shows_materials or bool(frame.sonar and frame.sonar.has_links)
+        tells_apart = bool(frame.sonar and (frame.sonar.has_links or frame.sonar.needs_details))
+        return self._finder.has_meshes_in_front or self._shows_materials or tells_apart
+
+    @property
+    def links_of_objects(self) -> dict[int, int]:
+        """By id, the bits that the last frame's sonar uses for them."""
+        return self._links.of_object
 
     def note(self, changes: Changes) -> None:
         """For a depsgraph whose changes no handler reports."""
@@ -136,13 +141,13 @@ class SceneReader:
         settings = settings_of(scene)
         spared_bit = self._links.bit(settings.undarkened)
         strength, darkness = (finite_setting(settings, name, problems) for name in ("strength", "darkness"))
-        rings = self._emitters.read(scene_objects, original, moment, self._links, problems)
-        rings["strength"] *= strength
-        if not strength:
-            rings = np.zeros(0, RING)
+        sonar = self._emitters.read(scene_objects, original, moment, self._links, problems)
+        sonar.rings["strength"] *= strength
+        rings = sonar.rings if strength else sonar.rings[:0]
         if not rings.size and not darkness:
             return None
-        return Sonar(rings, darkness, not scene.render.film_transparent, spared_bit)
+        is_opaque = not scene.render.film_transparent
+        return replace(sonar, rings=rings, darkness=darkness, darkens_background=is_opaque, spared_bit=spared_bit)
 
 
 def _timeline(scene: Any) -> object:

@@ -20,7 +20,7 @@ bool crosses(int ring, vec4 sphere)
     return false;
   }
   // The filter looks up to a pixel beyond the tile.
-  float radius = sphere.w * (1.0 + 4.0 / float(TILE_SIZE));
+  float radius = sphere.w * (1.0 + 4.0 / float(TILE_SIZE)) + (u_has_forms ? ring_noise(ring) : 0.0);
   vec2 crests = (reached + vec2(-radius, radius) - ring_travelled(ring)) / ring_interval(ring);
   crests += vec2(-ring_ahead(ring), ring_behind(ring));
   bool has_crest = ring_is_pulse(ring) ? crests.x <= 0.0 && crests.y >= 0.0 : ceil(crests.x) <= crests.y;

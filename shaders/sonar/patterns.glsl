@@ -1,13 +1,16 @@
 // Patterns that a wave reveals. Each gives the share of a pixel that it covers.
 
 #include "sonar/rings.glsl"
-#include "world/points.glsl"
+#ifdef RICH_LOOKS
+#include "sonar/stencils.glsl"
+#endif
 
+// A pixel's piece of the surface, in some space.
 struct Patch {
+  vec3 point;
   vec3 step_x;  // across the filter's width
   vec3 step_y;
   vec3 normal;
-  float edge;  // 1 on creases and silhouettes
 };
 
 float stripes_integral(float place, float width)
@@ -32,45 +35,40 @@ float dots(vec2 place, float width, float blur)
   return mix(sharp, RS_PI * radius * radius, soft_step(0.2, 0.5, blur));
 }
 
-float crease(ivec2 pixel, vec3 point, ivec2 along)
+// The two coordinates that vary most across the surface, and their blur. Seen from outside, images stand upright.
+vec4 flattened(vec3 place, vec3 blur, vec3 normal)
 {
-  vec4 after = pixel_texel(t_points, pixel + along);
-  vec4 before = pixel_texel(t_points, pixel - along);
-  if (after.w == 0.0 || before.w == 0.0) {
-    return 1.0;
-  }
-  vec3 forwards = after.xyz - point;
-  vec3 backwards = point - before.xyz;
-  float sizes = length(forwards) * length(backwards);
-  return sizes > 0.0 ? soft_step(0.06, 0.22, 1.0 - dot(forwards, backwards) / sizes) : 0.0;
+  vec3 facing = abs(normal);
+  return facing.z >= max(facing.x, facing.y) ? vec4(place.x, place.y, blur.xy) :
+         facing.y >= facing.x                ? vec4(-sign(normal.y) * place.x, place.z, blur.xz) :
+                                               vec4(sign(normal.x) * place.y, place.z, blur.yz);
 }
 
-float edge_at(ivec2 pixel, vec3 point, int width)
+// A line of this width, from a distance to its middle.
+float line_cover(float apart, float width, float blur)
 {
-  return max(crease(pixel, point, ivec2(width, 0)), crease(pixel, point, ivec2(0, width)));
+  float reach = max(0.5 * blur, 1e-3 * width);
+  return unit_clamp((min(apart + reach, 0.5 * width) - max(apart - reach, -0.5 * width)) / max(2.0 * reach, 1e-20));
 }
 
-// `wave` is the distance and its change per pixel.
-float pattern_cover(int ring, vec3 point, vec2 wave, Patch surface)
+// For the patterns that depend on the place alone.
+float spatial_pattern(int ring, Patch surface)
 {
   int pattern = ring_pattern(ring);
   float spacing = ring_pattern_spacing(ring);
-  vec3 place = point / spacing;
+  vec3 place = surface.point / spacing;
   vec3 blur = (abs(surface.step_x) + abs(surface.step_y)) / spacing;
   float width = min(ring_pattern_width(ring) / spacing, 1.0);
-  if (pattern == PATTERN_OUTLINES) {
-    return surface.edge;
-  }
-  if (pattern == PATTERN_RANGE_RINGS) {
-    return stripes(wave.x / spacing, width, wave.y / spacing);
-  }
+  vec4 plane = flattened(place, blur, surface.normal);
   if (pattern == PATTERN_DOTS) {
-    vec3 facing = abs(surface.normal);
-    vec4 plane = facing.z >= max(facing.x, facing.y) ? vec4(place.xy, blur.xy) :
-                 facing.y >= facing.x                ? vec4(place.xz, blur.xz) :
-                                                       vec4(place.yz, blur.yz);
     return dots(plane.xy, width, max(plane.z, plane.w));
   }
+#ifdef RICH_LOOKS
+  if (pattern == PATTERN_IMAGE) {
+    plane.yw /= ring_stencil_aspect(ring);
+    return ring_stencil(ring) > 0 ? stencil_cover(ring_stencil(ring) - 1, plane.xy, max(plane.z, plane.w)) : 0.0;
+  }
+#endif
   // Lines are cuts by planes. They keep their width on slopes, and leave surfaces that lie in a plane.
   vec3 slope = sqrt(max(1.0 - surface.normal * surface.normal, 0.0));
   vec3 widths = width * slope;

@@ -23,3 +23,31 @@ vec3 wave_offset(int ring, vec3 offset)
 {
   return emitter_offset(ring, offset) * ring_spread(ring);
 }
+
+float crest_cover(int ring, vec2 sides)
+{
+  return unit_clamp(0.5 * ring_gain(ring) * (sides.x + sides.y));
+}
+
+float range_fade(int ring, float reached)
+{
+  return reached > ring_range(ring) ? 0.0 : 1.0 - soft_step(ring_fade_start(ring), ring_range(ring), reached);
+}
+
+// 1 within the wave's beam, and 0 outside it. `travel` is a wave offset, and `blur` an angle.
+float beam_cover(int ring, vec3 travel, float blur)
+{
+  float half_angle = ring_half_angle(ring);
+  if (half_angle < 0.0) {
+    return 1.0;
+  }
+  vec3 heading = ring_heading(ring);
+  float angle = bearing(vec2(dot(travel, heading), length(cross(travel, heading))));
+  return 1.0 - soft_step(half_angle * (1.0 - ring_softness(ring)) - 0.5 * blur, half_angle + 0.5 * blur, angle);
+}
+
+// Lays a ring's premultiplied light over the picture.
+vec4 laid_over(vec4 below, int ring, vec4 light)
+{
+  return ring_is_additive(ring) ? below + vec4(light.rgb, 0.0) : below * (1.0 - light.a) + light;
+}

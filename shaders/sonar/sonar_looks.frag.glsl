@@ -1,42 +1,98 @@
-// Rings with every look: forms, trails, patterns, line of sight, receivers and darkness.
+// Rings with every look: forms, trails, patterns, shading, line of sight, receivers and darkness.
 
-#include "world/distance_maps.glsl"
 #include "sonar/patterns.glsl"
+#include "sonar/section.glsl"
 #include "sonar/tiles.glsl"
+#ifdef SIGHT
+#include "sonar/sight.glsl"
+#endif
+#ifdef RICH_LOOKS
+#include "materials/noise.glsl"
 
-uniform vec2 u_darkness;   // of surfaces, and of the background
-uniform int u_spared_bit;  // links that stay undarkened
-uniform int u_edge_width;  // in pixels; 0 where no ring draws outlines
+uniform sampler2D t_details;
+uniform bool u_has_details;
+uniform vec4 u_eye;  // the camera's place and 1, or the direction to it and 0
+#endif
+
+uniform sampler2D t_outlines;
+uniform vec2 u_darkness;    // of surfaces, and of the background
+uniform int u_spared_bit;   // links that stay undarkened
+uniform int u_native_kinds;  // a bit for each kind of point whose own material emits the rings
 uniform bool u_mirrored;
 
 out vec4 o_color;
 
 float revealed;
 
-// 1 within the wave's beam, and 0 outside it.
-float beam_cover(int ring, vec3 travel, float blur)
-{
-  float half_angle = ring_half_angle(ring);
-  if (half_angle < 0.0) {
-    return 1.0;
-  }
-  vec3 heading = ring_heading(ring);
-  float angle = bearing(vec2(dot(travel, heading), length(cross(travel, heading))));
-  return 1.0 - soft_step(half_angle * (1.0 - ring_softness(ring)) - 0.5 * blur, half_angle + 0.5 * blur, angle);
-}
+struct Receiver {
+  Patch world;
+  Patch own;  // in its object's space
+  int links;
+  float wire_distance;
+  float outline;
+  bool is_native;
+};
 
 // 0 stands for everything.
-bool is_among(vec4 point, int collection_bit)
+bool is_among(Receiver receiver, int collection_bit)
 {
-  return collection_bit == 0 || (int(point.w) / POINT_LINKS & collection_bit) != 0;
+  return collection_bit == 0 || (receiver.links & collection_bit) != 0;
 }
 
-vec4 with_ring(vec4 below, int ring, vec4 point, Patch surface)
+Patch in_pattern_space(int ring, Receiver receiver)
 {
-  if (!is_among(point, ring_receivers(ring))) {
+  Patch surface = receiver.world;
+#ifdef RICH_LOOKS
+  if (ring_pattern_space(ring) == SPACE_OBJECT) {
+    return receiver.own;
+  }
+  if (ring_pattern_space(ring) == SPACE_EMITTER) {
+    surface.point = emitter_offset(ring, surface.point - ring_origin(ring));
+    surface.step_x = emitter_offset(ring, surface.step_x);
+    surface.step_y = emitter_offset(ring, surface.step_y);
+    surface.normal = emitter_offset(ring, surface.normal);
+    return surface;
+  }
+#endif
+  surface.point += ring_pattern_offset(ring);
+  return surface;
+}
+
+// `wave` is the distance from the emitter, and its change across the filter.
+float pattern_cover(int ring, Receiver receiver, vec2 wave)
+{
+  int pattern = ring_pattern(ring);
+  if (pattern == PATTERN_OUTLINES) {
+    return receiver.outline;
+  }
+  if (pattern == PATTERN_RANGE_RINGS) {
+    float spacing = ring_pattern_spacing(ring);
+    return stripes(wave.x / spacing, min(ring_pattern_width(ring) / spacing, 1.0), wave.y / spacing);
+  }
+  if (pattern == PATTERN_WIREFRAME) {
+    float blur = sqrt(length(receiver.world.step_x) * length(receiver.world.step_y));
+    return line_cover(receiver.wire_distance, ring_pattern_width(ring), blur);
+  }
+  return spatial_pattern(ring, in_pattern_space(ring, receiver));
+}
+
+#ifdef RICH_LOOKS
+// Dims the ring's colour so that the surface keeps its form.
+float shading(int ring, Patch surface, vec3 offset)
+{
+  float incidence = 0.5 - 0.5 * dot(surface.normal, offset) / max(length(offset), 1e-20);
+  float rim = 1.0 - abs(dot(surface.normal, normalize(u_eye.xyz - u_eye.w * surface.point)));
+  return mix(1.0, incidence * incidence, ring_incidence(ring)) * mix(1.0, rim * rim, ring_rim(ring));
+}
+#endif
+
+vec4 with_ring(vec4 below, int ring, Receiver receiver)
+{
+  if (!is_among(receiver, ring_receivers(ring)) || (receiver.is_native && ring_pattern(ring) != PATTERN_OUTLINES)) {
     return below;
   }
-  vec3 offset = point.xyz - ring_origin(ring);
+  Patch surface = receiver.world;
+  vec3 offset = surface.point - ring_origin(ring);
   vec3 travel = wave_offset(ring, offset);
   float reached = length(travel);
   float blur = abs(length(travel + wave_offset(ring, surface.step_x)) - reached) +
@@ -50,37 +106,75 @@ vec4 with_ring(vec4 below, int ring, vec4 point, Patch surface)
   if (reach == 0.0) {
     return below;
   }
-  vec2 phase = vec2(reached - ring_travelled(ring), blur) / ring_interval(ring);
+  float strayed = 0.0;
+#ifdef RICH_LOOKS
+  if (ring_noise(ring) > 0.0) {
+    strayed = ring_noise(ring) * fractal_noise(vec4(offset / ring_noise_size(ring), 0.0), 3, 1.0, 0.5, 2.0).y;
+  }
+#endif
+  vec2 phase = vec2(reached + strayed - ring_travelled(ring), blur) / ring_interval(ring);
   if (ring_is_turning(ring)) {
-    phase = vec2(fract(bearing(travel.xy) / RS_TAU) - ring_travelled(ring), angle_blur / RS_TAU);
+    float turns = fract(bearing(travel.xy) / RS_TAU) + strayed / max(RS_TAU * reached, 1e-20);
+    phase = vec2(turns - ring_travelled(ring), angle_blur / RS_TAU);
   }
 
-  bool is_pulse = ring_is_pulse(ring);
-  vec2 sides = ring_profile(phase.x, is_pulse, ring_exponent(ring), phase.y);
-  float held = afterglow(phase.x, ring_held(ring), ring_faded(ring), phase.y);
-  vec2 lit = vec2(max(sides.x, held), sides.y);
-  float cover = crest_cover(ring, lit);
-  float crest = (sides.x * sides.x + sides.y) / max(lit.x + lit.y, 1e-9);
-  // What a wave reveals lingers through the whole interval behind it.
-  float lingering = max(ring_profile(phase.x, is_pulse, 1.5, phase.y).x, held);
-  float wake = min(ring_strength(ring), 1.0) * unit_clamp(lingering + sides.y);
-
+  Section section = cross_section(ring, phase.x, phase.y);
+  vec4 light = receiver.is_native ? vec4(0.0) : section.light;
   if (ring_pattern(ring) != PATTERN_NONE) {
-    float shown = pattern_cover(ring, point.xyz + ring_pattern_offset(ring), vec2(reached, blur), surface);
-    float added = (1.0 - cover) * unit_clamp(shown * wake * ring_pattern_strength(ring));
-    crest = (crest * cover + wake * wake * wake * added) / max(cover + added, 1e-9);
-    cover += added;
+    float shown = pattern_cover(ring, receiver, vec2(reached, blur)) * section.wake * ring_pattern_strength(ring);
+    light += vec4(section.pattern_tint, 1.0) * (1.0 - section.light.a) * unit_clamp(shown);
   }
-  if (ring_first_map(ring) >= 0 && reach * max(cover, wake) > 0.0) {
+#ifdef RICH_LOOKS
+  light.rgb *= shading(ring, surface, offset);
+#endif
+#ifdef SIGHT
+  if (ring_first_map(ring) >= 0 && max(light.a, section.wake) > 0.0) {
     // A face that is turned away is hidden outright: the map would draw its edge in steps.
-    if (is_among(point, ring_blockers(ring))) {
-      reach *= soft_step(-0.15, -0.05, -dot(surface.normal, offset) / max(length(offset), 1e-20));
+    if (is_among(receiver, ring_blockers(ring)) && (receiver.links & ring_carrier(ring)) == 0) {
+      float facing = -dot(surface.normal, offset) / max(length(offset), 1e-20);
+      reach *= soft_step(-0.15 - 2.0 * ring_shadow_softness(ring), -0.05, facing);
     }
-    reach *= map_visibility(ring_first_map(ring), true, point.xyz, surface.normal, 1);
+    reach *= reach > 0.0 ? line_of_sight(ring, surface.point, surface.normal) : 0.0;
   }
-  revealed = max(revealed, wake * reach);
-  vec3 tint = mix(ring_trail_color(ring), ring_color(ring), unit_clamp(crest));
-  return ring_is_additive(ring) ? below + vec4(tint * cover * reach, 0.0) : mix(below, vec4(tint, 1.0), cover * reach);
+#endif
+  revealed = max(revealed, section.wake * reach);
+  return laid_over(below, ring, light * reach);
+}
+
+Patch patch_of(vec3 point, vec3 step_x, vec3 step_y)
+{
+  Patch surface;
+  surface.point = point;
+  surface.step_x = u_filter * step_x;
+  surface.step_y = u_filter * step_y;
+  surface.normal = surface_normal(step_x, step_y) * (u_mirrored ? -1.0 : 1.0);
+  return surface;
+}
+
+#ifdef RICH_LOOKS
+vec3 own_step(ivec2 pixel, vec4 point, ivec2 along)
+{
+  int side = surface_side(pixel, point, along);
+  return float(side) * (pixel_texel(t_details, pixel + side * along) - pixel_texel(t_details, pixel)).xyz;
+}
+#endif
+
+Receiver receiver_at(ivec2 pixel, vec4 point)
+{
+  Receiver receiver;
+  receiver.world = patch_of(point.xyz, surface_step(pixel, point, ivec2(1, 0)), surface_step(pixel, point, ivec2(0, 1)));
+  receiver.own = receiver.world;
+  receiver.links = int(point.w) / POINT_LINKS;
+  receiver.wire_distance = RS_FAR;
+  receiver.outline = pixel_texel(t_outlines, pixel).x;
+#ifdef RICH_LOOKS
+  if (u_has_details) {
+    vec4 details = texelFetch(t_details, pixel, 0);
+    receiver.own = patch_of(details.xyz, own_step(pixel, point, ivec2(1, 0)), own_step(pixel, point, ivec2(0, 1)));
+    receiver.wire_distance = details.w;
+  }
+#endif
+  return receiver;
 }
 
 void main()
@@ -88,17 +182,13 @@ void main()
   ivec2 pixel = ivec2(gl_FragCoord.xy);
   ivec2 tile = tile_of(pixel);
   vec4 point = texelFetch(t_points, pixel, 0);
-  revealed = float((int(point.w) / POINT_LINKS & (u_spared_bit | UNDARKENED_BIT)) != 0);
+  bool is_native = (u_native_kinds >> (int(point.w) & (POINT_LINKS - 1)) & 1) != 0;
+  revealed = float(is_native || (int(point.w) / POINT_LINKS & (u_spared_bit | UNDARKENED_BIT)) != 0);
   vec4 color = vec4(0.0);
   if (catches_rings(point) && tile.y > 0) {
-    vec3 step_x = surface_step(pixel, point, ivec2(1, 0));
-    vec3 step_y = surface_step(pixel, point, ivec2(0, 1));
-    Patch surface;
-    surface.step_x = u_filter * step_x;
-    surface.step_y = u_filter * step_y;
-    surface.normal = surface_normal(step_x, step_y) * (u_mirrored ? -1.0 : 1.0);
-    surface.edge = u_edge_width > 0 ? edge_at(pixel, point.xyz, u_edge_width) : 0.0;
-    for_each_ring(tile, color = with_ring(color, ring, point, surface))
+    Receiver receiver = receiver_at(pixel, point);
+    receiver.is_native = is_native;
+    for_each_ring(tile, color = with_ring(color, ring, receiver))
   }
   float darkness = point.w > 0.0 ? u_darkness.x * (1.0 - revealed) : u_darkness.y;
   o_color = vec4(color.rgb, mix(color.a, 1.0, darkness));

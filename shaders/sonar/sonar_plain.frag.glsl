@@ -10,7 +10,7 @@ vec4 with_ring(vec4 below, int ring, vec3 point, vec3 step_x, vec3 step_y)
   float reached = length(offset);
   float blur = (abs(dot(offset, step_x)) + abs(dot(offset, step_y))) / max(reached, 1e-20);
   vec2 phase = vec2(reached - ring_travelled(ring), blur) / ring_interval(ring);
-  vec2 sides = ring_profile(phase.x, ring_is_pulse(ring), ring_exponent(ring), phase.y);
+  vec2 sides = ring_profile(phase.x, ring_is_pulse(ring), vec2(1.0), ring_exponent(ring), phase.y);
   return mix(below, vec4(ring_color(ring), 1.0), crest_cover(ring, sides) * range_fade(ring, reached));
 }
 

@@ -28,13 +28,3 @@ ivec2 tile_of(ivec2 pixel)
       body; \
     } while (--tile.y > 0); \
   }
-
-float crest_cover(int ring, vec2 sides)
-{
-  return unit_clamp(0.5 * ring_gain(ring) * (sides.x + sides.y));
-}
-
-float range_fade(int ring, float reached)
-{
-  return reached > ring_range(ring) ? 0.0 : 1.0 - soft_step(ring_fade_start(ring), ring_range(ring), reached);
-}

@@ -19,6 +19,26 @@ int cube_face(vec3 direction)
   return 2 * axis + (direction[axis] < 0.0 ? 1 : 0);
 }
 
+vec3 map_local(int map, vec3 offset)
+{
+  return vec3(dot(offset, map_right(map)), dot(offset, map_up(map)), dot(offset, map_forward(map)));
+}
+
+ivec2 map_corner(int map)
+{
+  int columns = textureSize(t_maps, 0).x / u_map_size;
+  return ivec2(map % columns, map / columns) * u_map_size;
+}
+
+// How far six maps see in a direction.
+float blocker_distance(int first_map, vec3 direction)
+{
+  int map = first_map + cube_face(direction);
+  vec3 local = map_local(map, direction);
+  ivec2 texel = clamp(ivec2((0.5 * local.xy / local.z + 0.5) * float(u_map_size)), 0, u_map_size - 1);
+  return texelFetch(t_maps, map_corner(map) + texel, 0).x * (length(local) / local.z);
+}
+
 // From 0, hidden, to 1. `spread` is the filter's radius in texels.
 float map_visibility(int first_map, bool all_round, vec3 point, vec3 normal, int spread)
 {
@@ -30,14 +50,13 @@ float map_visibility(int first_map, bool all_round, vec3 point, vec3 normal, int
   offset += normal * texel * (1.5 * float(spread));
 
   int map = first_map + (all_round ? cube_face(offset) : 0);
-  vec3 local = vec3(dot(offset, map_right(map)), dot(offset, map_up(map)), dot(offset, map_forward(map)));
+  vec3 local = map_local(map, offset);
   vec2 place = local.xy * zoom / (is_perspective ? local.z : 1.0);
   if (!all_round && max(abs(place.x), abs(place.y)) > 1.0) {
     return 1.0;
   }
   place = (0.5 * place + 0.5) * float(u_map_size) - 0.5;
-  int columns = textureSize(t_maps, 0).x / u_map_size;
-  ivec2 corner = ivec2(map % columns, map / columns) * u_map_size;
+  ivec2 corner = map_corner(map);
 
   vec2 seen = vec2(0.0);
   for (int i = 0; i < 4 * spread * spread; i++) {

@@ -15,7 +15,8 @@ void main()
   vec2 mesh = pixel_texel(t_depth, pixel).xy;
   vec4 surface = pixel_texel(t_surface, pixel);
   float t = mesh.x * ray.per_depth;
-  float flags = mesh.x < RS_FAR ? float(POINT_MESH) + float(POINT_LINKS) * mesh.y : 0.0;
+  int kind = (int(mesh.y) & BARE_BIT) != 0 ? POINT_MESH | POINT_SHAPE : POINT_MESH;
+  float flags = mesh.x < RS_FAR ? float(kind + POINT_LINKS * (int(mesh.y) & (BARE_BIT - 1))) : 0.0;
   if (mesh.y >= float(HOLDOUT_BIT)) {
     flags = float(POINT_LINKS * UNDARKENED_BIT);
   }
@@ -24,7 +25,7 @@ void main()
     flags = float(POINT_SHAPE);
     if (u_has_links) {
       int node = node_of(surface);
-      flags += float(POINT_LINKS) * float(node < 0 ? -1 - node : material_links(node));
+      flags += float(POINT_LINKS) * float(node < 0 ? (-1 - node) & (BARE_BIT - 1) : material_links(node));
     }
   }
   o_point = flags > 0.0 ? vec4(ray.origin + t * ray.direction, flags) : vec4(0.0);

@@ -17,7 +17,7 @@ class Shapes:
     def __init__(self, operands: Array, outlines: Array) -> None:
         self._operands = operands
         self._outlines = outlines
-        self._blockers: dict[int, Program | None] = {}
+        self._blockers: dict[tuple[int, int], Program | None] = {}
         usable = in_use(operands)
         is_volume = with_members(operands["look"] != 0, operands["depth"])
         self._solid_rows = usable & ~is_volume
@@ -48,13 +48,19 @@ class Shapes:
     def to_mesh(self) -> Solid | None:
         return Solid.of(self._operands, self._solid_rows, self._outlines)
 
-    def blockers(self, bit: int) -> Program | None:
-        """The solid shapes of one linked collection, with all their cuts."""
-        if not bit:
+    def blockers(self, bit: int, spared_bit: int = 0) -> Program | None:
+        """The solid shapes of one linked collection, or all for 0, with their cuts. Spared ones are left out."""
+        rows = self._operands
+        if not bit and not (rows["links"] & spared_bit).any():
             return self.solid
-        if bit not in self._blockers:
-            rows = self._operands
-            linked = (rows["links"] & bit != 0) | rows["is_group"]
-            linked |= with_members(rows["operation"] != Operation.UNION, rows["depth"])
-            self._blockers[bit] = compile_program(rows, effective(rows, self._solid_rows & linked)[0], self._outlines)
-        return self._blockers[bit]
+        if (bit, spared_bit) not in self._blockers:
+            linked = ((rows["links"] & bit != 0) | (not bit)) & (rows["links"] & spared_bit == 0)
+            linked |= rows["is_group"] | with_members(rows["operation"] != Operation.UNION, rows["depth"])
+            alive = effective(rows, self._solid_rows & linked)[0]
+            self._blockers[bit, spared_bit] = compile_program(rows, alive, self._outlines)
+        return self._blockers[bit, spared_bit]
+
+    def matrices_of(self, owners: Array) -> Array:
+        """The world matrix of each owner's first operand."""
+        known, firsts = np.unique(self._operands["owner"], return_index=True)
+        return self._operands["matrix"][firsts[np.searchsorted(known, owners).clip(max=len(known) - 1)]]

@@ -1,12 +1,9 @@
-"""The sonar of one frame: a ring for each continuous emitter and each pulse in flight, in mixing order."""
-
-from dataclasses import dataclass
-from functools import cached_property
+"""A ring is a continuous emitter's wave, or one pulse in flight. This turns rings into the table that shaders read."""
 
 import numpy as np
 
 from ..arrays import Array, axes_of
-from ..texels import Layout, copied
+from ..texels import Layout
 from .forms import FORMS
 from .looks import LOOK_SETTINGS, Pattern
 
@@ -22,9 +19,15 @@ RING = np.dtype(
         ("travelled", "f8"),  # in metres; for a sweep, in radians
         ("held", "f8"),  # how far behind a pulse's crest its hold ends, in the same unit
         ("faded", "f8"),  # and its fade
+        ("fired", "f8"),  # the frame of a pulse's firing
         ("strength", "f4"),
+        ("through", "f4"),  # how strongly it shows on receivers that are hidden from the camera
+        ("emitter", "i4"),
         ("receivers", "i4"),  # the bit of a linked collection, or 0 for everything
         ("blockers", "i4"),
+        ("carrier", "i4"),  # the bit of the character that carries its emitter, or 0
+        ("ramp", "i4"),  # counts the frame's colour ramps from 1; 0 for none
+        ("stencil", "i4"),  # and the images of its patterns
         *LOOK_SETTINGS.items(),
         ("is_pulse", "?"),
         ("selected", "?"),
@@ -46,7 +49,16 @@ RING_ROW = Layout(
     "vec3 pattern_offset, int first_map",  # where the camera lies within the pattern; negative for no line of sight
     "vec3 spread, float strength",
     "vec3 heading, bool is_additive",
-    "float held, float faded, int blockers",  # the first two in intervals behind the crest
+    "float held, float faded, int blockers, int carrier",  # the first two in intervals behind the crest
+    "vec3 spans, float noise",  # of the trail, the leading edge and the pattern's life, in intervals
+    "float noise_size, float incidence, float rim, int ramp",
+    "int pattern_space, int stencil, float stencil_aspect, float shell",
+    "int first_thin_map, float shadow_softness",
+)
+
+_COPIED_LOOKS = (
+    *("receivers", "blockers", "carrier", "strength", "noise", "noise_size", "incidence", "rim", "ramp", "stencil"),
+    *("pattern", "pattern_space", "pattern_spacing", "pattern_width", "pattern_strength", "shadow_softness"),
 )
 
 
@@ -59,44 +71,20 @@ def period_of(looks: Array) -> Array:
     return np.where(is_turning(looks), 2 * np.pi, looks["interval"])
 
 
+def spans_of(rings: Array) -> Array:
+    """The lengths of the trail, the leading edge and the pattern's life, in intervals."""
+    lengths = np.column_stack([rings["trail_length"], rings["edge_length"], rings["pattern_life"]])
+    if not lengths.any():
+        return np.ones_like(lengths)
+    spans = np.where((lengths > 0) & ~is_turning(rings)[:, None], lengths / rings["interval"][:, None], 1)
+    return np.where(rings["is_pulse"][:, None], spans, np.minimum(spans, 1))
+
+
 def lifespan_of(rings: Array) -> Array:
     """How far a pulse travels until the last of it has gone."""
-    return np.where(is_turning(rings), 2 * np.pi, rings["range"]) + np.maximum(period_of(rings), rings["faded"])
-
-
-@dataclass(frozen=True, eq=False)
-class Sonar:
-    rings: Array
-    darkness: float = 0.0
-    darkens_background: bool = True
-    spared_bit: int = 0
-
-    @cached_property
-    def key(self) -> tuple[object, ...]:
-        sight = [self.rings[name].tobytes() for name in ("line_of_sight", "clearance", "blockers")]
-        return self.table(np.zeros(3)).tobytes(), *sight, self.darkness, self.darkens_background, self.spared_bit
-
-    @cached_property
-    def has_looks(self) -> bool:
-        extras = ("form", "pattern", "blend_mode", "use_trail_color", "line_of_sight", "receivers", "faded")
-        return self.darkness > 0 or any(self.rings[name].any() for name in extras)
-
-    @cached_property
-    def has_links(self) -> bool:
-        has_blockers = self.rings["blockers"][self.rings["line_of_sight"]].any()
-        return bool(self.rings["receivers"].any() or has_blockers or (self.darkness and self.spared_bit))
-
-    def table(self, camera: Array) -> Array:
-        """Its rings, with no distance maps assigned."""
-        table = copied(self._table)
-        table["origin"] = self.rings["matrix"][:, :3, 3] - camera
-        if self.has_looks:
-            table["pattern_offset"] = camera % self.rings["pattern_spacing"][:, None]
-        return table
-
-    @cached_property
-    def _table(self) -> Array:
-        return ring_table(self.rings, has_looks=self.has_looks, has_darkness=self.darkness > 0)
+    spans = spans_of(rings)
+    wake = np.maximum(period_of(rings) * np.maximum(spans[:, 0], spans[:, 2]), rings["faded"])
+    return np.where(is_turning(rings), 2 * np.pi, rings["range"]) + wake + rings["noise"]
 
 
 def ring_table(rings: Array, *, has_looks: bool = True, has_darkness: bool = False) -> Array:
@@ -109,7 +97,7 @@ def ring_table(rings: Array, *, has_looks: bool = True, has_darkness: bool = Fal
     table["travelled"], table["is_turning"] = np.where(turns, travelled / period, travelled), turns
     table["gain"] = gain = rings["amplitude"] * rings["strength"]
     table["fade_start"] = rings["range"] * (1 - rings["falloff"])
-    table["color"] = color = rings["color"] * rings["glow"][:, None]
+    table["color"] = color = np.where(rings["ramp"][:, None], 1, rings["color"]) * rings["glow"][:, None]
     trail = np.where(rings["use_trail_color"][:, None], rings["trail_color"] * rings["glow"][:, None], color)
 
     # The profile is culled where even the brightest channel stays under the faintest visible step.
@@ -117,8 +105,11 @@ def ring_table(rings: Array, *, has_looks: bool = True, has_darkness: bool = Fal
     faint = _FAINTEST / peak
     lingers = (rings["pattern"] != Pattern.NONE) | has_darkness
     table["held"], table["faded"] = rings["held"] / period, rings["faded"] / period
-    table["behind"] = np.maximum(np.where(lingers, 1, 1 - faint ** (1 / rings["exponent"])), table["faded"])
-    table["ahead"] = 1 - np.where(lingers, np.minimum(faint, _FAINTEST), faint) ** (0.25 / rings["exponent"])
+    table["spans"] = spans = spans_of(rings)
+    trail_reach = np.maximum(spans[:, 0] * (1 - faint ** (1 / rings["exponent"])), table["faded"])
+    table["behind"] = np.maximum(trail_reach, lingers * spans[:, 2])
+    faint = np.where(lingers, np.minimum(faint, _FAINTEST), faint)
+    table["ahead"] = spans[:, 1] * (1 - faint ** (0.25 / rings["exponent"]))
     if has_looks:
         table["trail_color"] = trail
         _fill_looks(table, rings)
@@ -126,17 +117,10 @@ def ring_table(rings: Array, *, has_looks: bool = True, has_darkness: bool = Fal
 
 
 def _fill_looks(table: Array, rings: Array) -> None:
-    for name in (
-        "receivers",
-        "blockers",
-        "strength",
-        "pattern",
-        "pattern_spacing",
-        "pattern_width",
-        "pattern_strength",
-    ):
+    for name in _COPIED_LOOKS:
         table[name] = rings[name]
-    table["is_additive"], table["first_map"] = rings["blend_mode"], -1
+    table["is_additive"], table["first_map"], table["first_thin_map"] = rings["blend_mode"], -1, -1
+    table["shell"] = rings["shell"] * rings["amplitude"] * rings["strength"] / 2
     axes = axes_of(rings["matrix"])
     table["axis_x"], table["axis_z"] = axes[:, 0], axes[:, 2]
     for form in FORMS.values():

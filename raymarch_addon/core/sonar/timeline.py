@@ -28,6 +28,7 @@ WAVE_ROW = Layout(
     "vec3 trail_color, float strength",
     "float travelled, float period, float held, float faded",  # a sweep's are in turns
     "float front, float elapsed, bool is_endless, bool is_turning",  # since the firing, or since frame 0
+    "vec3 spans",
 )
 TEXELS = WAVE_ROW.dtype.itemsize // 16
 SLOT_WIDTH = 16  # texels
@@ -63,7 +64,7 @@ def timeline(tracks: list[Track], frames: Array, fps: float, slots: int) -> Arra
     # With powers of two, a texel's place is exact, and nothing leaks in from its neighbours.
     height = _power_of_two(2 * len(counts) + 1)
     table = WAVE_ROW.zeros(height * slots).reshape(height, slots)
-    table["elapsed"], table["period"], table["exponent"] = -1, 1, 1
+    table["elapsed"], table["period"], table["exponent"], table["spans"] = -1, 1, 1, 1
     for at, slot, ends in placed:
         table[2 * at + 1, slot], table[2 * at + 2, slot] = ends
     pixels = np.zeros((height, slots, SLOT_WIDTH, 4), "f4")

@@ -9,7 +9,8 @@ from ...core.shapes.catalog import SHAPE_NAMED
 from ...core.shapes.compiled import Shapes
 from ...core.shapes.expansion import expand
 from ...core.shapes.operands import joined, plain_group
-from ...core.sonar.rings import RING, Sonar
+from ...core.sonar.rings import RING
+from ...core.sonar.sonar import Sonar
 from ...core.view import View, parallel_view
 from ...core.world.meshes import Geometry, Meshes, Triangles
 

@@ -163,9 +163,11 @@ def _wave_at(ring: Any, position: Any) -> Any:
 def _painted(ring: Any, wave: Any, below: dict[str, Any]) -> dict[str, Any]:
     is_ahead = wave.behind < 0
     is_behind = 1 - is_ahead
-    nearness = clamp(1 - wave.behind)
+    trail_span, edge_span, _ = separate(ring.spans)
+    nearness = clamp(1 - wave.behind / trail_span)
     trail = is_behind * nearness**ring.exponent
-    edge = clamp(is_ahead * (1 + wave.behind) + ring.is_endless * wave.behind) ** (4 * ring.exponent)
+    ahead = ring.is_endless - wave.behind
+    edge = (is_ahead + ring.is_endless) * clamp(1 - ahead / edge_span) ** (4 * ring.exponent)
     held = is_behind * clamp((ring.faded - wave.behind) / math("MAXIMUM", ring.faded - ring.held, 1e-6))
     lit = math("MAXIMUM", trail, held) + edge
     cover = clamp(0.5 * ring.gain * lit) * wave.reach

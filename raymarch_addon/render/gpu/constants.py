@@ -24,6 +24,7 @@ VIEW_TABLE_SIDE = 65
 VIEW_TABLE_TOE = 2.0**-10  # below this the table is linear, and above it logarithmic
 VIEW_TABLE_STOPS = 16.0
 FAR = 1e30
+POINT_MESH, POINT_SHAPE = 1, 2  # the flags of shaders/world/points.glsl
 
 INSTANCE = Layout(
     "instance",
@@ -75,8 +76,8 @@ MACROS = {
     "VIEW_TABLE_TOE": VIEW_TABLE_TOE,
     "VIEW_TABLE_STOPS": VIEW_TABLE_STOPS,
     "CELL_RADIUS": 1.75,  # per half side: the root of 3, and a margin for rounding
-    "POINT_MESH": 1,
-    "POINT_SHAPE": 2,
+    "POINT_MESH": POINT_MESH,
+    "POINT_SHAPE": POINT_SHAPE,
     "POINT_LINKS": 4,
     "UNDARKENED_BIT": meshes.UNDARKENED_BIT,
     "HOLDOUT_BIT": meshes.HOLDOUT_BIT,

@@ -8,26 +8,31 @@ from gpu.types import GPUTexture
 
 from ...core.arrays import Array
 from ...core.frame import Frame
-from ...core.sonar.forms import FORM_NUMBERED
+from ...core.sampling import Sample
 from ...core.sonar.looks import Pattern
-from ...core.sonar.rings import Sonar
-from ...core.view import View, cube_views
+from ...core.sonar.sonar import Sonar
+from ...core.view import View
 from ...core.world.meshes import Meshes
-from ..gpu.constants import TILE_SIZE, WORD_BITS
-from ..gpu.device import Device, Values, table_size
-from ..shapes.field import Field, field_of
-from ..shapes.solids import solid_field
-from ..world.distance_maps import Atlas, Maps, ShadowView, map_size, no_maps
+from ..gpu.constants import POINT_MESH, POINT_SHAPE, TILE_SIZE, WORD_BITS
+from ..gpu.device import Device, Values, camera_values, table_size
+from ..gpu.variants import RICH_LOOKS, SIGHT, Features
+from ..world.distance_maps import no_maps
 from ..world.mesh_depth import MeshRasteriser
 from ..world.points import Visibility, nearest_points
+from . import receivers
+from .sight import Sight, SightMapper
 
-_SIGHT_MAP_SIZE = 512
+_NATIVE_MESHES, _NATIVE_SHAPES = 1 << POINT_MESH, 1 << POINT_SHAPE
 
 
 @dataclass(frozen=True, eq=False)
 class Rings:
+    """A sonar's tables on the GPU."""
+
     sonar: Sonar
+    sight: Sight
     values: Values
+    features: Features
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,53 +51,64 @@ class Tiles:
 class SonarPainter:
     def __init__(self, device: Device, rasteriser: MeshRasteriser) -> None:
         self._device = device
-        self._atlas = Atlas(device, rasteriser, "sight maps")
+        self._rasteriser = rasteriser
+        self._mapper = SightMapper(device, rasteriser)
 
     def prepare(self, frame: Frame, sonar: Sonar, view: View, load_meshes: Callable[[], Meshes]) -> Rings:
+        return self._upload("rings", sonar, self._mapper.draw(frame, sonar.rings, load_meshes), view)
+
+    def _upload(self, name: str, sonar: Sonar, sight: Sight, view: View) -> Rings:
         device = self._device
-        maps, first_maps = self._lines_of_sight(frame, sonar, load_meshes)
+
+        def upload_stencils() -> GPUTexture:
+            chains = [stencil.mip_chain() for stencil in sonar.stencils]
+            return device.upload_table(np.concatenate(chains)) if chains else device.blank
 
         def upload() -> Rings:
             table = sonar.table(view.position)
-            table["first_map"] = first_maps
-            values = maps.seen_from(device, view.position) if maps else no_maps(device)
-            return Rings(sonar, {**values, "t_rings": device.upload_table(table)})
+            table["first_map"], table["first_thin_map"] = sight.first_maps, sight.first_thin_maps
+            values = {
+                **(sight.maps.seen_from(device, view.position) if sight.maps else no_maps(device)),
+                "t_rings": device.upload_table(table),
+                "t_ramps": device.upload_table(sonar.ramps) if sonar.ramps.size else device.blank,
+                "t_stencils": device.cached("stencils", sonar.stencils, upload_stencils),
+            }
+            wanted = {SIGHT: sight.maps, RICH_LOOKS: sonar.has_rich_looks}
+            return Rings(sonar, sight, values, frozenset(feature for feature in wanted if wanted[feature]))
 
-        return device.cached("rings", (sonar.key, view.position.tobytes(), maps), upload)
+        return device.cached(name, (sonar.key, view.position.tobytes(), sight.maps), upload)
 
-    def _lines_of_sight(
-        self, frame: Frame, sonar: Sonar, load_meshes: Callable[[], Meshes]
-    ) -> tuple[Maps | None, Array]:
-        """Pulses that left the same spot share their six maps."""
-        first_maps = np.full(len(sonar.rings), -1)
-        spots: dict[tuple[float, ...], int] = {}
-        for row in np.flatnonzero(sonar.rings["line_of_sight"]):
-            ring = sonar.rings[row]
-            # A flat wave's range does not bound how far it reaches sideways.
-            far = ring["range"] * (1 if FORM_NUMBERED[ring["form"]].is_bounded else 100)
-            # Lifted a little, so that an emitter on the floor is clearly above it.
-            lift = min(0.1 * ring["clearance"], 0.01 * ring["range"])
-            spot = (*ring["matrix"][:3, 3] + (0, 0, lift), far + 2 * lift, ring["clearance"], ring["blockers"])
-            first_maps[row] = 6 * spots.setdefault(spot, len(spots))
-        if not spots:
-            return None, first_maps
-        meshes = load_meshes()
-        size = map_size(6 * len(spots), _SIGHT_MAP_SIZE)
-        shadow_views = []
-        for *position, far, clearance, bit in spots:
-            chosen = meshes.links & int(bit) != 0 if bit else np.ones(len(meshes.links), bool)
-            field = self._blocking_field(frame, int(bit))
-            views = cube_views(np.array(position), size, min(far * 1e-5, 1e-3), far)
-            shadow_views += [ShadowView(view, meshes, chosen, field, clearance) for view in views]
-        return self._atlas.draw(shadow_views), first_maps
+    def _part(self, name: str, rings: Rings, chosen: Array, view: View, shares: Array | float = 1.0) -> Rings:
+        maps, *firsts = rings.sight
+        return self._upload(name, rings.sonar.part(chosen, shares), Sight(maps, *(own[chosen] for own in firsts)), view)
 
-    def _blocking_field(self, frame: Frame, bit: int) -> Field | None:
-        program = frame.shapes.blockers(bit) if frame.shapes else None
-        if program is None:
-            return None
-        if program is frame.solid:
-            return solid_field(self._device, program, frame.style)
-        return field_of(self._device, f"blockers {bit}", program)
+    def paint_view(
+        self,
+        target: GPUTexture,
+        visibility: Visibility,
+        rings: Rings,
+        sample: Sample,
+        *,
+        scale: float,
+        frame: Frame,
+        load_meshes: Callable[[], Meshes],
+    ) -> None:
+        """Blends all that the camera sees directly over the target: on surfaces, through them, and in the air."""
+        device, sonar, view = self._device, rings.sonar, visibility.rays.view
+        details = None
+        if sonar.needs_details:
+            details = receivers.details(device, self._rasteriser, frame, visibility, load_meshes())
+        self.paint("view", target, visibility, rings, sample, scale=scale, details=details)
+        if (in_air := sonar.rings["shell"] > 0).any():
+            count = int(in_air.sum())
+            values = {**self._part("shells", rings, in_air, view).values, **camera_values(view)}
+            values |= {"t_points": nearest_points(device, visibility), "u_ring_count": count}
+            device.draw("shell", [target], values, blend="ALPHA_PREMULT", cost=12 * count)
+        if (shows := sonar.rings["through"] > 0).any():
+            part = self._part("hidden rings", rings, shows, view, sonar.rings["through"][shows])
+            bits = int(np.bitwise_or.reduce(part.sonar.rings["receivers"]))
+            hidden = receivers.hidden_receivers(device, self._rasteriser, visibility, load_meshes(), bits)
+            self.paint("hidden", target, hidden, part, sample, scale=scale)
 
     def paint(
         self,
@@ -100,29 +116,38 @@ class SonarPainter:
         target: GPUTexture,
         visibility: Visibility,
         rings: Rings,
-        ring_filter: float,
+        sample: Sample,
         *,
         scale: float,
+        details: GPUTexture | None = None,
     ) -> None:
-        """Blends the rings over the target. `scale` is the whole picture's height over 1080."""
-        sonar = rings.sonar
+        """Blends the rings on the surfaces over the target. `scale` is the whole picture's height over 1080."""
+        device, sonar, view = self._device, rings.sonar, visibility.rays.view
         tiles = self.tiles(name, visibility, rings)
         bounce = len(visibility.rays.bounces)
         darkness = 0.0 if bounce else sonar.darkness
-        has_outlines = (sonar.rings["pattern"] == Pattern.OUTLINES).any()
+        has_outlines = sonar.has_pattern(Pattern.OUTLINES)
         values = {
             **rings.values,
             "t_tiles": tiles.table,
+            "t_outlines": receivers.outlines(device, name, visibility, scale) if has_outlines else device.blank,
+            "t_details": details or device.blank,
+            "t_points": nearest_points(device, visibility),
+            "u_has_details": details is not None,
             "u_tiling": (tiles.columns, tiles.texels),
-            "t_points": nearest_points(self._device, visibility),
-            "u_filter": ring_filter,
-            "u_darkness": (darkness, darkness * sonar.darkens_background),
+            "u_filter": sample.ring_filter,
+            "u_seed": sample.seed,
+            "u_eye": (0, 0, 0, 1) if view.is_perspective else (*view.camera[:3, 2], 0),
+            "u_darkness": (darkness, darkness * (sonar.darkens_background and not sonar.is_in_meshes)),
             "u_spared_bit": sonar.spared_bit,
-            "u_edge_width": max(round(2 * scale), 1) * has_outlines,
+            "u_native_kinds": 0
+            if bounce
+            else _NATIVE_MESHES * sonar.is_in_meshes + _NATIVE_SHAPES * sonar.is_in_shapes,
             "u_mirrored": bounce % 2,
         }
         shader = "sonar_looks" if sonar.has_looks else "sonar_plain"
-        self._device.draw(shader, [target], values, blend="ALPHA_PREMULT", cost=max(len(sonar.rings), 1))
+        cost = max(len(sonar.rings), 1)
+        device.draw(shader, [target], values, blend="ALPHA_PREMULT", features=rings.features, cost=cost)
 
     def tiles(self, name: str, visibility: Visibility, rings: Rings) -> Tiles:
         return self._device.cached(f"{name} tiles", (visibility, rings), lambda: self._cull(name, visibility, rings))

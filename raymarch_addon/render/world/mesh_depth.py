@@ -1,5 +1,6 @@
 """Our own depth pass, for renders, for viewports that have no depth, and for shadows and line of sight."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -33,6 +34,7 @@ class MeshRasteriser:
         self._device = device
         # Each lives as long as the scene reader keeps its source.
         self._batches: WeakKeyDictionary[Geometry, GPUBatch] = WeakKeyDictionary()
+        self._loose_batches: WeakKeyDictionary[Geometry, GPUBatch] = WeakKeyDictionary()  # sharing no vertex
         self._indices: WeakKeyDictionary[Triangles, GPUIndexBuf] = WeakKeyDictionary()
         self._textures: WeakKeyDictionary[Geometry | Opacity | Picture, GPUTexture] = WeakKeyDictionary()
 
@@ -44,26 +46,7 @@ class MeshRasteriser:
         rows = np.flatnonzero(_in_view(meshes, view) & chosen)
         if not rows.size:
             return None
-        instances = INSTANCE.zeros(len(rows))
-        for index, axis in enumerate("xyz"):
-            instances[f"axis_{axis}"] = meshes.matrices[rows, :3, index]
-        instances["origin"] = meshes.matrices[rows, :3, 3] - view.position
-        instances["links"] = meshes.links[rows]
-        instances["handedness"] = meshes.handedness[rows] * np.sign(np.linalg.det(view.camera))
-        instances["least_opacity"] = _least_opacities(rows, sample.seed)
-        near, far = view.clip
-        steepness = 1 / near if view.is_perspective else 1 / (far - near)
-        values = {
-            "t_instances": device.upload_table(instances),
-            "u_to_view": np.linalg.inv(view.camera[:3, :3]),
-            "u_from_view": view.camera[:3, :3],
-            "u_camera_position": view.position,
-            "u_is_perspective": view.is_perspective,
-            "u_projection": view.projection,
-            "u_clearance": clearance,
-            "u_depth_scale": (near, steepness, np.log2(1 + (far - near) * steepness) * 1.001),
-        }
-
+        values = {**self._placement(meshes, rows, view, sample.seed), "u_clearance": clearance}
         target = device.target(name, view.size, "RG32F")
         sorter = device.target(f"{name} order", view.size, "DEPTH_COMPONENT32F")
         with bound([target], sorter) as framebuffer:
@@ -71,7 +54,7 @@ class MeshRasteriser:
             gpu.state.depth_test_set("LESS")
             gpu.state.depth_mask_set(True)
             framebuffer.clear(color=NO_DEPTH, depth=1.0)
-            for index, first, count in zip(*np.unique(meshes.which[rows], True, return_counts=True), strict=True):
+            for index, first, count in _runs(meshes.which[rows]):
                 geometry, opacity = meshes.geometries[index], meshes.opacities[index]
                 batch = self._batch(geometry)
                 shader = shaders.variant("cutout", statements=opacity.code) if opacity else shaders["mesh"]
@@ -82,6 +65,42 @@ class MeshRasteriser:
             gpu.state.depth_mask_set(False)
         device.counts["mesh"] += 1
         return Depth(target)
+
+    def draw_details(self, target: GPUTexture, meshes: Meshes, view: View, nearest: Values) -> None:
+        """Runs shaders/world/mesh_details.frag.glsl over the meshes. `nearest` says which of them show."""
+        rows = np.flatnonzero(_in_view(meshes, view) & meshes.is_seen)
+        values = {**self._placement(meshes, rows, view), **nearest}
+        shader = self._device.shaders["mesh_details"]
+        with bound([target]):
+            gpu.state.blend_set("NONE")
+            for index, first, count in _runs(meshes.which[rows]):
+                geometry = meshes.geometries[index]
+                if geometry not in self._loose_batches:
+                    corners = geometry.positions[geometry.triangles.corners.ravel()]
+                    self._loose_batches[geometry] = GPUBatch(type="TRIS", buf=vertex_buffer(local_position=corners))
+                    self._device.counts["bytes uploaded"] += corners.nbytes
+                _buffer = shader.bind({**values, "u_first_instance": first})
+                self._loose_batches[geometry].draw_instanced(shader.program, instance_count=int(count))
+
+    def _placement(self, meshes: Meshes, rows: Array, view: View, seed: float = -1) -> Values:
+        instances = INSTANCE.zeros(len(rows))
+        for index, axis in enumerate("xyz"):
+            instances[f"axis_{axis}"] = meshes.matrices[rows, :3, index]
+        instances["origin"] = meshes.matrices[rows, :3, 3] - view.position
+        instances["links"] = meshes.links[rows]
+        instances["handedness"] = meshes.handedness[rows] * np.sign(np.linalg.det(view.camera))
+        instances["least_opacity"] = _least_opacities(rows, seed)
+        near, far = view.clip
+        steepness = 1 / near if view.is_perspective else 1 / (far - near)
+        return {
+            "t_instances": self._device.upload_table(instances),
+            "u_to_view": np.linalg.inv(view.camera[:3, :3]),
+            "u_from_view": view.camera[:3, :3],
+            "u_camera_position": view.position,
+            "u_is_perspective": view.is_perspective,
+            "u_projection": view.projection,
+            "u_depth_scale": (near, steepness, np.log2(1 + (far - near) * steepness) * 1.001),
+        }
 
     def _batch(self, geometry: Geometry) -> GPUBatch:
         if geometry not in self._batches:
@@ -113,6 +132,11 @@ class MeshRasteriser:
             "u_attribute_count": len(geometry.attributes),
             **{f"t_image{slot}": image for slot, image in enumerate(images)},
         }
+
+
+def _runs(which: Array) -> Iterator[tuple[int, int, int]]:
+    """Each geometry, with its first instance and their number."""
+    return zip(*np.unique(which, return_index=True, return_counts=True), strict=True)
 
 
 def _least_opacities(rows: Array, seed: float) -> Array:

@@ -30,6 +30,7 @@ class Finish(NamedTuple):
     is_drawn: bool = True
     opacity: Opacity | None = None  # None if it is plainly opaque
     attributes: tuple[Attribute, ...] = ()  # those that `opacity` reads
+    is_bare: bool = False  # there is no material
 
 
 class Survey(NamedTuple):
@@ -49,7 +50,7 @@ class MaterialLibrary:
 
     def finish(self, material: Any, owner: Any, depsgraph: Any) -> Finish:
         if not material:
-            return Finish()
+            return Finish(is_bare=True)
         if self._moment != (moment := depsgraph.scene_eval.frame_current_final):
             self._moment = moment
             while self._timed:

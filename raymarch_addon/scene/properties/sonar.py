@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from ...core.sonar.forms import FORMS
-from ...core.sonar.looks import BlendMode, Mode, Pattern
+from ...core.sonar.looks import BlendMode, Mode, Pattern, PatternSpace
 from ..tracking.frame_range import follow_scene_range
 from .declare import (
     angle,
@@ -33,12 +33,19 @@ _ANCHORS = [
 _FORMS = [(name, form.label, form.description, form.number) for name, form in FORMS.items()]
 _PATTERNS = {
     Pattern.NONE: "Only the wave itself",
-    Pattern.SCAN_LINES: "Parallel lines along the world's X axis",
-    Pattern.GRID: "A grid along the world's axes",
+    Pattern.SCAN_LINES: "Parallel lines along the X axis",
+    Pattern.GRID: "A grid along the axes",
     Pattern.CONTOURS: "Lines of equal height",
     Pattern.DOTS: "Lidar dots",
     Pattern.OUTLINES: "Lines at creases and silhouettes",
     Pattern.RANGE_RINGS: "Still rings around the emitter",
+    Pattern.WIREFRAME: "The edges of a mesh's triangles",
+    Pattern.IMAGE: "The bright parts of an image, tiled",
+}
+_PATTERN_SPACES = {
+    PatternSpace.WORLD: "Fixed in the world",
+    PatternSpace.EMITTER: "Moves and turns with the emitter",
+    PatternSpace.OBJECT: "Moves and turns with each object that shows it",
 }
 _BLEND_MODES = enum_items({BlendMode.MIX: "Paint over the surface", BlendMode.ADD: "Add light to the surface"})
 
@@ -77,11 +84,21 @@ class RaymarchSonar(bpy.types.PropertyGroup):
     color: color("Color", "The color of the wave's leading edge", (0.0, 0.55, 1.0))
     use_trail_color: switch("Trail Color", "Give the trail and the pattern a color of their own")
     trail_color: color("Trail Color", "The color that the wave fades to", (0.0, 0.08, 0.6))
+    trail_ramp: pointer(
+        "Ramp",
+        "The color ramp of this texture colors the wave, from its crest to the end of its trail",
+        bpy.types.Texture,
+    )
     amplitude: number("Strength", "How strongly the wave covers a surface. At 2 its crest is opaque", 2, 4)
     glow: number("Glow", "Multiplies the colors. Above 1, a Glare node makes them bloom", 1, 20)
     blend_mode: choice("Blending", "How the wave meets the surface's own color", _BLEND_MODES)
+    incidence: factor("Incidence", "Dim surfaces that face away from the emitter, so that they keep their form", 0)
+    rim: factor("Rim", "Dim surfaces that face the camera, so that silhouettes stand out", 0)
+    shell: factor("Shell", "Show the crest in the air, between the surfaces", 0)
     exponent: number("Sharpness", "Higher values give a thinner ring with a shorter trail", 6, 100, min=0.01)
-    interval: distance("Spacing", "The distance between rings, and the longest trail of a pulse", 1.2, 20)
+    interval: distance("Spacing", "The distance between rings, and the length of a trail unless that is set", 1.2, 20)
+    trail_length: distance("Trail", "How far the trail reaches behind the crest. Zero uses the Spacing", 0, 20)
+    edge_length: distance("Leading Edge", "How far the glow reaches ahead of the crest. Zero uses the Spacing", 0, 20)
     speed: number("Speed", "How fast the wave travels", 1.5, 50, unit="VELOCITY")
     range: distance("Range", "How far the wave reaches", 20, 200)
     falloff: factor("Falloff", "The outer share of the range over which the wave fades", 0.5)
@@ -92,15 +109,36 @@ class RaymarchSonar(bpy.types.PropertyGroup):
     angle: angle("Angle", "The full width of the cone or sector", pi / 3, 2 * pi, max=2 * pi)
     softness: factor("Softness", "The share of the angle over which the beam's edge fades", 0.25)
     sweep_speed: angle("Turn Speed", "How far the radar beam turns each second", 2 * pi / 3, 4 * pi)
+    noise: distance("Noise", "How far the crest strays from its smooth form", 0, 2)
+    noise_size: distance("Noise Size", "The size of the bulges in the crest", 1, 10, min=1e-6)
 
     pattern: choice("Pattern", "What the wave reveals as it passes", enum_items(_PATTERNS))
-    pattern_spacing: distance("Pattern Spacing", "The distance between lines or dots", 0.25, 5, min=1e-6)
+    pattern_space: choice("Space", "What the pattern sticks to", enum_items(_PATTERN_SPACES))
+    pattern_image: pointer("Image", "Its brightness times its alpha is the pattern", bpy.types.Image)
+    pattern_spacing: distance(
+        "Pattern Size", "The distance between lines or dots, or the width of the image", 0.25, 5, min=1e-6
+    )
     pattern_width: distance("Width", "The width of the lines, or the radius of the dots", 0.025, 0.5)
-    pattern_strength: number("Pattern Strength", "How strongly the pattern covers a surface", 1, 4)
+    pattern_strength: number("Pattern Opacity", "How strongly the pattern covers a surface", 1, 4)
+    pattern_life: distance(
+        "Linger", "How far behind the crest the pattern shows, and the darkness is lifted. Zero uses the Spacing", 0, 20
+    )
+
+    highlights: pointer("Highlights", "This collection flares at the crest, and stays marked", bpy.types.Collection)
+    highlight_color: color("Highlight Color", "The color of the marked objects", (1.0, 0.3, 0.02))
+    highlight_hold: number("Marked For", "How long an object stays marked", 3, 20, subtype="TIME_ABSOLUTE")
+    highlight_through: factor("Show Through", "How strongly a mark shows through whatever hides it", 0.5)
+
+    echoes: pointer("Echoes", "Each object of this collection answers with a pulse of its own", bpy.types.Collection)
+    echo_strength: factor("Echo Strength", "The strength of an echo, as a share of the wave that caused it", 0.7)
+    echo_range: distance("Echo Range", "How far an echo reaches", 4, 50)
 
     line_of_sight: switch("Line of Sight", "Let meshes and shapes block the wave")
     clearance: distance(
         "Clearance", "The wave leaves whatever encloses the emitter within this distance, such as a shoe", 0.3, 2
     )
+    shadow_softness: angle("Shadow Softness", "How widely the edges of the wave's shadows blur", 0, pi / 12, max=pi / 4)
+    thin_size: distance("Thin Things", "Things narrower than this, such as grass and hair, block only half", 0.08, 0.5)
+    ignore_carrier: switch("Ignore Carrier", "The character whose rig carries the emitter casts no shadow", True)
     receivers: pointer("Receivers", "Only this collection shows the rings", bpy.types.Collection)
     blockers: pointer("Blockers", "Only this collection blocks the line of sight", bpy.types.Collection)

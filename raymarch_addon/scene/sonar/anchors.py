@@ -3,6 +3,7 @@
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ...core.arrays import Array
 from ...core.sonar import pulses
@@ -10,6 +11,7 @@ from ..animation import can_move, simulated_carrier
 from ..properties.settings import role_of, settings_of
 from ..relations import instancers_of
 from ..tracking.history import Query, history
+from ..tracking.objects import SceneObjects
 from .firing import loop_of, read_trains
 from .speed import read_odometer
 
@@ -21,10 +23,18 @@ def leaves_pulses_behind(emitter: Any) -> bool:
     return sonar.mode == "PULSES" and sonar.anchor == "FIRED"
 
 
-def anchor_query(emitter: Any, scene: Any) -> Query | None:
-    """The query for a non-instanced emitter's past matrices. None if it never moves, or rides on a simulation."""
-    is_needed = leaves_pulses_behind(emitter) and can_move(emitter) and not simulated_carrier(emitter)
-    return Query(scene.session_uid, emitter.session_uid) if is_needed else None
+def motion_query(original: Any, scene: Any) -> Query | None:
+    """For an object's matrix at other frames. None if it never moves, or rides on a simulation."""
+    is_needed = can_move(original) and not simulated_carrier(original)
+    return Query(scene.session_uid, original.session_uid) if is_needed else None
+
+
+def placement_query(scene_objects: SceneObjects, row: int, scene: Any) -> Query | None:
+    """The same for a listed object, which may be an instance."""
+    occurrence = scene_objects.listing.occurrences[row]
+    if occurrence.instancer:
+        return Query(scene.session_uid, occurrence.record.uid, instancer=occurrence.instancer.uid)
+    return motion_query(scene_objects.object(row).original, scene)
 
 
 def anchors_at(query: Query, frames: Array, loop: tuple[int, int] | None) -> list[Any]:
@@ -45,13 +55,22 @@ def prefetch(scene: Any) -> None:
         if emitter not in present and not own_instancers:
             continue
         read_odometer(emitter, scene)
+        _prefetch_echoes(emitter, scene)
         if not leaves_pulses_behind(emitter):
             continue
         queries = [Query(scene.session_uid, emitter.session_uid, instancer=item.session_uid) for item in own_instancers]
-        if emitter in present and (query := anchor_query(emitter, scene)):
+        if emitter in present and (query := motion_query(emitter, scene)):
             queries.append(query)
         for query in queries:
             anchors_at(query, _firing_frames(emitter, scene), loop_of(emitter, scene))
+
+
+def _prefetch_echoes(emitter: Any, scene: Any) -> None:
+    collection = settings_of(emitter).sonar.echoes
+    if collection and settings_of(emitter).sonar.mode == "PULSES" and (fired := _firing_frames(emitter, scene)).size:
+        frames = np.arange(np.floor(fired.min()), max(scene.frame_end, scene.frame_current) + 2)[:_MOST_PREFETCHED]
+        for query in filter(None, (motion_query(member, scene) for member in collection.all_objects)):
+            history.ask(query, frames.tolist())
 
 
 def _firing_frames(emitter: Any, scene: Any) -> Array:

@@ -1,12 +1,12 @@
 """How far a wave must travel to touch an object."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from mathutils.bvhtree import BVHTree
 
 from ...core.arrays import Array, axes_of, lengths, transformed
-from ...core.sonar.forms import form_of
+from ...core.sonar.forms import Form, form_of
 from ..values import column
 
 
@@ -22,19 +22,50 @@ def surface_of(evaluated: Any) -> tuple[Array, Array]:
             evaluated.to_mesh_clear()
 
 
+class Touch(NamedTuple):
+    """Where a wave first meets a surface."""
+
+    travel: float  # for a sweep, in radians. Infinite if it misses
+    distance: float  # what counts against its range
+    point: Array
+
+
 def wave_distance(look: Any, source: Array, matrix: Array, surface: tuple[Array, Array]) -> float:
-    """From an emitter at `source` to a surface at `matrix`; for a sweep, in radians. Infinite if it misses."""
+    """From an emitter at `source` to a surface at `matrix`."""
+    return first_touch(form_of(look), look.angle, look.range, source, matrix, surface).travel
+
+
+def first_touch(
+    form: Form, angle: float, reach: float, source: Array, matrix: Array, surface: tuple[Array, Array]
+) -> Touch:
     positions, triangles = surface
-    local = (transformed(matrix, positions) - source[:3, 3]) @ axes_of(source).T
-    form = form_of(look)
-    local *= form.spread
+    axes = axes_of(source)
+    local = (transformed(matrix, positions) - source[:3, 3]) @ axes.T
     if form.is_flat:
-        heights = local[:, 2]
-        local = np.vstack([local, (0, 0, np.clip(0, heights.min(), heights.max()))])
+        lowest = local[local[:, 2] <= max(local[:, 2].min(), 0) + 1e-6]
+        if lowest.size:
+            local = np.vstack([(*lowest[:, :2].mean(axis=0), np.clip(0, local[:, 2].min(), local[:, 2].max())), local])
     elif len(triangles):
-        closest: Any = BVHTree.FromPolygons(local.tolist(), triangles.tolist()).find_nearest((0, 0, 0))[0]
-        local = np.vstack([local, closest])
-    distances = lengths(local)
-    in_beam = local @ form.heading >= distances * np.cos(form.half_angle(look.angle)) - 1e-9
+        local = np.vstack([_closest_point(local, triangles, np.array(form.spread)), local])
+    spread = local * form.spread
+    distances = lengths(spread)
+    in_beam = spread @ form.heading >= distances * np.cos(form.half_angle(angle)) - 1e-9
     travel = np.arctan2(local[:, 1], local[:, 0]) % (2 * np.pi) if form.is_turning else distances
-    return float(travel[in_beam & (distances <= look.range)].min(initial=np.inf))
+    travel = np.where(in_beam & (distances <= reach), travel, np.inf)
+    first = int(np.argmax(travel <= travel.min() + 1e-6))
+    return Touch(float(travel[first]), float(distances[first]), source[:3, 3] + local[first] @ axes)
+
+
+def _closest_point(positions: Array, triangles: Array, spread: Array) -> Array:
+    """To the origin, counting only the axes along which the wave spreads."""
+    flattened = positions * spread
+    distances = lengths(flattened)[triangles]
+    corners = flattened[triangles]
+    # A tree takes long to build, so it gets only the triangles that could beat the nearest vertex.
+    sizes = lengths(corners[:, 1:] - corners[:, :1]).max(axis=1)
+    near = triangles[distances[:, 0] - sizes <= distances.min()]
+    used, numbers = np.unique(near, return_inverse=True)
+    tree = BVHTree.FromPolygons(flattened[used].tolist(), numbers.reshape(-1, 3).tolist())
+    closest, _, index, _ = tree.find_nearest((0, 0, 0))
+    own = positions[near[index]]
+    return np.array(closest) + (1 - spread) * np.clip(0, own.min(axis=0), own.max(axis=0))

@@ -12,7 +12,7 @@ from ...core.sonar.looks import LOOK_SETTINGS
 from ...core.sonar.odometer import frame_before
 from ...core.sonar.rings import lifespan_of
 from ...core.sonar.timeline import MOST_FRAMES, Track
-from ..animation import can_move, curve_in, simulated_carrier
+from ..animation import curve_in
 from ..properties.settings import settings_of
 from ..properties.sonar import RaymarchSonar
 from ..relations import look_owner
@@ -21,7 +21,9 @@ from ..tracking.frame_range import shot_range
 from ..tracking.history import Query, history
 from ..tracking.objects import SceneObjects
 from ..values import finite_setting, replace_non_finite
-from .emitters import SMALLEST_INTERVAL, EmitterTable, measure_afterglow
+from .anchors import placement_query
+from .emitter_table import EmitterTable
+from .emitters import SMALLEST_INTERVAL, measure_afterglow
 from .links import Links
 from .speed import fps_of
 
@@ -45,7 +47,7 @@ def present_state(scene_objects: SceneObjects, scene: Any) -> object:
     rows = scene_objects.listing.rows["EMITTER"]
     occurrences = [scene_objects.listing.occurrences[row] for row in rows]
     emitters = [(item.record.uid, item.instancer and item.instancer.uid, item.path) for item in occurrences]
-    places = [scene_objects.matrices[row].tobytes() for row in rows if not _motion_query(scene_objects, row, scene)]
+    places = [scene_objects.matrices[row].tobytes() for row in rows if not placement_query(scene_objects, row, scene)]
     markers = [(marker.name, marker.frame) for marker in scene.timeline_markers]
     strength = _master_strength(scene_objects, scene, np.zeros(1)).tobytes()
     return scene.session_uid, emitters, places, markers, strength, fps_of(scene), shot_range(scene)
@@ -74,14 +76,6 @@ def _master_strength(scene_objects: SceneObjects, scene: Any, frames: Array) -> 
     return np.full(len(frames), finite_setting(settings_of(scene_objects.depsgraph.scene_eval), "strength", []))
 
 
-def _motion_query(scene_objects: SceneObjects, row: int, scene: Any) -> Query | None:
-    occurrence = scene_objects.listing.occurrences[row]
-    if occurrence.instancer:
-        return Query(scene.session_uid, occurrence.record.uid, instancer=occurrence.instancer.uid)
-    emitter = scene_objects.object(row).original
-    return Query(scene.session_uid, uid_of(emitter)) if can_move(emitter) and not simulated_carrier(emitter) else None
-
-
 def _rings(table: EmitterTable, index: int, scene_objects: SceneObjects, scene: Any, frames: Array) -> Array:
     """The emitter's ring at each frame. While it is off, it has no range."""
     emitter = table.emitters[index]
@@ -98,12 +92,12 @@ def _rings(table: EmitterTable, index: int, scene_objects: SceneObjects, scene: 
     rings["interval"] = np.maximum(rings["interval"], SMALLEST_INTERVAL)
 
     rings["matrix"] = scene_objects.matrices[emitter.row]
-    if not emitter.anchor and (query := _motion_query(scene_objects, emitter.row, scene)):
+    if not emitter.anchor and (query := placement_query(scene_objects, emitter.row, scene)):
         _fill(rings["matrix"], emitter.matrices_in(query, history.ask(query, frames.tolist())))
     is_broken = ~np.isfinite(rings["matrix"]).all(axis=(1, 2))
     rings["matrix"][is_broken] = np.eye(4)
     rings["range"][is_broken | (rings["strength"] == 0)] = 0
-    rings["strength"] = 1
+    rings["strength"], rings["ramp"] = 1, 0
 
     rings["travelled"] = emitter.odometer.distance(frames)
     if rings["is_pulse"][0]:

@@ -23,10 +23,11 @@ class SlotUse(NamedTuple):
     is_drawn: bool
     is_see_through: bool
     attributes: tuple[Attribute, ...]
+    is_bare: bool
 
     @classmethod
     def of(cls, finish: Finish) -> "SlotUse":
-        return cls(finish.is_drawn, bool(finish.opacity), finish.attributes)
+        return cls(finish.is_drawn, bool(finish.opacity), finish.attributes, finish.is_bare)
 
 
 def read_pieces(evaluated: Any, slots: tuple[SlotUse, ...], previous: list[Piece], view_layer: str) -> list[Piece]:
@@ -51,7 +52,9 @@ def _mesh(mesh: Any, owner: Any, slots: tuple[SlotUse, ...], previous: list[Piec
         return []
     positions, vertices = attribute(mesh, "position"), attribute(mesh, ".corner_vert")
     loops = column(mesh.loop_triangles, "loops", "i4", 3)
-    is_opaque = np.array([slot.is_drawn and not slot.is_see_through for slot in slots])
+    # Faces without a material stand apart, unless all are so.
+    is_apart = np.array([slot.is_bare for slot in slots]) & (not all(slot.is_bare for slot in slots))
+    is_opaque = np.array([slot.is_drawn and not slot.is_see_through for slot in slots]) & ~is_apart
     pieces = []
     if not is_opaque.all():
         indices = np.minimum(column(mesh.loop_triangles, "material_index", "i4"), len(slots) - 1)
@@ -60,6 +63,8 @@ def _mesh(mesh: Any, owner: Any, slots: tuple[SlotUse, ...], previous: list[Piec
                 attributes = tuple(corner_values(mesh, owner, wanted)[own] for wanted in slot.attributes)
                 geometry = Geometry(positions[vertices[own]], Triangles.separate(len(own)), attributes)
                 pieces.append(Piece(geometry, slot=index))
+        if (bare := loops[is_apart[indices]]).size:
+            pieces.append(Piece(Geometry(positions, Triangles(vertices[bare])), is_bare=True))
         loops = loops[is_opaque[indices]]
     if loops.size:
         triangles = Triangles(vertices[loops])

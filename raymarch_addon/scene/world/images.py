@@ -28,16 +28,27 @@ release_with_file(_copies.clear)
 
 def derived_from(node: Any, frame: int, derive: Callable[[Array, bool], Derived]) -> Derived | None:
     """Reads a texture node's image. `derive` gets rows of RGBA, and whether they are sRGB. None if it cannot load."""
+    image, user = node.image.original, node.image_user
+    number = _frame_number(user, frame) if image.source in {"SEQUENCE", "MOVIE"} else None
+    return _derived(image, number, (user.frame_start, user.frame_offset), derive)
+
+
+def derived_from_still(image: Any, derive: Callable[[Array, bool], Derived]) -> Derived | None:
+    """The same for an image that no node times. Of a sequence or a movie, it reads the first frame."""
+    return _derived(image.original, 1 if image.source in {"SEQUENCE", "MOVIE"} else None, (), derive)
+
+
+def _derived(
+    image: Any, number: int | None, timing: Hashable, derive: Callable[[Array, bool], Derived]
+) -> Derived | None:
     changes = _listener.take()
     if changes.reset or changes.images:
         _copies.clear()
-    image, user = node.image.original, node.image_user
-    number = _frame_number(user, frame) if image.source in {"SEQUENCE", "MOVIE"} else None
     path = _path_of(image, number)
     settings = image.source, image.colorspace_settings.name, image.alpha_mode
     generated = image.generated_type, image.generated_color[:], image.generated_width, image.generated_height
     state = path, number, path.is_file() and path.stat().st_mtime_ns, settings, generated
-    key = image.session_uid, user.frame_start, user.frame_offset, derive
+    key = image.session_uid, timing, derive
     known = _copies.get(key)
     was_loaded = number is None and image.has_data
     # A script can paint pixels without any update. In Blender 4.2 it can reload a world's image without one too.

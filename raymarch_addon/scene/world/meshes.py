@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import Array
-from ...core.world.meshes import Meshes
+from ...core.world.meshes import BARE_BIT, Meshes
 from ..materials.colors import Color, base_color
 from ..materials.library import Finish, MaterialLibrary
 from ..relations import WITHOUT_SURFACE
@@ -155,13 +155,13 @@ def _flattened(batches: list[_Batch]) -> Meshes:
     for batch in batches:
         placed = _as_array(batch.matrices)
         usable = np.isfinite(placed.sum(axis=(1, 2)))
-        for geometry, copies, slot in batch.pieces:
+        for geometry, copies, slot, is_bare in batch.pieces:
             geometries.append(geometry)
             opacities.append(None if slot is None else batch.finishes[slot].opacity)
             colors.append(batch.colors[slot or 0])
             each = 1 if copies is None else len(copies)
             matrices.append(placed[usable] if copies is None else (placed[usable, None] @ copies).reshape(-1, 4, 4))
-            marks.append(np.repeat(np.array(batch.marks)[usable], each, axis=0))
+            marks.append(np.repeat(np.array(batch.marks)[usable], each, axis=0) | (BARE_BIT * is_bare, 0, 0))
     which = np.repeat(np.arange(len(geometries)), np.array([len(own) for own in matrices[1:]], int))
     links, is_seen, casts_shadow = np.concatenate(marks).T
     placed = np.concatenate(matrices)

@@ -21,6 +21,7 @@ class Piece(NamedTuple):
     geometry: Geometry
     copies: Array | None = None  # matrices, where it stands many times within its object
     slot: int | None = None  # of its material, where that is see-through
+    is_bare: bool = False  # it has no material, though the rest of its object has
 
 
 def attribute(data: Any, name: str) -> Array:
@@ -38,11 +39,11 @@ def spheres(points: Array, subdivisions: int) -> Piece:
     copies = np.tile(np.eye(4), (len(points), 1, 1))
     copies[:, :3, :3] *= points[:, 3, None, None]
     copies[:, :3, 3] = points[:, :3]
-    return Piece(_icosphere(subdivisions), copies)
+    return Piece(icosphere(subdivisions), copies)
 
 
 @cache
-def _icosphere(subdivisions: int) -> Geometry:
+def icosphere(subdivisions: int) -> Geometry:
     mesh: Any = bmesh.new()
     # A little larger, so that its outline is on average that of the unit sphere.
     bmesh.ops.create_icosphere(mesh, subdivisions=subdivisions, radius=1 + 0.32 / 4**subdivisions)

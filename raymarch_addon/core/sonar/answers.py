@@ -1,0 +1,47 @@
+"""How objects answer a wave. Highlights and echoes are rings like any other, with looks derived from their cause."""
+
+import numpy as np
+
+from ..arrays import Array
+from .forms import FORMS
+from .looks import BlendMode, Pattern
+from .rings import is_turning
+
+_FLARE = 4.0  # times as bright as the mark that it leaves
+_FLARE_WHITE = 0.35  # the share of white in it
+_MARK_FADE = 0.6  # seconds
+_MARK_RIM = 0.75
+
+
+def highlight_looks(emitters: Array, bits: Array) -> Array:
+    """For each emitter, the wave that only its highlights receive. It has no strength if there are none."""
+    marks = emitters.copy()
+    marks["strength"] *= bits != 0
+    marks["receivers"], marks["through"] = bits, marks["highlight_through"]
+    marks["trail_color"], marks["use_trail_color"] = marks["highlight_color"], True
+    marks["color"] = _FLARE * (marks["highlight_color"] * (1 - _FLARE_WHITE) + _FLARE_WHITE)
+    marks["hold"], marks["fade"] = marks["highlight_hold"], _MARK_FADE
+    marks["amplitude"], marks["rim"], marks["blend_mode"] = 2, _MARK_RIM, BlendMode.MIX
+    marks["pattern"] = Pattern.NONE
+    for name in ("shell", "ramp", "incidence", "pattern_life", "pattern_space", "selected"):
+        marks[name] = 0
+    return marks
+
+
+def echo_looks(causes: Array) -> Array:
+    """For each ring, an echo that has travelled as far as the ring itself, from the same place."""
+    echoes = causes.copy()
+    turns = is_turning(causes)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        per_unit = np.where(turns, np.nan_to_num(causes["speed"] / causes["sweep_speed"], posinf=0), 1)
+    echoes["travelled"] *= per_unit
+    # A sweep comes round once in each turn.
+    echoes["interval"] = np.where(turns & (per_unit > 0), 2 * np.pi * per_unit, causes["interval"])
+    echoes["strength"] *= causes["echo_strength"]
+    echoes["form"], echoes["range"], echoes["falloff"] = FORMS["SPHERE"].number, causes["echo_range"], 1
+    for name in ("trail_length", "edge_length", "pattern_life"):
+        length = np.where((causes[name] > 0) & ~turns, causes[name], causes["interval"])
+        echoes[name] = np.minimum(length, causes["echo_range"])
+    for name in ("hold", "fade", "held", "faded", "line_of_sight", "noise", "selected"):
+        echoes[name] = 0
+    return echoes

@@ -1,0 +1,33 @@
+"""The image of a pattern, as a square of covers with ever coarser copies."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from .looks import STENCIL_SHIFT
+
+STENCIL_SIDE = 1 << STENCIL_SHIFT
+
+
+@dataclass(frozen=True, eq=False)
+class Stencil:
+    covers: Array
+    aspect: float  # the image's height over its width
+
+    @classmethod
+    def of(cls, covers: Array) -> "Stencil":
+        return cls(_resampled(_resampled(covers).T).T.astype("f4"), covers.shape[0] / covers.shape[1])
+
+    def mip_chain(self) -> Array:
+        """All its levels in one row, the finest first."""
+        levels = [self.covers]
+        while side := len(levels[-1]) // 2:
+            levels.append(levels[-1].reshape(side, 2, side, 2).mean(axis=(1, 3)))
+        return np.concatenate([level.ravel() for level in levels])
+
+
+def _resampled(rows: Array) -> Array:
+    """Each new row is the mean of the old ones that it spans, or the one that it lies in."""
+    starts = np.arange(STENCIL_SIDE) * len(rows) // STENCIL_SIDE
+    return np.add.reduceat(rows, starts) / np.maximum(np.diff(starts, append=len(rows)), 1)[:, None]

@@ -1,0 +1,91 @@
+"""Draws what blocks each wave into distance maps."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.arrays import Array
+from ...core.frame import Frame
+from ...core.sonar.forms import FORM_NUMBERED
+from ...core.view import cube_views
+from ...core.world.meshes import Meshes
+from ...core.world.thinness import split_thin
+from ..gpu.device import Device
+from ..shapes.field import Field, field_of
+from ..shapes.solids import solid_field
+from ..world.distance_maps import Atlas, Maps, ShadowView, map_size
+from ..world.mesh_depth import MeshRasteriser
+
+_MAP_SIZE = 512
+
+
+class _Spot(NamedTuple):
+    """Pulses that left the same spot share their maps."""
+
+    position: tuple[float, ...]
+    far: float
+    clearance: float
+    thin_size: float
+    blockers: int
+    carrier: int
+
+
+class Sight(NamedTuple):
+    """For each ring, the first of six maps, or -1."""
+
+    maps: Maps | None
+    first_maps: Array
+    first_thin_maps: Array
+
+
+class SightMapper:
+    def __init__(self, device: Device, rasteriser: MeshRasteriser) -> None:
+        self._device = device
+        self._atlas = Atlas(device, rasteriser, "sight maps")
+
+    def draw(self, frame: Frame, rings: Array, load_meshes: Callable[[], Meshes]) -> Sight:
+        firsts = np.full((len(rings), 2), -1)
+        rows_of: dict[_Spot, list[int]] = {}
+        for row in np.flatnonzero(rings["line_of_sight"]).tolist():
+            rows_of.setdefault(_spot_of(rings[row]), []).append(row)
+        cubes: list[tuple[_Spot, Meshes, Array, Field | None]] = []
+        for spot, rows in rows_of.items():
+            meshes, is_thin = self._split(load_meshes(), spot.thin_size)
+            blocks = ((meshes.links & spot.blockers != 0) | (not spot.blockers)) & (meshes.links & spot.carrier == 0)
+            firsts[rows, 0] = 6 * len(cubes)
+            cubes.append((spot, meshes, blocks & ~is_thin, self._blocking_field(frame, spot)))
+            if (blocks & is_thin).any():
+                firsts[rows, 1] = 6 * len(cubes)
+                cubes.append((spot, meshes, blocks & is_thin, None))
+        if not cubes:
+            return Sight(None, *firsts.T)
+        size = map_size(6 * len(cubes), _MAP_SIZE)
+        shadow_views = [
+            ShadowView(view, meshes, chosen, field, spot.clearance)
+            for spot, meshes, chosen, field in cubes
+            for view in cube_views(np.array(spot.position), size, min(spot.far * 1e-5, 1e-3), spot.far)
+        ]
+        return Sight(self._atlas.draw(shadow_views), *firsts.T)
+
+    def _split(self, meshes: Meshes, thin_size: float) -> tuple[Meshes, Array]:
+        if not thin_size:
+            return meshes, np.zeros(len(meshes.links), bool)
+        return self._device.cached(("thin meshes", thin_size), meshes, lambda: split_thin(meshes, thin_size))
+
+    def _blocking_field(self, frame: Frame, spot: _Spot) -> Field | None:
+        program = frame.shapes.blockers(spot.blockers, spot.carrier) if frame.shapes else None
+        if program is None:
+            return None
+        if program is frame.solid:
+            return solid_field(self._device, program, frame.style)
+        return field_of(self._device, f"blockers {spot.blockers} {spot.carrier}", program)
+
+
+def _spot_of(ring: Array) -> _Spot:
+    # A flat wave's range does not bound how far it reaches sideways.
+    far = float(ring["range"]) * (1 if FORM_NUMBERED[int(ring["form"])].is_bounded else 100)
+    # Lifted a little, so that an emitter on the floor is clearly above it.
+    lift = min(0.1 * float(ring["clearance"]), 0.01 * float(ring["range"]))
+    position = tuple(ring["matrix"][:3, 3] + (0, 0, lift))
+    return _Spot(position, far + 2 * lift, *(ring[name].item() for name in _Spot._fields[2:]))

@@ -1,0 +1,109 @@
+"""Finds where and when each ring has touched the objects that answer it."""
+
+from math import ceil, floor, inf
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...core.arrays import Array, box_corners, triangulated
+from ...core.problems import LimitError
+from ...core.sonar.answers import echo_looks
+from ...core.sonar.forms import FORM_NUMBERED
+from ...core.sonar.odometer import Odometer
+from ...core.sonar.rings import MAX_RINGS, lifespan_of
+from ..properties.settings import role_of, settings_of
+from ..tracking.changes import uid_of
+from ..tracking.history import Query, history
+from ..world.pieces import icosphere
+from .anchors import motion_query
+from .targets import Touch, first_touch, surface_of
+
+_BOX_FACES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
+_SILENT = {"LIGHT", "CAMERA", "ARMATURE"}  # types of object
+
+
+class _Target(NamedTuple):
+    uid: int
+    surface: tuple[Array, Array]
+    version: object  # of that surface
+    matrix: Array
+    motion: Query | None
+
+
+class EchoFinder:
+    """Remembers rigid surfaces and their touches. It lasts until the next edit."""
+
+    def __init__(self) -> None:
+        self._surfaces: dict[int, tuple[Array, Array]] = {}
+        self._touches: dict[object, Touch] = {}
+        self._earlier: dict[object, Touch] = {}  # those of the frame before
+        self._targets: dict[int, list[_Target]] = {}  # at this frame, by collection
+
+    def start_frame(self) -> None:
+        self._earlier, self._touches, self._targets = self._touches, {}, {}
+
+    def echoes(self, causes: Array, collection: Any, odometer: Odometer, depsgraph: Any, frame: float) -> Array:
+        """`causes` are the rings of one emitter."""
+        if uid_of(collection) not in self._targets:
+            members = {member.session_uid for member in collection.original.all_objects}
+            present = [item for item in depsgraph.objects if uid_of(item) in members and item.type not in _SILENT]
+            targets = [self._target(item, depsgraph.scene, frame) for item in present if role_of(item) != "EMITTER"]
+            self._targets[uid_of(collection)] = [target for target in targets if np.isfinite(target.matrix).all()]
+        targets = self._targets[uid_of(collection)]
+        if len(causes) * len(targets) > MAX_RINGS:
+            raise LimitError(f"the objects of {collection.name} answer with more than {MAX_RINGS:,} echoes at once")
+        touches = [self._first_meeting(ring, target, odometer, frame) for ring in causes for target in targets]
+        travel, distance = np.reshape([touch[:2] for touch in touches], (-1, 2)).T
+        is_met = np.isfinite(travel)
+        rings = np.repeat(causes, len(targets))[is_met]
+        rings["travelled"] -= travel[is_met]
+        rings["matrix"][:, :3, 3] = np.reshape([touch.point for touch in touches], (-1, 3))[is_met]
+        left = np.clip((rings["range"] - distance[is_met]) / np.maximum(rings["range"] * rings["falloff"], 1e-20), 0, 1)
+        rings["strength"] *= left * left * (3 - 2 * left)
+        echoes = echo_looks(rings)
+        return echoes[~echoes["is_pulse"] | ((echoes["travelled"] >= 0) & (echoes["travelled"] <= lifespan_of(echoes)))]
+
+    def _target(self, item: Any, scene: Any, frame: float) -> _Target:
+        uid, original = uid_of(item), item.original
+        deforms = bool(original.modifiers or getattr(original.data, "shape_keys", None)) or item.type == "META"
+        if deforms or uid not in self._surfaces:
+            self._surfaces[uid] = _rough_shape(item) if role_of(item) == "SHAPE" else surface_of(item)
+        motion = motion_query(original, scene)
+        return _Target(uid, self._surfaces[uid], frame if deforms else None, np.array(item.matrix_world), motion)
+
+    def _first_meeting(self, ring: Any, target: _Target, odometer: Odometer, frame: float) -> Touch:
+        """A moving target is followed frame by frame from the firing, until the crest has caught up with it."""
+        if not (target.motion and ring["is_pulse"]):
+            return self._touch(ring, target, target.matrix)
+        frames = np.arange(floor(ring["fired"]), ceil(frame) + 1, dtype=float)
+        fronts = odometer.distance(frames) - odometer.distance(np.array([ring["fired"]]))
+        before, gap_before = None, inf
+        for front, matrix in zip(fronts.tolist(), history.ask(target.motion, frames.tolist()), strict=True):
+            touch = self._touch(
+                ring, target, matrix if matrix is not None and np.isfinite(matrix).all() else target.matrix
+            )
+            gap = touch.travel - front
+            if gap <= 0:
+                if not before or gap_before == inf:
+                    return touch
+                share = gap_before / (gap_before - gap)
+                return Touch(*(old + (new - old) * share for old, new in zip(before, touch, strict=True)))  # type: ignore[operator]
+            before, gap_before = touch, gap
+        return Touch(inf, inf, np.zeros(3))
+
+    def _touch(self, ring: Any, target: _Target, matrix: Array) -> Touch:
+        wave = int(ring["form"]), float(ring["angle"]), float(ring["range"])
+        key = wave, ring["matrix"].tobytes(), target.uid, target.version, matrix.tobytes()
+        touch = self._touches.get(key) or self._earlier.get(key)
+        self._touches[key] = touch or first_touch(
+            FORM_NUMBERED[wave[0]], *wave[1:], ring["matrix"], matrix, target.surface
+        )
+        return self._touches[key]
+
+
+def _rough_shape(empty: Any) -> tuple[Array, Array]:
+    """A box answers from its box, and any other shape from the ball that its empty spans."""
+    if settings_of(empty).sdf.shape == "BOX":
+        return box_corners(-np.ones(3), np.ones(3)), triangulated(_BOX_FACES)
+    ball = icosphere(3)
+    return ball.positions, ball.triangles.corners

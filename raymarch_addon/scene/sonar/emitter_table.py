@@ -1,0 +1,130 @@
+"""Reads what stays the same about the scene's emitters from frame to frame."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...core.arrays import Array
+from ...core.problems import Problem
+from ...core.sonar import pulses
+from ...core.sonar.looks import LOOK_SETTINGS
+from ...core.sonar.odometer import Odometer, Steady
+from ...core.sonar.rings import LOOK, RING, period_of
+from ..animation import animated_paths, simulated_carrier
+from ..properties.settings import settings_of
+from ..properties.sonar import RaymarchSonar
+from ..relations import look_owner
+from ..tracking.history import Query
+from ..tracking.objects import SceneObjects
+from ..values import replace_non_finite, snapshot
+from .anchors import anchors_at, leaves_pulses_behind, placement_query
+from .carriers import rig_of
+from .echoes import EchoFinder
+from .firing import loop_of, read_trains
+from .links import Links
+from .speed import read_odometer
+
+
+@dataclass(frozen=True)
+class _Emitter:
+    """What stays the same from frame to frame."""
+
+    row: int  # its index in the object listing
+    name: str
+    animated: set[str]
+    odometer: Odometer
+    anchor: Query | None  # for its matrix at each firing, if its pulses stay behind as it moves
+    path: tuple[int, ...]  # its persistent id, if it is an instance
+    loop: tuple[int, int] | None
+
+    def anchors(self, frames: Array) -> list[Any]:
+        assert self.anchor
+        return self.matrices_in(self.anchor, anchors_at(self.anchor, frames, self.loop))
+
+    def matrices_in(self, query: Query, answers: list[Any]) -> list[Any]:
+        return [answer and answer.get(self.path) for answer in answers] if query.instancer else answers
+
+
+class EmitterTable:
+    def __init__(self, scene_objects: SceneObjects, scene: Any, links: Links) -> None:
+        occurrences = scene_objects.listing.occurrences
+        rows = sorted(
+            scene_objects.listing.rows["EMITTER"], key=lambda row: (occurrences[row].record.name, occurrences[row].path)
+        )
+        self.rows = np.array(rows)
+        self.names = [occurrences[row].record.name for row in rows]
+        self.problems: list[Problem] = []
+        objects = [scene_objects.object(row) for row in rows]
+        settings = [settings_of(emitter).sonar for emitter in objects]
+        owners = [look_owner(emitter) for emitter in objects]
+
+        self.rings = np.zeros(len(rows), RING)
+        self.rings["emitter"] = np.arange(len(rows))
+        shown = [settings_of(owner).sonar for owner in owners]
+        looks = np.array([snapshot(look, LOOK) for look in shown], LOOK)
+        for name in LOOK_SETTINGS:
+            self.rings[name] = looks[name]
+        self.rings["strength"] = [not sonar.mute for sonar in settings]
+        self.rings["is_pulse"] = [sonar.mode == "PULSES" for sonar in settings]
+        self.rings["selected"] = [occurrences[row].record.uid in scene_objects.selection for row in rows]
+        self.rings["receivers"] = [links.bit(sonar.receivers) for sonar in settings]
+        self.rings["blockers"] = [links.bit(sonar.blockers) for sonar in settings]
+        self.highlights = np.array([links.bit(sonar.highlights) for sonar in settings])
+        self.echoing = [index for index, sonar in enumerate(settings) if sonar.echoes]
+        self.echo_finder = EchoFinder()
+        self.rings["ramp"], self.ramp_users = _numbered([_ramp_of(look) for look in shown])
+        self.rings["stencil"], self.stencil_users = _numbered([look.pattern_image for look in shown])
+        self.problems += replace_non_finite(self.rings, RaymarchSonar, LOOK_SETTINGS, self.names)
+
+        # Only continuous waves need a whole number of periods in a loop.
+        periods = np.where(self.rings["is_pulse"], 0, period_of(self.rings))
+        self.emitters = []
+        trains, no_trains = [], pulses.trains([])
+        for index, (row, emitter, owner, sonar) in enumerate(zip(rows, objects, owners, settings, strict=True)):
+            is_pulse = sonar.mode == "PULSES"
+            trains.append(read_trains(emitter.original, scene) if is_pulse else no_trains)
+            paths = animated_paths(owner.original)
+            animated = {name for name in LOOK_SETTINGS if f"raymarch.sonar.{name}" in paths} if paths else set()
+            anchor = self._anchor(scene_objects, row, scene) if leaves_pulses_behind(emitter) else None
+            odometer = read_odometer(emitter, scene, periods[index])
+            animated |= occurrences[row].record.animated & {"mute"}
+            if self.rings["line_of_sight"][index] or "line_of_sight" in animated:
+                self.rings["carrier"][index] = links.carrier_bit(rig_of(emitter))
+            path, loop = occurrences[row].path, loop_of(emitter, scene)
+            self.emitters.append(_Emitter(row, emitter.name, animated, odometer, anchor, path, loop))
+        self.trains = np.concatenate([no_trains, *(own for own in trains if own.size)])
+        self.train_emitters = np.repeat(np.arange(len(rows)), [len(own) for own in trains])
+        self.own_trains = trains
+        self.animated = [index for index, emitter in enumerate(self.emitters) if emitter.animated]
+        self.anchored = [index for index, emitter in enumerate(self.emitters) if emitter.anchor]
+        odometers = [emitter.odometer for emitter in self.emitters]
+        self.unsteady = [index for index, odometer in enumerate(odometers) if not isinstance(odometer, Steady)]
+        self.per_frame = np.array([odometer.per_frame if isinstance(odometer, Steady) else 0 for odometer in odometers])
+
+    def has_odometers_for(self, emitters: Array) -> bool:
+        """A keyed form chooses between two speeds, and a keyed spacing changes what fits into a loop."""
+        return all(
+            emitters["form"][index] == self.rings["form"][index]
+            and (not self.emitters[index].loop or emitters["interval"][index] == self.rings["interval"][index])
+            for index in self.animated
+        )
+
+    def _anchor(self, scene_objects: SceneObjects, row: int, scene: Any) -> Query | None:
+        query, emitter = placement_query(scene_objects, row, scene), scene_objects.object(row).original
+        if not query and (carrier := simulated_carrier(emitter)):
+            cause = f"its pulses follow it until the rigid body {carrier.name} is baked to keyframes"
+            self.problems.append(Problem(emitter.name, cause))
+        return query
+
+
+def _ramp_of(look: Any) -> Any:
+    texture = look.trail_ramp
+    return texture if texture and texture.color_ramp else None
+
+
+def _numbered(used: list[Any]) -> tuple[list[int], list[int]]:
+    """Numbers the distinct data-blocks from 1, and gives the index of each one's first user."""
+    distinct = [data for data in dict.fromkeys(used) if data]
+    numbers = {data: number for number, data in enumerate(distinct, 1)}
+    return [numbers.get(data, 0) for data in used], [used.index(data) for data in distinct]
