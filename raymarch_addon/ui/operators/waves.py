@@ -1,4 +1,4 @@
-"""Operators that let materials and Geometry Nodes read the waves."""
+"""Operators that give the waves data of Blender's own: node groups, effects and ramps."""
 
 # mypy: disable-error-code="valid-type"
 from typing import Any
@@ -8,6 +8,8 @@ from bpy.props import EnumProperty, StringProperty
 
 from ...core.problems import RaymarchError
 from ...output.waves.stage import refresh
+from ...scene.properties.settings import role_of, settings_of
+from ...scene.relations import look_owner
 from .base import Operator
 
 _SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD"}
@@ -83,4 +85,27 @@ class RAYMARCH_OT_add_wave_effect(WaveOperator):
         add_effect(objects, self.effect, self.current_groups(context))
 
 
-CLASSES = (RAYMARCH_OT_make_wave_nodes, RAYMARCH_OT_add_wave_effect)
+class RAYMARCH_OT_new_trail_ramp(Operator):
+    """Color this emitter's wave with a ramp, which starts out from its present colors"""
+
+    bl_idname = "raymarch.new_trail_ramp"
+    bl_label = "New Trail Ramp"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Make an emitter active")
+        return role_of(context.object) == "EMITTER"
+
+    def run(self, context: Any) -> None:
+        look = settings_of(look_owner(context.object)).sonar
+        if look.trail_ramp and look.trail_ramp.color_ramp:
+            look.trail_ramp = look.trail_ramp.copy()
+            return
+        texture: Any = bpy.data.textures.new("Trail Ramp", "BLEND")  # only some kinds of data can hold a ramp
+        texture.use_color_ramp = True
+        crest, end = texture.color_ramp.elements
+        crest.color, end.color = (*look.color, 1), (*(look.trail_color if look.use_trail_color else look.color), 1)
+        look.trail_ramp = texture
+
+
+CLASSES = (RAYMARCH_OT_make_wave_nodes, RAYMARCH_OT_add_wave_effect, RAYMARCH_OT_new_trail_ramp)

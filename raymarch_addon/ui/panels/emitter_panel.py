@@ -52,35 +52,64 @@ def _timing(layout: Any, context: Any) -> None:
 def _wave(layout: Any, context: Any) -> None:
     look = _look(context)
     beam = ("angle", "softness") if form_of(look).has_angle else ()
-    fields(layout, look, "form", *beam, "falloff")
+    lengths = () if form_of(look).is_turning else ("trail_length", "edge_length")
+    fields(layout, look, "form", *beam, *lengths, "falloff", "shell", "noise", *(["noise_size"] if look.noise else []))
 
 
 def _colors(layout: Any, context: Any) -> None:
     look = _look(context)
     row = layout.row(heading="Trail", align=True)
+    row.active = not look.trail_ramp
     row.prop(look, "use_trail_color", text="")
     swatch = row.row()
     swatch.active = look.use_trail_color
     swatch.prop(look, "trail_color", text="")
-    fields(layout, look, "blend_mode", "glow")
+    layout.template_ID(look, "trail_ramp", new="raymarch.new_trail_ramp", text="Ramp")
+    if look.trail_ramp and look.trail_ramp.color_ramp:
+        layout.template_color_ramp(look.trail_ramp, "color_ramp")
+    fields(layout, look, "blend_mode", "glow", "incidence", "rim")
     layout.prop(_own(context), "look_from")
 
 
 def _pattern(layout: Any, context: Any) -> None:
     look = _look(context)
     layout.prop(look, "pattern")
-    if look.pattern not in {"NONE", "OUTLINES"}:
-        layout.prop(look, "pattern_spacing", text="Spacing")
-        layout.prop(look, "pattern_width")
-    if look.pattern != "NONE":
-        layout.prop(look, "pattern_strength", text="Strength")
+    if look.pattern == "NONE":
+        layout.prop(look, "pattern_life")
+        return
+    if look.pattern == "IMAGE":
+        layout.template_ID(look, "pattern_image", open="image.open")
+    if look.pattern not in {"OUTLINES", "WIREFRAME", "RANGE_RINGS"}:
+        layout.prop(look, "pattern_space")
+    column = layout.column()
+    if look.pattern not in {"OUTLINES", "WIREFRAME"}:
+        column.prop(look, "pattern_spacing", text="Size")
+    if look.pattern not in {"OUTLINES", "IMAGE"}:
+        column.prop(look, "pattern_width")
+    column.prop(look, "pattern_strength", text="Opacity")
+    column.prop(look, "pattern_life")
+
+
+def _highlights(layout: Any, context: Any) -> None:
+    sonar, look = _own(context), _look(context)
+    layout.prop(sonar, "highlights", text="Objects")
+    column = layout.column()
+    column.active = bool(sonar.highlights)
+    column.prop(look, "highlight_color", text="Color")
+    fields(column, look, "highlight_hold", "highlight_through")
+
+
+def _echoes(layout: Any, context: Any) -> None:
+    sonar, look = _own(context), _look(context)
+    layout.prop(sonar, "echoes", text="Objects")
+    fields(layout, look, "echo_strength", "echo_range").active = bool(sonar.echoes)
 
 
 def _visibility(layout: Any, context: Any) -> None:
     sonar, look = _own(context), _look(context)
     layout.prop(sonar, "receivers")
     layout.prop(look, "line_of_sight")
-    column = fields(layout, look, "clearance")
+    column = fields(layout, look, "shadow_softness", "thin_size", "clearance", "ignore_carrier")
     column.prop(sonar, "blockers")
     column.active = look.line_of_sight
 
@@ -92,6 +121,8 @@ SECTIONS = [
         ("Wave", _wave),
         ("Colors", _colors),
         ("Pattern", _pattern),
+        ("Highlights", _highlights),
+        ("Echoes", _echoes),
         ("Visibility", _visibility),
     )
 ]
