@@ -183,10 +183,13 @@ def click(point, **modifiers):
 
 
 def drag(start, *path, button="LEFTMOUSE", **modifiers):
-    events = [("MOUSEMOVE", "NOTHING", start)] * 2 + [(button, "PRESS", start)]
+    keys = [f"LEFT_{name.upper()}" for name in modifiers]  # a drag takes its modifiers from the keyboard's state
+    events = [("MOUSEMOVE", "NOTHING", start)] * 2 + [(key, "PRESS", start) for key in (*keys, button)]
     for leg in zip((start, *path), path, strict=False):
         events += [("MOUSEMOVE", "NOTHING", tuple(point)) for point in np.linspace(*leg, 4)[1:]]
     for event in [*events, (button, "RELEASE", path[-1])]:
         send(*event, **modifiers)
         yield 0.06
+    for key in keys:
+        send(key, "RELEASE", path[-1])
     yield from settle()

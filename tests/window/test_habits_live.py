@@ -64,7 +64,7 @@ def test_a_handle_sets_the_size_and_apply_scale_survives_undo_and_redo():
     assert bpy.data.objects["Box"].scale[:] == stretched
     bpy.ops.ed.undo_push()
     bpy.ops.object.transform_apply("EXEC_DEFAULT", True)
-    yield 0.1
+    yield from screen.settle()
     for step, own_scale in ((bpy.ops.ed.undo, stretched), (bpy.ops.ed.redo, (1, 1, 1))):
         step()
         bpy.context.view_layer.update()

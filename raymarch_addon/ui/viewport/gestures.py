@@ -32,6 +32,10 @@ def _running_gesture(window: Any) -> Any:
     return next((operator for operator in window.modal_operators if operator.bl_idname in _UNDO_STEPS), None)
 
 
+def _selection(context: Any) -> set[str]:
+    return {item.name for item in context.view_layer.objects.selected}
+
+
 def _place_of(context: Any) -> dict[str, Any]:
     return {"window": context.window, "area": context.area, "region": context.region}
 
@@ -76,10 +80,9 @@ class RAYMARCH_OT_follow_gesture(bpy.types.Operator):
     def invoke(self, context: Any, event: Any) -> Any:
         gesture = _running_gesture(context.window)
         self._step, self._mode = _UNDO_STEPS[gesture.bl_idname], gesture.properties.mode
-        # Started by a key, it shows a cross and waits for a button.
-        self._waits = self._step == undo.BOX_SELECT and event.type_prev not in _BUTTONS
-        self._path: list[Pixel] = [] if self._waits else [self.press[:], (event.mouse_x, event.mouse_y)]
-        self._before = {item.name for item in context.view_layer.objects.selected}
+        self._path: list[Pixel] = [self.press[:], (event.mouse_x, event.mouse_y)]
+        self._has_waited = False
+        self._before = _selection(context)
         self._is_sliding = False
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
@@ -91,15 +94,15 @@ class RAYMARCH_OT_follow_gesture(bpy.types.Operator):
         if event.type == "SPACE":
             self._is_sliding = event.value == "PRESS"
         elif event.type in _BUTTONS and event.value == "PRESS":
-            self._path = self._path or [mouse]
-        elif self._path and self._is_sliding:
+            self._path, self._has_waited = [mouse], True  # started by a key, it begins with this press
+        elif self._is_sliding:
             (last_x, last_y), (x, y) = self._path[-1], mouse
             self._path = [(old_x + x - last_x, old_y + y - last_y) for old_x, old_y in self._path]
-        elif self._path:
+        else:
             self._path.append(mouse)
-        if event.type not in _BUTTONS or event.value != "RELEASE" or not self._path:
+        if event.type not in _BUTTONS or event.value != "RELEASE":
             return {"PASS_THROUGH"}
-        mode = ("SUB" if event.shift or event.type == "MIDDLEMOUSE" else "ADD") if self._waits else self._mode
+        mode = ("SUB" if event.shift or event.type == "MIDDLEMOUSE" else "ADD") if self._has_waited else self._mode
         select = partial(_select, _place_of(context), self._polygon(context.region), mode, self._before, self._step)
         bpy.app.timers.register(select)
         return {"FINISHED", "PASS_THROUGH"}
@@ -115,12 +118,15 @@ def _select(place: dict[str, Any], polygon: list[Pixel], mode: str, before: set[
 
     context: Any = bpy.context
     with context.temp_override(**place):
+        has_own_step = _selection(context) != before  # Blender adds none for a gesture that changed nothing
         outcomes = {shape: _OUTCOMES[mode][shape.name in before] for shape in shapes_within(context, polygon)}
         changed = [shape for shape, is_selected in outcomes.items() if shape.select_get() != is_selected]
         for shape in changed:
             shape.select_set(outcomes[shape])
-    if changed:
-        undo.amend(step)
+        if changed and has_own_step:
+            undo.amend(step)
+        elif changed:
+            bpy.ops.ed.undo_push(message=step)
 
 
 CLASSES = (RAYMARCH_OT_expect_gesture, RAYMARCH_OT_follow_gesture)
