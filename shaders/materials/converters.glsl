@@ -1,6 +1,7 @@
 // What Blender's math, colour and vector nodes compute, where GLSL has no function for it.
 
 #include "common/helpers.glsl"
+#include "materials/noise.glsl"
 
 uniform sampler2D t_constants;  // the values of a material's sockets, and its ramps
 
@@ -74,12 +75,6 @@ float node_smooth_min(float first, float second, float width)
 {
   float overlap = node_divide(max(width - abs(first - second), 0.0), width);
   return min(first, second) - overlap * overlap * overlap * width / 6.0;
-}
-
-// Perlin's quintic.
-float node_fade(float share)
-{
-  return share * share * share * (share * (share * 6.0 - 15.0) + 10.0);
 }
 
 vec3 euler_turned(vec3 point, vec3 angles)

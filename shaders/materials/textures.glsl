@@ -1,6 +1,7 @@
 // Blender's image, checker and brick textures.
 
-#include "materials/noise.glsl"
+#include "materials/converters.glsl"
+#include "materials/voronoi.glsl"
 
 // The extensions are repeat, extend, clip and mirror.
 vec4 extended_texel(sampler2D picture, vec2 texel, int extension)

@@ -20,9 +20,10 @@ float crease_towards(ivec2 other, vec4 point, vec3 normal)
   }
   vec3 beyond = normal_at(other, neighbour);
   vec3 span = neighbour.xyz - point.xyz;
-  // On one smooth surface the span is level with the mean of the two normals. Across a gap it is not.
-  float gap = abs(dot(span, normal + beyond)) / max(2.0 * length(span), 1e-20);
-  return max(soft_step(0.04, 0.2, 1.0 - dot(normal, beyond)), soft_step(0.06, 0.14, gap));
+  // On one surface the span leans no further from their mean plane than the two faces do. Across a gap it may.
+  float gap = 0.5 * (abs(dot(span, normal + beyond)) / max(length(span), 1e-20) - distance(normal, beyond));
+  // The facets of a smooth model meet at under 25 degrees.
+  return max(soft_step(0.1, 0.25, 1.0 - dot(normal, beyond)), soft_step(0.04, 0.12, gap));
 }
 
 void main()

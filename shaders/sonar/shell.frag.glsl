@@ -15,7 +15,7 @@ vec4 with_sheet(vec4 below, int ring, Ray ray, float t, float depth, float facin
 {
   vec3 offset = ray.origin + t * ray.direction - ring_origin(ring);
   float reached = length(offset);
-  float cover = ring_shell(ring) * share * mix(0.06, 1.0, pow(1.0 - facing, 4.0)) * soft_step(0.0, 0.12, facing);
+  float cover = ring_shell(ring) * share * mix(0.012, 1.0, pow(1.0 - facing, 4.0)) * soft_step(0.0, 0.12, facing);
   // It fades as the camera passes through it.
   cover *= t < depth ? soft_step(0.0, 0.2 * reached, t) : 0.0;
   cover *= range_fade(ring, reached) * beam_cover(ring, wave_offset(ring, offset), 0.01);

@@ -11,10 +11,10 @@
 
 uniform sampler2D t_details;
 uniform bool u_has_details;
-uniform vec4 u_eye;  // the camera's place and 1, or the direction to it and 0
 #endif
 
 uniform sampler2D t_outlines;
+uniform vec4 u_eye;         // the camera's place and 1, or the direction to it and 0
 uniform vec2 u_darkness;    // of surfaces, and of the background
 uniform int u_spared_bit;   // links that stay undarkened
 uniform int u_native_kinds;  // a bit for each kind of point whose own material emits the rings
@@ -58,8 +58,8 @@ Patch in_pattern_space(int ring, Receiver receiver)
   return surface;
 }
 
-// `wave` is the distance from the emitter, and its change across the filter.
-float pattern_cover(int ring, Receiver receiver, vec2 wave)
+// `travel` is the wave's offset, and `blur` the change of its length across the filter.
+float pattern_cover(int ring, Receiver receiver, vec3 travel, float blur)
 {
   int pattern = ring_pattern(ring);
   if (pattern == PATTERN_OUTLINES) {
@@ -67,16 +67,17 @@ float pattern_cover(int ring, Receiver receiver, vec2 wave)
   }
   if (pattern == PATTERN_RANGE_RINGS) {
     float spacing = ring_pattern_spacing(ring);
-    return stripes(wave.x / spacing, min(ring_pattern_width(ring) / spacing, 1.0), wave.y / spacing);
+    float facing = dot(travel, emitter_offset(ring, receiver.world.normal)) / max(length(travel), 1e-20);
+    float slope = sqrt(max(1.0 - facing * facing, 0.0));
+    return stripes(length(travel) / spacing, min(ring_pattern_width(ring) / spacing, 1.0) * slope, blur / spacing);
   }
   if (pattern == PATTERN_WIREFRAME) {
-    float blur = sqrt(length(receiver.world.step_x) * length(receiver.world.step_y));
-    return line_cover(receiver.wire_distance, ring_pattern_width(ring), blur);
+    float pixel = sqrt(length(receiver.world.step_x) * length(receiver.world.step_y));
+    return line_cover(receiver.wire_distance, ring_pattern_width(ring), pixel);
   }
   return spatial_pattern(ring, in_pattern_space(ring, receiver));
 }
 
-#ifdef RICH_LOOKS
 // Dims the ring's colour so that the surface keeps its form.
 float shading(int ring, Patch surface, vec3 offset)
 {
@@ -84,7 +85,6 @@ float shading(int ring, Patch surface, vec3 offset)
   float rim = 1.0 - abs(dot(surface.normal, normalize(u_eye.xyz - u_eye.w * surface.point)));
   return mix(1.0, incidence * incidence, ring_incidence(ring)) * mix(1.0, rim * rim, ring_rim(ring));
 }
-#endif
 
 vec4 with_ring(vec4 below, int ring, Receiver receiver)
 {
@@ -121,18 +121,17 @@ vec4 with_ring(vec4 below, int ring, Receiver receiver)
   Section section = cross_section(ring, phase.x, phase.y);
   vec4 light = receiver.is_native ? vec4(0.0) : section.light;
   if (ring_pattern(ring) != PATTERN_NONE) {
-    float shown = pattern_cover(ring, receiver, vec2(reached, blur)) * section.wake * ring_pattern_strength(ring);
+    float shown = pattern_cover(ring, receiver, travel, blur) * section.wake * ring_pattern_strength(ring);
     light += vec4(section.pattern_tint, 1.0) * (1.0 - section.light.a) * unit_clamp(shown);
   }
-#ifdef RICH_LOOKS
   light.rgb *= shading(ring, surface, offset);
-#endif
 #ifdef SIGHT
   if (ring_first_map(ring) >= 0 && max(light.a, section.wake) > 0.0) {
     // A face that is turned away is hidden outright: the map would draw its edge in steps.
     if (is_among(receiver, ring_blockers(ring)) && (receiver.links & ring_carrier(ring)) == 0) {
       float facing = -dot(surface.normal, offset) / max(length(offset), 1e-20);
-      reach *= soft_step(-0.15 - 2.0 * ring_shadow_softness(ring), -0.05, facing);
+      float through_leaf = ring_first_thin_map(ring) >= 0 ? 1.0 - THIN_OPACITY : 0.0;
+      reach *= max(soft_step(-0.15 - 2.0 * ring_shadow_softness(ring), -0.05, facing), through_leaf);
     }
     reach *= reach > 0.0 ? line_of_sight(ring, surface.point, surface.normal) : 0.0;
   }

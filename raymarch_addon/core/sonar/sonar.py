@@ -13,10 +13,10 @@ from .looks import RAMP_STEPS, Pattern, PatternSpace
 from .rings import ring_table
 from .stencils import Stencil
 
-_RICH_LOOKS = ("noise", "incidence", "rim", "ramp", "pattern_space")
+_RICH_LOOKS = ("noise", "ramp", "pattern_space")
 _LOOKS = (
     *("form", "pattern", "blend_mode", "use_trail_color", "line_of_sight", "receivers", "faded"),
-    *("trail_length", "edge_length", "shell", *_RICH_LOOKS),
+    *("trail_length", "edge_length", "shell", "incidence", "rim", *_RICH_LOOKS),
 )
 
 
