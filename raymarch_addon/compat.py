@@ -218,6 +218,27 @@ def set_file_format(settings: Any, file_format: str) -> None:
     settings.file_format = file_format
 
 
+@contextmanager
+def point_cloud_of(evaluated: Any, depsgraph: Any) -> Iterator[Any]:
+    """Its own, the one that Geometry Nodes make of it, or None. Before 4.5 the second needs a visible object."""
+    if evaluated.type == "POINTCLOUD":
+        yield evaluated.data
+    elif hasattr(evaluated, "evaluated_geometry"):
+        geometry = evaluated.evaluated_geometry()  # owns the cloud
+        yield geometry.pointcloud
+    else:
+        instances = depsgraph.object_instances if evaluated.is_instancer else ()
+        clouds = (own.object.data for own in instances if own.parent == evaluated and own.object.type == "POINTCLOUD")
+        yield next(clouds, None)
+
+
+@contextmanager
+def instances_as_points(evaluated: Any) -> Iterator[Any]:
+    """A point cloud with the attributes of its instances, or None. Before 4.5, Python cannot see those."""
+    geometry = evaluated.evaluated_geometry() if hasattr(evaluated, "evaluated_geometry") else None
+    yield geometry and geometry.instances_pointcloud()
+
+
 def strips_of(scene: Any) -> Any:
     return strips_in(scene.sequence_editor or scene.sequence_editor_create())
 

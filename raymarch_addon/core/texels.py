@@ -4,6 +4,9 @@ import numpy as np
 
 from .arrays import Array
 
+TABLE_SHIFT = 11
+TABLE_WIDTH = 1 << TABLE_SHIFT  # long tables are wrapped into rows of this many texels
+
 _WIDTHS = {"float": 1, "int": 1, "bool": 1, "vec2": 2, "vec3": 3, "vec4": 4}
 _CASTS = {"int": "int({})", "bool": "({} != 0.0)"}
 

@@ -1,8 +1,6 @@
-// Exact distance to a closed outline, through the grid that core/shapes/curves.py builds.
+// Exact distance to a closed outline, through the grid that core/sources/curves.py builds.
 
-#include "common/helpers.glsl"
-
-uniform sampler2D t_outlines;
+#include "sources/table.glsl"
 
 bool turns_left(vec2 first, vec2 second)
 {
@@ -11,11 +9,11 @@ bool turns_left(vec2 first, vec2 second)
 
 float outline_distance(int table, vec2 point)
 {
-  vec3 grid = table_texel(t_outlines, table).xyz;
+  vec3 grid = source_texel(table).xyz;
   vec2 corner = 0.5 * grid.xy * grid.z;
   vec2 within = clamp(point, -corner, corner);
   vec2 index = min(floor((within + corner) / grid.z), grid.xy - 1.0);
-  vec3 cell = table_texel(t_outlines, table + 1 + int(index.y * grid.x + index.x)).xyz;
+  vec3 cell = source_texel(table + 1 + int(index.y * grid.x + index.x)).xyz;
   // Whether the cell's anchor is inside is known. Each segment between it and the point changes that.
   vec2 anchor = (index + OUTLINE_ANCHOR) * grid.z - corner - within;
 
@@ -23,7 +21,7 @@ float outline_distance(int table, vec2 point)
   bool inside = cell.z > 0.5;
   int end = table + int(cell.x) + int(cell.y);
   for (int segment = table + int(cell.x); segment < end; segment++) {
-    vec4 ends = table_texel(t_outlines, segment) - within.xyxy;
+    vec4 ends = source_texel(segment) - within.xyxy;
     vec2 span = ends.zw - ends.xy;
     bool crossed = turns_left(anchor, ends.xy) != turns_left(anchor, ends.zw) &&
                    turns_left(span, anchor - ends.xy) != turns_left(ends.xy, span);

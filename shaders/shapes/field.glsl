@@ -6,13 +6,12 @@
 #include "shapes/stack.glsl"
 
 #ifdef WITH_MATERIAL
-bool wants_material;
 Material field_material;
 float gradient_width;  // of the stencil; 0 for no gradient
 vec3 field_gradient;
 #define MIX_IN(material, gradient, joined) \
   if (wants_material && joined.y > 0.0) { field_material = mixed_material(field_material, material, joined.y); } \
-  field_gradient = (1.0 - abs(joined.z)) * field_gradient + joined.z * (gradient);
+  field_gradient = joined.w * field_gradient + joined.z * (gradient);
 #else
 #define MIX_IN(material, gradient, joined)
 #define gradient_width 0.0
@@ -32,7 +31,8 @@ vec3 outer_gradients[STACK_SIZE];
 void join_sphere(int entry)
 {
   float operand = sphere_distance(entry, field_point);
-  vec3 joined = blended_min(field_result, operand, node_blend(entry), false);
+  vec3 least = blended_min(field_result, operand, node_blend(entry), false);
+  vec4 joined = vec4(least, 1.0 - least.z);
   field_result = joined.x;
   MIX_IN(node_material(entry), (field_point - node_centre(entry)) / max(operand + node_radius(entry), 1e-20), joined)
 }
@@ -75,7 +75,7 @@ void join_operand(int entry)
     operand = shape_slope(entry, field_point, gradient_width);
   }
   operand = finished(entry, operand);
-  vec3 joined = combined(entry, field_result, operand.w);
+  vec4 joined = combined(entry, field_result, operand.w);
   field_result = joined.x;
   MIX_IN(operand_material(entry, is_group, members), operand.xyz, joined)
 }

@@ -1,7 +1,7 @@
 // What a group does to the point on the way in, and to the distance on the way out.
 // core/shapes/bounds.py works out the Lipschitz bounds that go with these.
 
-#include "shapes/program.glsl"
+#include "shapes/joints.glsl"
 
 // Without these features the answers are constants, and the compiler drops the code behind them.
 #ifdef GROUPS
@@ -18,7 +18,14 @@
 #define is_warped(entry) false
 #define has_noise(entry) false
 #endif
-#define is_deformed(entry) (is_warped(entry) || has_noise(entry))
+#ifdef FOLDS_AND_TAPERS
+#define is_folded(entry) (node_folds(entry) != 0)
+#define is_tapered(entry) (node_taper(entry) != 0.0)
+#else
+#define is_folded(entry) false
+#define is_tapered(entry) false
+#endif
+#define is_deformed(entry) (is_warped(entry) || has_noise(entry) || is_folded(entry))
 
 // Beyond a sphere, bends and twists grow too steep. So a point's distance from the centre is eased towards its
 // radius, with no kink that would crease a blend. The operand lies in the part that is left as it is.
@@ -29,17 +36,31 @@ float held_within(float radius, float away)
   return min(away, WARP_CORE * radius) + room * excess / (room + excess);
 }
 
-// Undoes the bend and the twist.
+vec2 untapered(int entry, vec3 p)
+{
+  float taper = node_taper(entry);
+  vec2 across = p.xy / (1.0 - abs(taper) * unit_clamp(0.5 + sign(taper) * p.z / node_taper_length(entry)));
+  return across * held_within(node_radius(entry), length(across)) / max(length(across), 1e-20);
+}
+
+// Folds space, or undoes the bend, the twist and the taper. No group does both.
 vec3 enter_group(int entry, vec3 point)
 {
-  if (!is_warped(entry)) {
+  if (!is_warped(entry) && !is_folded(entry)) {
     return point;
   }
   mat3 axes = node_axes(entry);
   vec3 p = (point - node_centre(entry)) * axes;
+  if (is_folded(entry)) {
+    int folds = node_folds(entry);
+    return point - 2.0 * (axes * (min(p, 0.0) * vec3(ivec3(folds, folds >> 1, folds >> 2) & 1)));
+  }
   p *= held_within(node_radius(entry), length(p)) / max(length(p), 1e-20);
   p.xz = turned(p.xz, node_bend(entry) * p.z);
   p.xy = turned(p.xy, -node_twist(entry) * p.z);
+  if (is_tapered(entry)) {
+    p.xy = untapered(entry, p);
+  }
   return node_centre(entry) + axes * p;
 }
 

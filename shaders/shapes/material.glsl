@@ -2,7 +2,13 @@
 
 #include "shapes/material_table.glsl"
 
+#ifdef CLOUDS
+#include "sources/cloud.glsl"
+#endif
+
 #define WITH_MATERIAL
+
+bool wants_material;
 
 struct Material {
   vec4 color;   // and reflectivity
@@ -29,11 +35,19 @@ Material operand_material(int entry, bool is_group, Material members)
   if (is_group) {
     return members;
   }
-  return node_material(entry);
+  Material material = node_material(entry);
+#ifdef CLOUDS
+  material.color.rgb = material_has_point_colors(entry >> ENTRY_SHIFT) ? cloud_color : material.color.rgb;
+#endif
+  return material;
 }
 
 Material mixed_material(Material first, Material second, float share)
 {
+#ifdef MESHES
+  // A kept mesh shows its own surface, so the fillet on it belongs to the other side.
+  share = material_yields(int(first.node)) ? 1.0 : material_yields(int(second.node)) ? floor(share) : share;
+#endif
   Material material;
   material.color = mix(first.color, second.color, share);
   material.finish = mix(first.finish, second.finish, share);

@@ -157,3 +157,52 @@ float shape_extrusion(vec3 p, vec3 size, vec2 parameters, float rounding)
   float r = min(rounding, height);
   return extruded(outline_distance(int(parameters.y), p.xy / size.x) * size.x + r, p.z, height - r) - r;
 }
+
+#ifdef RARE_SHAPES
+// `roundings` are those of the top rim and the bottom one. None may be wider than `widest`.
+float extruded_with_rims(float profile, float z, float height, vec2 roundings, float widest)
+{
+  float r = min(z > 0.0 ? roundings.x : roundings.y, min(widest, height));
+  return extruded(profile + r, z, height - r) - r;
+}
+
+float shape_rimmed_box(vec3 p, vec3 size, vec2 parameters, float rounding)
+{
+  float widest = min(size.x, size.y);
+  float r = min(rounding, widest);
+  return extruded_with_rims(extruded(abs(p.x) - size.x + r, p.y, size.y - r) - r, p.z, size.z, parameters, widest);
+}
+
+float shape_rimmed_cylinder(vec3 p, vec3 size, vec2 parameters, float rounding)
+{
+  return extruded_with_rims(length(p.xy) - size.x, p.z, size.z, parameters, size.x);
+}
+
+float shape_revolve(vec3 p, vec3 size, vec2 parameters, float rounding)
+{
+  return outline_distance(int(parameters.x), vec2(length(p.xy), p.z) / size.x) * size.x;
+}
+
+#define wrap_texel(wrap, slot) source_texel(wrap + slot)
+
+// An extrusion that is bent round Y. The distance to its outline is taken as an angle about that axis.
+float shape_wrapped_extrusion(vec3 p, vec3 size, vec2 parameters, float rounding)
+{
+  int wrap = int(parameters.y);
+  vec3 q = p / size.x;
+  float radius = wrap_radius(wrap);
+  float r = min(rounding / size.x, parameters.x);
+  vec2 walls = radius + vec2(-1.0, 1.0) * (parameters.x - r);
+  float along = radius * bearing(q.zx);
+  float profile = RS_FAR;
+  for (int way = 0; way < 2; way++) {
+    profile = min(profile, outline_distance(wrap_outline(wrap), vec2(along, q.y)) + r);
+    along -= (along > 0.0 ? RS_TAU : -RS_TAU) * radius;
+  }
+  float radial = length(q.xz);
+  vec2 within = turned(vec2(min(radial, walls.y), 0.0), clamp(profile / radius, 0.0, RS_PI));
+  float outside = length(vec3(max(walls.x - within.x, 0.0), within.y, max(radial - walls.y, 0.0)));
+  float inside = min(max(profile * walls.x / radius, max(walls.x - radial, radial - walls.y)), 0.0);
+  return max((outside + inside - r) * radius / walls.y, abs(q.y) - wrap_half_height(wrap)) * size.x;
+}
+#endif

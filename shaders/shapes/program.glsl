@@ -1,6 +1,16 @@
 // One step of the shape program that core/shapes/program.py compiles.
 
 #include "shapes/primitives.glsl"
+#ifdef MESHES
+#include "sources/grid.glsl"
+#endif
+#ifdef CLOUDS
+#include "sources/cloud.glsl"
+#endif
+#ifdef WITH_MATERIAL
+#else
+#define wants_material false
+#endif
 
 uniform sampler2D t_nodes;
 
@@ -38,6 +48,18 @@ vec4 shape_slope(int entry, vec3 point, float width)
   vec2 parameters = node_parameters(entry);
   float rounding = node_rounding(entry);
   int shape = node_shape(entry);
+#ifdef MESHES
+  if (shape == MESH_SHAPE) {
+    vec4 slope = mesh_slope(int(parameters.x), local / size.x, width > 0.0);
+    return vec4(node_axes(entry) * slope.xyz, slope.w * size.x);
+  }
+#endif
+#ifdef CLOUDS
+  if (shape == CLOUD_SHAPE) {
+    vec4 slope = cloud_slope(int(parameters.x), local / size.x, parameters.y, width > 0.0 || wants_material);
+    return vec4(node_axes(entry) * slope.xyz, slope.w * size.x);
+  }
+#endif
   // Taken in the shape's own space, the stencil can be small however far from the origin it lies.
   float stencil = max(width, 2e-4 * length(local));
   vec4 values = vec4(0.0);
@@ -48,6 +70,9 @@ vec4 shape_slope(int entry, vec3 point, float width)
     BASIC_SHAPE_CASES(result, shape, p, size, parameters, rounding)
 #ifdef ALL_SHAPES
     OTHER_SHAPE_CASES(result, shape, p, size, parameters, rounding)
+#endif
+#ifdef RARE_SHAPES
+    RARE_SHAPE_CASES(result, shape, p, size, parameters, rounding)
 #endif
     values = vec4(values.yzw, result);
   } while (++tap < 4);
@@ -62,34 +87,4 @@ vec4 finished(int entry, vec4 slope)
   float shell = node_shell(entry);
   bool is_hollow = shell > 0.0 && scaled.w < -0.5 * shell;
   return (is_hollow ? -scaled - vec4(0.0, 0.0, 0.0, shell) : scaled) + vec4(0.0, 0.0, 0.0, node_erosion(entry));
-}
-
-// The blended minimum, and the second operand's share of the material and of the gradient.
-vec3 blended_min(float a, float b, float blend, bool chamfer)
-{
-  float h = max(blend - abs(a - b), 0.0) / max(blend, 1e-30);
-  vec2 losing = 0.5 * (chamfer ? vec2(h, sign(h)) : vec2(h * h, h));
-  return vec3(min(a, b) - losing.x * (chamfer ? blend : 0.5 * blend), b < a ? 1.0 - losing : losing);
-}
-
-// Joins an operand to the result so far. Gives the new distance, and the operand's share of the material
-// and of the gradient. The last is negative where a cut turns it round.
-vec3 combined(int entry, float a, float b)
-{
-  int operation = node_operation(entry);
-  float blend = node_blend(entry);
-  float influence = node_influence(entry);
-  float flip = operation == OPERATION_UNION ? 1.0 : -1.0;
-  float facing = operation == OPERATION_SUBTRACT ? -1.0 : 1.0;
-  if (entry_is(entry, ENTRY_START) || a == RS_FAR) {
-    return vec3(facing * b, 1.0, facing);
-  }
-  vec3 result = blended_min(flip * a, flip * facing * b, blend, node_is_chamfer(entry)) * vec3(flip, 1.0, facing);
-  if (operation == OPERATION_PAINT) {
-    result = vec3(a, 1.0 - soft_step(-blend, blend, b), 0.0);
-  }
-  else if (operation == OPERATION_MORPH) {
-    result = vec3(b, 1.0, 1.0);
-  }
-  return influence < 1.0 ? mix(vec3(a, 0.0, 0.0), result, influence) : result;
 }

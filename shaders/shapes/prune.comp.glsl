@@ -68,7 +68,10 @@ void main()
     }
     return;
   }
-  float radius = u_half_size * CELL_RADIUS;
+  float radius = u_half_size * CELL_RADIUS;  // the most that any distance changes within the cell
+#ifdef MESHES
+  radius *= GRID_STEEPNESS;
+#endif
   vec4 parent = imageLoad(i_cells, table_address(place.parent));
   int inherited = int(abs(parent.y));
   // Between the two steps, w holds twice the entries that the cell asked for, plus 1 if it splits.

@@ -142,7 +142,11 @@ void prune_operand(int entry)
               operation == OPERATION_INTERSECT ? kept.value - operand :
               operation == OPERATION_PAINT     ? max(operand + pruning.radius, 0.0) :
                                                  -RS_FAR;
-  float margin = node_blend(entry) + 2.0 * pruning.radius;
+  if (is_relief(operation)) {
+    float surface = adds(operation) ? kept.value : -kept.value;
+    gap = max(relief_of(entry, surface, operand).x - surface, 0.0);  // it always needs what stands before it
+  }
+  float margin = joint_width(entry) + 2.0 * pruning.radius;
   bool starts = entry_is(entry, ENTRY_START) || kept.value == RS_FAR || (gap < -margin && node_influence(entry) == 1.0);
   bool is_out_of_reach = operation == OPERATION_UNION ? is_above_ceiling(operand) :
                                                         kept.value == OUT_OF_REACH && !starts;

@@ -11,8 +11,10 @@ STENCIL = 1 / 200  # of a cell's side: the width over which gradients are taken
 
 
 class Field(Protocol):
+    steepness: float  # distances never change faster than this many times the point's movement
+
     def distances(self, points: Array) -> Array:
-        """Negative inside. They never change faster than the point moves."""
+        """Negative inside."""
 
     def gradients(self, points: Array, width: float) -> Array:
         """Rows of the gradient over a stencil of this width, and the distance."""
@@ -23,6 +25,7 @@ class Clipped:
 
     def __init__(self, field: Field, low: Array, high: Array) -> None:
         self._field = field
+        self.steepness = field.steepness
         self._middle, self._half_size = ((low + high) / 2).astype("f4"), ((high - low) / 2).astype("f4")
 
     def distances(self, points: Array) -> Array:

@@ -44,6 +44,8 @@ class Mesher:
         self._labels = labels
         shapes = solid.operands[~solid.operands["is_group"]]
         self._varying = [name for name in CHANNELS if (shapes[name] != shapes[name][0]).any()]
+        if shapes["has_point_colors"].any() and "color" not in self._varying:
+            self._varying.append("color")
         self._field: Field = self._sampler
         self._low, self._high = -solid.program.half_size, solid.program.half_size
         self._end_ground_at(self._low, self._high)
@@ -54,7 +56,7 @@ class Mesher:
         except TooManyCellsError as error:
             fitting = 1.5 * voxel * np.sqrt(error.excess)
             raise LimitError(
-                f"a voxel size of {voxel:.3g} would exhaust memory; {fitting:.2g} or more would fit"
+                f"a voxel size of {voxel:g} would exhaust memory; {fitting:.2g} or more would fit"
             ) from error
         return self._shaded(polygons)
 

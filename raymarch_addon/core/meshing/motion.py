@@ -49,7 +49,7 @@ def _skinned(surface: Surface, solid: Solid, matrices: Array, sampler_of: Callab
     blended = []
     for first, second in (columns[:2], columns[2:]):
         table = solid.program.materials.copy()
-        table["color"] = first
+        table["color"], table["has_point_colors"] = first, False
         for axis, name in enumerate(_CARRIERS):
             table[name] = second[:, axis]
         sampled = sampler_of(replace(solid.program, materials=table)).materials(surface.positions)

@@ -94,7 +94,7 @@ def build_octree(
     leaves = 0
     while True:
         centres = ((cells + 0.5) * side + anchor).astype("f4")
-        near = np.flatnonzero(np.abs(field.distances(centres)) <= _MARGIN * CELL_RADIUS * side)
+        near = np.flatnonzero(np.abs(field.distances(centres)) <= field.steepness * _MARGIN * CELL_RADIUS * side)
         if not near.size:
             break
         cells = cells.take(near, axis=0)

@@ -12,23 +12,24 @@ from ..shapes.catalog import CHANNELS, PLANE, Operation
 from ..shapes.operands import parents_of, take, with_holders, with_members
 from ..shapes.placement import place
 from ..shapes.program import Program, compile_program, effective
+from ..sources.tables import SourceTables
 
 
 class Solid:
     """Its program's `owners` are the rows of its operands, since compiling drops some groups."""
 
-    def __init__(self, operands: Array, outlines: Array, program: Program) -> None:
+    def __init__(self, operands: Array, sources: SourceTables, program: Program) -> None:
         self.operands = operands
         self.program = program
-        self._outlines = outlines
+        self._sources = sources
 
     @staticmethod
-    def of(operands: Array, usable: Array, outlines: Array) -> Solid | None:
+    def of(operands: Array, usable: Array, sources: SourceTables) -> Solid | None:
         alive = effective(operands, usable)[0]
         numbered = take(operands, np.arange(len(operands)))
         numbered["owner"] = np.cumsum(alive) - 1
-        program = compile_program(numbered, alive, outlines, allow_strays=False)
-        return Solid(take(operands, alive), outlines, program) if program else None
+        program = compile_program(numbered, alive, sources, allow_strays=False)
+        return Solid(take(operands, alive), sources, program) if program else None
 
     @property
     def owners(self) -> set[int]:
@@ -59,7 +60,7 @@ class Solid:
         return self.subset(with_members(marked, rows["depth"]) | rows["is_group"])
 
     def subset(self, usable: Array) -> Solid | None:
-        return Solid.of(self.operands, usable, self._outlines)
+        return Solid.of(self.operands, usable, self._sources)
 
     def paints(self) -> Solid | None:
         """The regions that paint covers, as solids."""
@@ -73,7 +74,7 @@ class Solid:
             0,
             1,
         )
-        return Solid.of(rows, holds_paint | with_members(is_paint, rows["depth"]), self._outlines)
+        return Solid.of(rows, holds_paint | with_members(is_paint, rows["depth"]), self._sources)
 
     def _joined_to(self, seeds: Array) -> Array:
         """Marks the top-level operands that a chain of joints links to these."""
@@ -82,7 +83,7 @@ class Solid:
         tops = np.flatnonzero(rows["depth"] == 0)
         operation = rows["operation"][tops]
         # How near an operand must come to those before it to change them. A plain union changes nothing.
-        reach = (bounds.blend * bounds.slack)[tops]
+        reach = (np.maximum(bounds.swell, bounds.color_blend) * bounds.slack)[tops]
         reach[(operation == Operation.UNION) & (reach == 0)] = -np.inf
         reach[(operation == Operation.INTERSECT) | (operation == Operation.MORPH)] = np.inf
 

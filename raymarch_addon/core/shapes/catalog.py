@@ -1,4 +1,4 @@
-"""The table of shapes. Each row but the tube has a function `shape_<name>` in shaders/shapes/primitives.glsl."""
+"""The table of shapes. Most rows have a function `shape_<name>` in shaders/shapes/primitives.glsl."""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -26,6 +26,8 @@ class Shape(NamedTuple):
     parameters: tuple[str, ...] = ()  # the settings that its function receives, in this order
     sources: tuple[str, ...] = ()  # the types of object that it can follow, if it needs one
     wire: str = "CUBE"
+    options: tuple[str, ...] = ()  # further settings that the panel shows with it
+    slack: float = 1  # far away, true distances are at most this many times its own
 
 
 # fmt: off
@@ -56,25 +58,40 @@ SHAPES = (
           has_edges=True, parameters=("thickness", "turns")),
     Shape(14, "EXTRUSION", "Extrusion", "A text or closed curve, given depth", "OUTLINER_DATA_FONT",
           extent=(0, 0, 0), thick=(0, 0, 1), has_edges=True, parameters=("thickness", "outline"),
-          sources=("CURVE", "FONT"), wire="PLAIN_AXES"),
+          sources=("CURVE", "FONT"), wire="PLAIN_AXES", options=("wrap_radius",), slack=1.5),
     Shape(15, "TUBE", "Tube", "A round tube along a curve", "CURVE_DATA",
           parameters=("thickness",), sources=("CURVE",), wire="PLAIN_AXES"),
     Shape(16, "MESH", "Mesh", "Any mesh, with its modifiers and animation", "MESH_MONKEY", Fold.UNIFORM, (0, 0, 0),
-          parameters=("outline",), sources=("MESH", "CURVE", "SURFACE", "FONT", "META"), wire="PLAIN_AXES"),
+          parameters=("outline",), sources=("MESH", "CURVE", "SURFACE", "FONT", "META"), wire="PLAIN_AXES",
+          options=("detail", "sheet_thickness", "fill_holes", "keep_source"), slack=1.5),
     Shape(17, "POINTS", "Points", "A sphere on each vertex, point or particle", "POINTCLOUD_DATA", Fold.UNIFORM,
-          (0, 0, 0), parameters=("outline",), sources=("MESH", "POINTCLOUD"), wire="PLAIN_AXES"),
+          (0, 0, 0), parameters=("outline", "cloud_blend"), sources=("MESH", "POINTCLOUD"),
+          wire="PLAIN_AXES", options=("point_radius",)),
     Shape(18, "REVOLVE", "Revolve", "A profile curve, turned as on a lathe", "MOD_SCREW", Fold.UNIFORM, (0, 0, 0),
-          parameters=("outline",), sources=("CURVE",), wire="PLAIN_AXES"),
+          parameters=("outline",), sources=("CURVE",), wire="PLAIN_AXES", slack=1.5),
+)
+# What some settings turn a shape into, so that the plain one need not pay for them. No file holds these numbers.
+_DERIVED = (
+    Shape(0, "RIMMED_BOX", "", "", "", Fold.AXES, convex=True, parameters=("top_rounding", "bottom_rounding")),
+    Shape(0, "RIMMED_CYLINDER", "", "", "", convex=True, parameters=("top_rounding", "bottom_rounding")),
+    Shape(0, "WRAPPED_EXTRUSION", "", "", "", Fold.UNIFORM, (0, 0, 0), parameters=("thickness", "outline"), slack=3),
 )
 # fmt: on
 
-SHAPE_NAMED = {shape.name: shape for shape in SHAPES}
+ALL_SHAPES = (*SHAPES, *(shape._replace(number=number) for number, shape in enumerate(_DERIVED, len(SHAPES))))
+SHAPE_NAMED = {shape.name: shape for shape in ALL_SHAPES}
 # The shaders leave the others out until a scene uses one, which makes them smaller and quicker to compile.
 BASIC = [SHAPE_NAMED[name].number for name in ("SPHERE", "BOX", "CYLINDER", "CONE", "CAPSULE", "TORUS", "PLANE")]
 WITH_SOURCE = [shape.number for shape in SHAPES if shape.sources]
-SPHERE, BOX, CAPSULE, PLANE, EXTRUSION, TUBE = (
-    SHAPE_NAMED[name].number for name in ("SPHERE", "BOX", "CAPSULE", "PLANE", "EXTRUSION", "TUBE")
+SPHERE, BOX, CYLINDER, CAPSULE, TAPERED_CAPSULE, PLANE = (
+    SHAPE_NAMED[name].number for name in ("SPHERE", "BOX", "CYLINDER", "CAPSULE", "TAPERED_CAPSULE", "PLANE")
 )
+EXTRUSION, TUBE, MESH, POINTS, REVOLVE, WRAPPED_EXTRUSION = (
+    SHAPE_NAMED[name].number for name in ("EXTRUSION", "TUBE", "MESH", "POINTS", "REVOLVE", "WRAPPED_EXTRUSION")
+)
+RIMMED = {BOX: SHAPE_NAMED["RIMMED_BOX"].number, CYLINDER: SHAPE_NAMED["RIMMED_CYLINDER"].number}
+RARE = [REVOLVE, WRAPPED_EXTRUSION, *RIMMED.values()]
+UNCOMMON = [shape.number for shape in SHAPES if shape.number not in {*BASIC, *RARE, TUBE, MESH, POINTS}]
 
 
 # The settings of a solid's material, which blend across joints.
@@ -87,3 +104,16 @@ class Operation(IntEnum):
     INTERSECT = 2
     PAINT = 3
     MORPH = 4
+    EMBOSS = 5  # from here on they work a relief into the surface so far
+    ENGRAVE = 6
+    GROOVE = 7
+    PIPE = 8
+
+
+CUTS = (Operation.SUBTRACT, Operation.ENGRAVE, Operation.GROOVE)
+
+
+class Joint(IntEnum):
+    SMOOTH = 0
+    CHAMFER = 1
+    STAIRS = 2

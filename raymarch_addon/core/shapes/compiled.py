@@ -6,27 +6,28 @@ import numpy as np
 
 from ..arrays import Array
 from ..meshing.solid import Solid
+from ..sources.tables import SourceTables
 from .catalog import PLANE, Operation
-from .operands import with_holders, with_members
+from .operands import WARPS, has_any, with_holders, with_members
 from .program import Program, compile_program, effective, in_use
 
 
 class Shapes:
     """The programs of a frame's expanded operands."""
 
-    def __init__(self, operands: Array, outlines: Array) -> None:
+    def __init__(self, operands: Array, sources: SourceTables) -> None:
         self._operands = operands
-        self._outlines = outlines
+        self._sources = sources
         self._blockers: dict[tuple[int, int], Program | None] = {}
         usable = in_use(operands)
         is_volume = with_members(operands["look"] != 0, operands["depth"])
         self._solid_rows = usable & ~is_volume
         alive, self.stranded = effective(operands, self._solid_rows)
-        self.solid = compile_program(operands, alive, outlines)
+        self.solid = compile_program(operands, alive, sources)
         self.volume = None
         if is_volume.any():
             alive, stranded = effective(operands, usable & (is_volume | operands["is_group"]))
-            self.volume = compile_program(operands, alive, outlines)
+            self.volume = compile_program(operands, alive, sources)
             self.stranded = self.stranded | stranded
 
     @cached_property
@@ -36,9 +37,9 @@ class Shapes:
 
     @cached_property
     def unwarped_owners(self) -> list[int]:
-        """Those whose twist or bend is ignored, because they hold a plane."""
+        """Those whose twist, bend or taper is ignored, because they hold a plane."""
         rows = self._operands
-        warped = np.flatnonzero((rows["twist"] != 0) | (rows["bend"] != 0))
+        warped = np.flatnonzero(has_any(rows, WARPS))
         if not warped.size:
             return []
         holds_plane = with_holders((rows["shape"] == PLANE) & ~rows["is_group"], rows["depth"])
@@ -46,7 +47,7 @@ class Shapes:
         return sorted(set(rows["owner"][endless].tolist()))
 
     def to_mesh(self) -> Solid | None:
-        return Solid.of(self._operands, self._solid_rows, self._outlines)
+        return Solid.of(self._operands, self._solid_rows, self._sources)
 
     def blockers(self, bit: int, spared_bit: int = 0) -> Program | None:
         """The solid shapes of one linked collection, or all for 0, with their cuts. Spared ones are left out."""
@@ -57,7 +58,7 @@ class Shapes:
             linked = ((rows["links"] & bit != 0) | (not bit)) & (rows["links"] & spared_bit == 0)
             linked |= rows["is_group"] | with_members(rows["operation"] != Operation.UNION, rows["depth"])
             alive = effective(rows, self._solid_rows & linked)[0]
-            self._blockers[bit, spared_bit] = compile_program(rows, alive, self._outlines)
+            self._blockers[bit, spared_bit] = compile_program(rows, alive, self._sources)
         return self._blockers[bit, spared_bit]
 
     def matrices_of(self, owners: Array) -> Array:

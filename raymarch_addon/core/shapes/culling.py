@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Array
 from ..texels import Layout
 from .bounds import Bounds
-from .catalog import Operation
+from .catalog import CUTS, Operation
 from .operands import levels, with_members
 
 BOUND = Layout(
@@ -39,8 +39,8 @@ def culling_bounds(operands: Array, parents: Array, bounds: Bounds, only_joins: 
 
     # Within its sphere, a union's distance is under twice its radius, whatever noise or erosion it has.
     # A later cut can raise the result to the cutter's depth.
-    cutters = operation == Operation.SUBTRACT
-    depths = np.where(bounds.endless, _NEVER, bounds.outer_radius + bounds.blend)[cutters]
+    cutters = np.isin(operation, CUTS)
+    depths = np.where(bounds.endless, _NEVER, bounds.outer_radius + bounds.swell)[cutters]
     raised = depths.max(initial=0) + (operands["rounding"] * operands["inherited_scale"]).max()
     survives = has_own_sphere & ~_may_be_intersected(operation, depth)
     table["allowance"][:-1] = np.where(survives, 3 * bounds.outer_radius + raised, _NEVER)

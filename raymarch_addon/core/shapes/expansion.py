@@ -1,7 +1,7 @@
-"""Rewrites modifiers and tubes as plain groups of plain shapes.
+"""Rewrites modifiers and sources as plain groups of plain shapes.
 
 Mirrors and repeats become real copies. Folding space instead would tear the field wherever a copy is
-lopsided or overlaps the next, and pruning makes copies as cheap as a fold.
+lopsided or overlaps the next, and pruning makes copies as cheap as a fold. Only a bisecting mirror is one.
 """
 
 import itertools
@@ -10,14 +10,13 @@ from math import prod
 
 import numpy as np
 
-from ..arrays import Array, determinants, frames_along, lengths, transformed, translation
+from ..arrays import Array
 from ..problems import LimitError
-from .catalog import CAPSULE, TUBE, WITH_SOURCE, Operation
-from .curves import Curve
-from .operands import MAX_SHAPES, ends_of, joined, plain_group, take
-
-_JOINING = ("operation", "blend", "blend_type", "influence")
-_DEFORMING = ("twist", "bend", "noise")
+from ..sources.following import follow_source
+from ..sources.tables import Source, SourceTables, SourceTablesBuilder
+from .auto_blend import auto_blends
+from .catalog import RIMMED, WITH_SOURCE, Operation
+from .operands import DEFORMATIONS, MAX_SHAPES, ends_of, grouped, has_any, joined, take, with_members
 
 
 def check_count(shapes: int | np.integer) -> None:
@@ -25,24 +24,51 @@ def check_count(shapes: int | np.integer) -> None:
         raise LimitError(f"there are {shapes:,} shapes with copies and instances; the limit is {MAX_SHAPES:,}")
 
 
-def expand(operands: Array, curves: Sequence[Curve]) -> tuple[Array, Array]:
-    """The rewritten operands, and the table of outlines that extrusions point into."""
-    expansion = _Expansion(operands, curves)
+def expand(operands: Array, sources: Sequence[Source]) -> tuple[Array, SourceTables]:
+    """The rewritten operands, and the tables that they point into."""
+    operands = _set_apart(_resolved(operands, sources))
+    expansion = _Expansion(operands, sources)
     expanded = expansion.siblings(0, len(operands), np.eye(4)) if expansion.special.size else operands
     check_count(np.count_nonzero(~expanded["is_group"]))
-    return expanded, np.concatenate(expansion.outlines)
+    return expanded, expansion.tables.finish()
+
+
+def _resolved(operands: Array, sources: Sequence[Source]) -> Array:
+    """With the automatic blends worked out, and a shape of its own for each that has rounded rims."""
+    is_automatic, has_rims = operands["use_auto_blend"], operands["use_rim_rounding"]
+    if not (is_automatic | has_rims).any():
+        return operands
+    operands = take(operands, np.arange(len(operands)))
+    if is_automatic.any():
+        np.copyto(operands["blend"], auto_blends(operands, sources), where=is_automatic)
+    for plain, rimmed in RIMMED.items():
+        rows = np.flatnonzero(has_rims & (operands["shape"] == plain))
+        operands["shape"][rows] = rimmed
+        for name in ("top_rounding", "bottom_rounding"):
+            operands[name][rows] *= operands["inherited_scale"][rows]
+    return operands
+
+
+def _set_apart(operands: Array) -> Array:
+    """Moves the unions that are kept apart to the end of their group, where they join with no blend."""
+    is_apart = operands["keep_apart"] & (operands["operation"] == Operation.UNION)
+    for level in np.unique(operands["depth"][is_apart]):
+        depth = operands["depth"]
+        order = np.lexsort((with_members(is_apart & (depth == level), depth), np.cumsum(depth < level)))
+        operands, is_apart = take(operands, order), is_apart[order]
+    return operands
 
 
 class _Expansion:
-    def __init__(self, operands: Array, curves: Sequence[Curve]) -> None:
+    def __init__(self, operands: Array, sources: Sequence[Source]) -> None:
         self._operands = operands
-        self._curves = curves
-        self._addresses: dict[int, int] = {}
-        self.outlines = [np.zeros((1, 4), "f4")]
+        self._sources = sources
+        self.tables = SourceTablesBuilder()
         self._copied = (operands["radial_count"] > 1) | _any(operands["mirror"] | (operands["repeat_count"] > 1))
-        self._deformed = ~operands["is_group"] & _any(np.transpose([operands[name] != 0 for name in _DEFORMING]))
-        self._curved = ~operands["is_group"] & np.isin(operands["shape"], WITH_SOURCE)
-        self.special = np.flatnonzero(self._copied | self._deformed | self._curved)
+        self._deformed = ~operands["is_group"] & has_any(operands, DEFORMATIONS)
+        self._sourced = ~operands["is_group"] & np.isin(operands["shape"], WITH_SOURCE)
+        self._apart = operands["keep_apart"] & (operands["operation"] == Operation.UNION)
+        self.special = np.flatnonzero(self._copied | self._deformed | self._sourced | self._apart)
         self._ends = ends_of(operands["depth"]) if self.special.size else self.special
 
     def siblings(self, start: int, end: int, group_matrix: Array) -> Array:
@@ -67,40 +93,16 @@ class _Expansion:
         if head["is_group"][0]:
             rows = joined([head, self.siblings(row + 1, self._ends[row], matrix)])
             group_matrix = matrix
-        elif head["shape"][0] > TUBE:
-            return head[:0]
-        elif self._curved[row]:
-            rows = self._tube(head) if head["shape"][0] == TUBE else self._extrusion(head)
+        elif self._sourced[row]:
+            rows = follow_source(head, self._sources[head["outline"][0]], self.tables)
         else:
             rows = head
         if self._deformed[row] and not rows["is_group"][0]:
-            rows = _grouped(rows, moved=(*_DEFORMING, "noise_size"))
-        return _copies(rows, self._operands[row], group_matrix) if self._copied[row] else rows
-
-    def _extrusion(self, head: Array) -> Array:
-        index = int(head["outline"][0])
-        curve = self._curves[index]
-        if index not in self._addresses:
-            self._addresses[index] = sum(map(len, self.outlines))
-            self.outlines.append(curve.outline_table)
-        head["outline"] = self._addresses[index]
-        head["half_size"][0, :2] = curve.half_size[:2]
-        head["matrix"] = head["matrix"] @ translation(curve.centre)
-        return head
-
-    def _tube(self, head: Array) -> Array:
-        points = transformed(head["matrix"][0], self._curves[head["outline"][0]].segments)
-        radius = head["thickness"][0] * np.cbrt(abs(determinants(head["matrix"])[0]))
-        spans = points[:, 1] - points[:, 0]
-        length = lengths(spans)
-        sizes = np.stack(np.broadcast_arrays(2 * radius, 2 * radius, length / 2 + radius), axis=1)
-        links = take(head, np.zeros(len(points), int))
-        links["shape"] = CAPSULE
-        links["matrix"][:, :3, :3] = frames_along(spans / np.maximum(length, 1e-30)[:, None]) * sizes[:, None]
-        links["matrix"][:, :3, 3] = points.mean(axis=1)
-        rows = _grouped(links, moved=(*_DEFORMING, "noise_size", "shell"))
-        rows["matrix"][0] = head["matrix"][0]
-        rows["blend"][1:] = 0
+            rows = grouped(rows, moved=DEFORMATIONS)
+        if self._copied[row]:
+            rows = _copies(rows, self._operands[row], group_matrix)
+        if self._apart[row]:  # only now, since its copies and points still blend with each other
+            rows["blend"][0] = rows["color_blend"][0] = 0
         return rows
 
 
@@ -108,25 +110,13 @@ def _any(columns: Array) -> Array:
     return columns[:, 0] | columns[:, 1] | columns[:, 2]
 
 
-def _grouped(members: Array, moved: Sequence[str] = ()) -> Array:
-    """A new group round the members, which joins the result as the first of them would have."""
-    group = plain_group()
-    for name in (*_JOINING, *moved, "matrix", "inherited_scale", "depth", "owner", "material", "look", "mute"):
-        group[name] = members[name][0]
-    rows = joined([group, members])
-    outermost = np.flatnonzero(members["depth"] == members["depth"][0]) + 1
-    rows["depth"][1:] += 1
-    rows["operation"][outermost] = Operation.UNION
-    rows["influence"][outermost] = 1
-    for name in moved:
-        rows[name][outermost] = 0
-    return rows
-
-
 def _copies(rows: Array, operand: np.void, pivot: Array) -> Array:
     """Repeats along the operand's own axes, then turns and mirrors about the pivot's."""
     counts, turns = operand["repeat_count"], int(operand["radial_count"])
-    flips = list(itertools.product(*((1, -1) if mirrored else (1,) for mirrored in operand["mirror"])))
+    bisected = operand["mirror"] & operand["mirror_bisect"]
+    flips = list(itertools.product(*((1, -1) if mirrored else (1,) for mirrored in operand["mirror"] & ~bisected)))
+    if rows["is_group"].all():
+        return rows  # however many copies of nothing are asked for
     check_count(int(np.count_nonzero(~rows["is_group"])) * prod(counts.tolist()) * turns * len(flips))
 
     shifts = np.tile(np.eye(4), (counts.prod(), 1, 1))
@@ -142,4 +132,8 @@ def _copies(rows: Array, operand: np.void, pivot: Array) -> Array:
 
     copies = take(rows, np.tile(np.arange(len(rows)), len(placements)))
     copies["matrix"] = (placements[:, None] @ rows["matrix"]).reshape(-1, 4, 4)
-    return _grouped(copies)
+    copies = grouped(copies)
+    if bisected.any():
+        copies["folds"][0] = bisected @ (1, 2, 4)
+        copies["matrix"][0] = pivot @ np.diag([*np.where(operand["mirror_flip"], -1, 1), 1])
+    return copies

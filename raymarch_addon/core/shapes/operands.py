@@ -1,10 +1,11 @@
 """The shapes and groups of a frame as one table, in order of operation, each group before its members."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ..arrays import Array
+from .catalog import Operation
 
 MAX_SHAPES = 20_000
 MAX_DEPTH = 20  # room for 8 nested groups with modifiers on each
@@ -13,16 +14,20 @@ MAX_DEPTH = 20  # room for 8 nested groups with modifiers on each
 SETTINGS = np.dtype(
     [
         *((name, "i4") for name in ("shape", "operation", "blend_type", "look", "order", "radial_count")),
+        *((name, "i4") for name in ("steps", "deform_axis")),
         *((name, "f4") for name in ("blend", "influence", "rounding", "shell")),
+        *((name, "f4") for name in ("relief", "color_blend", "top_rounding", "bottom_rounding", "wrap_radius")),
         *((name, "f4") for name in ("thickness", "taper", "sides", "inner_radius", "angle", "turns")),
-        *((name, "f4") for name in ("twist", "bend", "noise", "noise_size")),
+        *((name, "f4") for name in ("twist", "bend", "bend_direction", "taper_factor", "noise", "noise_size")),
         *((name, "f4") for name in ("reflectivity", "roughness", "metallic", "emission", "density")),
         *((name, "f4") for name in ("transmission", "ior")),
         ("color", "f4", 3),
         ("repeat_count", "i4", 3),
         ("repeat_offset", "f4", 3),
         ("mirror", "?", 3),
-        ("mute", "?"),
+        ("mirror_flip", "?", 3),
+        *((name, "?") for name in ("mute", "mirror_bisect", "keep_apart", "use_auto_blend", "use_color_blend")),
+        *((name, "?") for name in ("use_rim_rounding", "use_color_attribute")),
     ]
 )
 
@@ -34,21 +39,30 @@ OPERAND = np.dtype(
         ("owner", "i4"),  # index of the object that a click on it selects
         ("links", "i4"),  # a bit for each linked collection that holds it
         ("material", "u4"),  # names the Blender material that it or its group has; 0 for none
-        ("outline", "i4"),  # before expansion an index of a curve, then an address in the outline table
-        ("half_size", "f4", 3),  # of an outline
+        ("outline", "i4"),  # before expansion an index of a source, then an address in the sources' table
+        ("half_size", "f4", 3),  # of that source
+        ("cloud_blend", "f4"),  # between the points of a cloud, in its own space
+        ("folds", "i4"),  # a bit for each axis across which a group folds space
         *((name, SETTINGS[name]) for name in SETTINGS.names or ()),
         ("is_group", "?"),
         ("selected", "?"),
+        ("has_point_colors", "?"),
+        ("yields", "?"),  # its joints take the other side's material
     ],
     align=True,
 )
+
+# The settings that say how an operand meets the result so far.
+JOINT = ("blend", "blend_type", "steps", "use_color_blend", "color_blend")
+WARPS = ("twist", "bend", "taper_factor")
+DEFORMATIONS = (*WARPS, "noise")
 
 
 def plain_group() -> Array:
     """One row: a group that only joins its members."""
     group = np.zeros(1, OPERAND)
     group["matrix"] = np.eye(4)
-    group["is_group"] = True
+    group["is_group"], group["deform_axis"] = True, 2
     for name in ("inherited_scale", "influence", "repeat_count", "radial_count", "noise_size"):
         group[name] = 1
     return group
@@ -61,6 +75,28 @@ def take(operands: Array, rows: Array) -> Array:
 
 def joined(tables: list[Array]) -> Array:
     return np.concatenate([table.view(f"V{OPERAND.itemsize}") for table in tables]).view(OPERAND)
+
+
+def grouped(members: Array, moved: Sequence[str] = ()) -> Array:
+    """A new group round the members, which joins the result as the first of them would have."""
+    group = plain_group()
+    joining = (*JOINT, "operation", "relief", "influence")
+    frame = ("matrix", "inherited_scale", "deform_axis", "bend_direction", "noise_size", "half_size")
+    for name in (*joining, *frame, *moved, "depth", "owner", "material", "look", "mute"):
+        group[name] = members[name][0]
+    rows = joined([group, members])
+    outermost = np.flatnonzero(members["depth"] == members["depth"][0]) + 1
+    rows["depth"][1:] += 1
+    rows["operation"][outermost] = Operation.UNION
+    rows["influence"][outermost] = 1
+    for name in moved:
+        rows[name][outermost] = 0
+    return rows
+
+
+def has_any(operands: Array, names: Sequence[str]) -> Array:
+    """Marks the operands in which one of these settings is not zero."""
+    return np.logical_or.reduce([operands[name] != 0 for name in names])
 
 
 def parents_of(depth: Array) -> Array:

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array, lengths
-from .catalog import PLANE, SHAPES, SPHERE, Fold
+from .catalog import ALL_SHAPES, PLANE, SPHERE, Fold
 
 SMALLEST_SCALE = 1e-9
 
-_FOLD = np.array([shape.fold for shape in SHAPES])
-_EXTENT = np.array([shape.extent for shape in SHAPES], float)
-_THICK = np.array([shape.thick for shape in SHAPES], float)
+_FOLD = np.array([shape.fold for shape in ALL_SHAPES])
+_EXTENT = np.array([shape.extent for shape in ALL_SHAPES], float)
+_THICK = np.array([shape.thick for shape in ALL_SHAPES], float)
+_SLACK = np.array([shape.slack for shape in ALL_SHAPES], float)
+_IS_ROUND = (_FOLD == Fold.UNIFORM) & _EXTENT.any(axis=1)  # it lies within the sphere of its largest extent
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,12 @@ class Placement:
     reach: Array  # half the sides of the box round it
     radius: Array  # of the ball round it
     inner_radius: Array  # no point lies deeper inside it than this
+
+
+def extents(operands: Array) -> Array:
+    """Half the sides of each shape's box, in its own space."""
+    shape = operands["shape"]
+    return _EXTENT[shape] + _THICK[shape] * operands["thickness"][:, None] + operands["half_size"]
 
 
 def place(operands: Array) -> Placement:
@@ -53,12 +61,12 @@ def place(operands: Array) -> Placement:
         distance_scale[sheared] = np.where(is_plane, 1 / lengths(to_local[sheared, 2]), singular[:, 2])
         slack[sheared] = singular[:, 0] / singular[:, 2]
 
-    extent = (_EXTENT[shape] + _THICK[shape] * operands["thickness"][:, None] + operands["half_size"]).T
+    extent = extents(operands).T
     is_sphere = shape == SPHERE
     reach = np.where(is_sphere, np.sqrt((linear * linear).sum(axis=1)), (np.abs(linear) * extent).sum(axis=1))
     radius = np.sqrt(((scale * extent) ** 2).sum(axis=0))
-    radius = np.where(fold == Fold.UNIFORM, scale.max(axis=0) * extent.max(axis=0), radius)
+    radius = np.where(_IS_ROUND[shape], scale.max(axis=0) * extent.max(axis=0), radius)
     radius[sheared] = lengths(reach.T[sheared])
     inner_radius = (size * extent).min(axis=0) * distance_scale
     centre = operands["matrix"][:, :3, 3]
-    return Placement(centre, size.T, to_local, distance_scale, slack, reach.T, radius, inner_radius)
+    return Placement(centre, size.T, to_local, distance_scale, slack * _SLACK[shape], reach.T, radius, inner_radius)

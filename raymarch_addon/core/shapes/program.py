@@ -10,11 +10,13 @@ import numpy as np
 from ..arrays import Array, axes_of, box_corners, determinants, lengths
 from ..problems import LimitError
 from ..rect import Rect
+from ..sources.meshes import STEEPNESS
+from ..sources.tables import SourceTables
 from ..style import MAX_STEPS
 from ..texels import Layout
 from ..view import View
-from .bounds import Bounds
-from .catalog import SHAPES, SPHERE, Operation
+from .bounds import DEFORMATION, Bounds
+from .catalog import ALL_SHAPES, POINTS, SPHERE, Joint, Operation
 from .culling import culling_bounds
 from .operands import MAX_DEPTH, ends_of, levels, parents_of, take, with_holders, with_members
 from .placement import SMALLEST_SCALE, Placement, place
@@ -24,24 +26,26 @@ from .strays import find_strays
 NODE = Layout(
     "node",
     "vec3 centre, float radius",  # a sphere's own, or the one within which a group twists and bends
-    "float blend, float detail, int operation, bool is_chamfer",  # cells much smaller than `detail` prune no better
+    "float blend, float detail, int operation, int joint",  # cells much smaller than `detail` prune no better
     "vec3 axis_x, float size_x",  # the axes map an offset from the centre into its own space
     "vec3 axis_y, float size_y",
     "vec3 axis_z, float size_z",
     "vec2 parameters, float rounding, int shape",
     "float distance_scale, float shell, float erosion, float influence",
     "float twist, float bend, float noise_height, float noise_frequency",
-    "float warp_stretch",
+    "float warp_stretch, float taper, float taper_length, int folds",
+    "float relief, float steps, float color_blend, bool has_color_blend",
 )
 MATERIAL = Layout(
     "material",
     "vec3 color, float reflectivity",
     "float roughness, float metallic, float emission, float density",
     "float transmission, float ior, bool selected, int links",
+    "bool has_point_colors, bool yields",
 )
 ENTRY_SHIFT = 5
 
-_CONVEX = np.array([shape.convex for shape in SHAPES])
+_CONVEX = np.array([shape.convex for shape in ALL_SHAPES])
 
 
 class Entry(IntFlag):
@@ -64,7 +68,7 @@ class Program:
     nodes: Array
     materials: Array
     owners: Array  # of each node
-    outlines: Array
+    sources: SourceTables
     entries: Array
     endless_entries: Array  # planes, and stray shapes far from the rest
     has_strays: bool
@@ -76,8 +80,13 @@ class Program:
 
     @cached_property
     def geometry_key(self) -> tuple[bytes, ...]:
-        tables = (self.origin, self.nodes, self.outlines, self.entries, self.endless_entries)
-        return tuple(table.tobytes() for table in tables)
+        tables = (self.origin, self.nodes, self.entries, self.endless_entries)
+        return self.sources.key, *(table.tobytes() for table in tables)
+
+    @property
+    def steepness(self) -> float:
+        """Its distance never changes faster than this many times the point's movement."""
+        return STEEPNESS if self.sources.meshes else 1.0
 
     @cached_property
     def _reflectance(self) -> Array:
@@ -101,8 +110,8 @@ class Program:
 
     @property
     def is_lone(self) -> bool:
-        """Whether it is one shape, with no group or deformation."""
-        return len(self.entries) == 1
+        """Whether it is one shape that is quick to evaluate, with no group or deformation."""
+        return len(self.entries) == 1 and self.nodes["shape"][0] != POINTS
 
     @property
     def signed_count(self) -> int:
@@ -154,7 +163,9 @@ def in_use(operands: Array) -> Array:
     return ~operands["mute"] & (operands["influence"] > 0) & (solid | erases | operands["is_group"])
 
 
-def compile_program(operands: Array, alive: Array, outlines: Array, *, allow_strays: bool = True) -> Program | None:
+def compile_program(
+    operands: Array, alive: Array, sources: SourceTables, *, allow_strays: bool = True
+) -> Program | None:
     """Without `allow_strays`, its box holds every bounded shape."""
     if not alive.any():
         return None
@@ -188,7 +199,7 @@ def compile_program(operands: Array, alive: Array, outlines: Array, *, allow_str
         nodes=_nodes(operands, placement, bounds, origin),
         materials=_materials(operands),
         owners=operands["owner"],
-        outlines=outlines,
+        sources=sources,
         entries=entries,
         endless_entries=_endless_entries(operands, bounds, codes, outside),
         has_strays=strays is not None,
@@ -217,10 +228,12 @@ def _blend_reach(operands: Array, bounds: Bounds) -> float:
 
     A smooth blend that lowers the result by x widths passes on 1 - sqrt(x) of it, so at most 0.09 a width.
     A chamfer passes on a half. These reaches leave under a thousandth of one width.
+    Stairs and reliefs pass on all of it, so their reaches add up.
     """
     if _mixes(operands, bounds).any():
         return np.inf
-    return float((bounds.blend * np.where(operands["blend_type"], 12, 4)).max())
+    widest = np.maximum(bounds.blend * np.where(operands["blend_type"], 12, 4), 4 * bounds.color_blend).max()
+    return float(widest + bounds.swell[bounds.is_relief | (operands["blend_type"] == Joint.STAIRS)].sum())
 
 
 def _extent(operands: Array, bounds: Bounds) -> tuple[Array, Array, float]:
@@ -229,7 +242,7 @@ def _extent(operands: Array, bounds: Bounds) -> tuple[Array, Array, float]:
     if not rows.size:
         return operands["matrix"][0, :3, 3], np.ones(3), np.sqrt(3)
     # The first operand has nothing to blend with. Each endless one can carry a neighbour's influence a blend further.
-    swell = bounds.blend[rows[rows > 0]].max(initial=0) + np.count_nonzero(bounds.endless) * 2 * bounds.blend.max()
+    swell = bounds.swell[rows[rows > 0]].max(initial=0) + np.count_nonzero(bounds.endless) * 2 * bounds.swell.max()
     margin = swell * bounds.slack[rows]
     low, high = (bounds.low[rows] - margin[:, None]).min(axis=0), (bounds.high[rows] + margin[:, None]).max(axis=0)
     middle, rim = (low + high) / 2, 0.005 * (high - low).max()
@@ -242,11 +255,13 @@ def _nodes(operands: Array, placement: Placement, bounds: Bounds, origin: Array)
     nodes["centre"], nodes["radius"] = placement.centre - origin, placement.size[:, 0]
     nodes["blend"] = bounds.blend
     nodes["detail"] = np.where(bounds.endless, 1e30, bounds.radius + bounds.blend)
-    nodes["operation"], nodes["is_chamfer"] = operands["operation"], operands["blend_type"]
+    nodes["operation"], nodes["joint"] = operands["operation"], operands["blend_type"]
+    nodes["relief"], nodes["steps"] = bounds.relief, operands["steps"]
+    nodes["color_blend"], nodes["has_color_blend"] = bounds.color_blend, operands["use_color_blend"]
     for index, axis in enumerate("xyz"):
         nodes[f"axis_{axis}"], nodes[f"size_{axis}"] = placement.to_local[:, index], placement.size[:, index]
     for number in np.flatnonzero(np.bincount(operands["shape"])):
-        for slot, name in enumerate(SHAPES[number].parameters):
+        for slot, name in enumerate(ALL_SHAPES[number].parameters):
             np.copyto(nodes["parameters"][:, slot], operands[name], where=operands["shape"] == number)
     nodes["shape"] = operands["shape"]
     nodes["rounding"] = operands["rounding"] * operands["inherited_scale"]
@@ -259,13 +274,22 @@ def _nodes(operands: Array, placement: Placement, bounds: Bounds, origin: Array)
     nodes["radius"][groups] = bounds.warp_radius[groups]
     nodes["distance_scale"][groups] = 1 / bounds.lipschitz[groups]
     nodes["warp_stretch"][groups] = bounds.warp_stretch[groups]
-    if (deformed := groups[bounds.deformation[groups].any(axis=1)]).size:
-        for column, name in enumerate(("twist", "bend", "noise_height", "noise_frequency")):
-            nodes[name][deformed] = bounds.deformation[deformed, column]
-        axes = axes_of(operands["matrix"][deformed])
+    if (deformed := np.flatnonzero(bounds.is_deformed)).size:
+        for name in DEFORMATION.names or ():
+            nodes[name][deformed] = bounds.deformation[name][deformed]
+        axes = _deformation_axes(take(operands, deformed))
         for index, axis in enumerate("xyz"):
             nodes[f"axis_{axis}"][deformed] = axes[:, index]
     return nodes
+
+
+def _deformation_axes(groups: Array) -> Array:
+    """Rows of x, y and z, where the GPU twists about z and bends towards x. A fold keeps the group's own."""
+    is_fold = groups["folds"] != 0
+    columns = (np.where(is_fold, 2, groups["deform_axis"])[:, None] + (1, 2, 3)) % 3
+    x, y, z = axes_of(np.take_along_axis(groups["matrix"], columns[:, None], axis=2)).swapaxes(0, 1)
+    angles = np.where(is_fold, 0, groups["bend_direction"])[:, None]
+    return np.stack([np.cos(angles) * x + np.sin(angles) * y, np.cos(angles) * y - np.sin(angles) * x, z], axis=1)
 
 
 def _materials(operands: Array) -> Array:
@@ -279,9 +303,9 @@ def _codes(operands: Array, placement: Placement, bounds: Bounds) -> Array:
     """Each operand's list entry. On a group, CONVEX says that it merely joins its members."""
     plain = (operands["operation"] == Operation.UNION) & (operands["shell"] == 0) & (operands["influence"] == 1)
     is_group = operands["is_group"]
-    convex = plain & np.where(is_group, ~bounds.deformation.any(axis=1), _CONVEX[operands["shape"]])
+    convex = plain & np.where(is_group, ~bounds.is_deformed, _CONVEX[operands["shape"]])
     sphere = convex & ~is_group & (operands["shape"] == SPHERE) & (operands["blend_type"] == 0)
-    sphere &= placement.slack < 1 + 1e-5
+    sphere &= (placement.slack < 1 + 1e-5) & ~operands["use_color_blend"]
     flags = sphere * Entry.SPHERE.value | convex * Entry.CONVEX.value | is_group * Entry.OPEN.value
     return np.arange(len(operands)) << ENTRY_SHIFT | flags
 

@@ -12,7 +12,7 @@ _MOST = 16  # rays outside the tree of cells evaluate every stray
 
 def find_strays(operands: Array, parents: Array, bounds: Bounds) -> Array | None:
     """Marks them and their members. A deformed group counts as one shape. None if there are none."""
-    deformed = np.count_nonzero(bounds.deformation, axis=1) > 0
+    deformed = bounds.is_deformed
     is_unit = (deformed | ~operands["is_group"]) & ~bounds.endless
     if deformed.any():
         is_unit &= ~np.append(with_members(deformed, operands["depth"]), False)[parents]

@@ -1,15 +1,14 @@
 """The numbers that Python and GLSL must agree on. Every shader starts with them as macros."""
 
-from ...core.shapes import bounds, culling, curves, noise, operands, program
-from ...core.shapes.catalog import BASIC, SHAPES, TUBE, Operation
+from ...core.shapes import bounds, catalog, culling, noise, operands, program
 from ...core.sonar import looks, rings
+from ...core.sources import curves, following, points, tree
+from ...core.sources import meshes as grids
 from ...core.style import MAX_VOLUME_STEPS, SHADOW_STEPS, Shading
-from ...core.texels import Layout
+from ...core.texels import TABLE_SHIFT, TABLE_WIDTH, Layout
 from ...core.world import environment, meshes
 from ...core.world.lighting import LAMP, LightFlag
 
-TABLE_SHIFT = 11
-TABLE_WIDTH = 1 << TABLE_SHIFT
 TOP_CELLS = 32  # along a side of the finest dense level
 SPARSE_LEVELS = 12
 UNSPLIT_ENTRIES = 3  # a cell with no more than this never splits
@@ -35,20 +34,22 @@ INSTANCE = Layout(
     "vec2 least_opacity",
 )
 MAP_VIEW = Layout("map", "vec3 eye, float zoom", "vec3 right, bool is_perspective", "vec3 up", "vec3 forward")
-_LAYOUTS = (program.NODE, program.MATERIAL, culling.BOUND, rings.RING_ROW, LAMP, INSTANCE, MAP_VIEW)
+_SOURCE_LAYOUTS = (grids.GRID, grids.TRIANGLE, points.CLOUD, following.WRAP)
+_LAYOUTS = (*_SOURCE_LAYOUTS, program.NODE, program.MATERIAL, culling.BOUND, rings.RING_ROW, LAMP, INSTANCE, MAP_VIEW)
 
 
-def _cases(*, basic: bool) -> str:
+def _cases(numbers: list[int]) -> str:
     """Not a switch: Mesa makes a loop of that, and its version 22 limits the turns of all loops together."""
     return " ".join(
         f"if (shape == {shape.number}) {{ result = shape_{shape.name.lower()}(p, size, parameters, rounding); }}"
-        for shape in SHAPES
-        if shape.number < TUBE and (shape.number in BASIC) == basic
+        for shape in catalog.ALL_SHAPES
+        if shape.number in numbers
     )
 
 
 _ENUMS = {
-    "OPERATION": Operation,
+    "OPERATION": catalog.Operation,
+    "JOINT": catalog.Joint,
     "ENTRY": program.Entry,
     "PATTERN": looks.Pattern,
     "SPACE": looks.PatternSpace,
@@ -90,8 +91,13 @@ MACROS = {
     "ENTRY_NONE": f"({-1 << program.ENTRY_SHIFT})",
     "BLUR_LEVELS": environment.BLUR_LEVELS,
     "OUTLINE_ANCHOR": f"vec2{curves.ANCHOR}",
-    "BASIC_SHAPE_CASES(result, shape, p, size, parameters, rounding)": _cases(basic=True),
-    "OTHER_SHAPE_CASES(result, shape, p, size, parameters, rounding)": _cases(basic=False),
+    "BASIC_SHAPE_CASES(result, shape, p, size, parameters, rounding)": _cases(catalog.BASIC),
+    "OTHER_SHAPE_CASES(result, shape, p, size, parameters, rounding)": _cases(catalog.UNCOMMON),
+    "RARE_SHAPE_CASES(result, shape, p, size, parameters, rounding)": _cases(catalog.RARE),
+    "MESH_SHAPE": catalog.MESH,
+    "CLOUD_SHAPE": catalog.POINTS,
+    "LEAF_SIZE": tree.LEAF_SIZE,
+    **{f"GRID_{name}": getattr(grids, name) for name in ("GROWTH", "STEEPNESS", "THINNEST")},
     **{name: text for layout in _LAYOUTS for name, text in layout.macros.items()},
     **{f"{prefix}_{member.name}": member.value for prefix, enum in _ENUMS.items() for member in enum},
 }

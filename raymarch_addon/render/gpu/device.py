@@ -119,7 +119,7 @@ class Device:
 
     def target(self, name: str, size: tuple[int, int], layout: Any = "RGBA16F") -> GPUTexture:
         """The texture of this name, kept from frame to frame while its size stays the same."""
-        return self.cached(("target", name), (size, layout), lambda: self._new_texture(name, size, layout))
+        return self.cached(("target", name), (size, layout), lambda: self.new_texture(name, size, layout))
 
     def scratch(self, size: tuple[int, int], key: object, draw: Callable[[GPUTexture], None]) -> GPUTexture:
         """One full-precision target, in which short-lived pictures take turns. Each is valid until the next call."""
@@ -131,7 +131,7 @@ class Device:
 
         return self.cached(("scratch", size), key, fill)
 
-    def _new_texture(self, name: str, size: tuple[int, int], layout: Any, **contents: Any) -> GPUTexture:
+    def new_texture(self, name: str, size: tuple[int, int], layout: Any, **contents: Any) -> GPUTexture:
         if max(size) > self._largest_side:
             raise LimitError(
                 f"the {name} needs a texture of {size[0]:,} x {size[1]:,}; "
@@ -158,7 +158,7 @@ class Device:
         data = np.ascontiguousarray(pixels, "f4")
         self.counts["bytes uploaded"] += data.nbytes
         layout: Any = "R32F" if data.ndim == 2 else "RGBA32F"
-        return self._new_texture("image or table", data.shape[1::-1], layout, data=shared_buffer(data))
+        return self.new_texture("image or table", data.shape[1::-1], layout, data=shared_buffer(data))
 
     def upload_table(self, texels: Array) -> GPUTexture:
         """Rows of a `Layout`, single values, or RGBA along the last axis, for `table_texel` to read."""

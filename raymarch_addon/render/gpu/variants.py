@@ -7,16 +7,21 @@ from .glsl import passes, stages_of
 Features = frozenset[str]
 
 GROUPS, DEEP_GROUPS, DEFORMATIONS, ALL_SHAPES = "GROUPS", "DEEP_GROUPS", "DEFORMATIONS", "ALL_SHAPES"
+_EXTRAS = "RARE_SHAPES", "MESHES", "CLOUDS", "JOINTS", "FOLDS_AND_TAPERS"
+RARE_SHAPES, MESHES, CLOUDS, JOINTS, FOLDS_AND_TAPERS = _EXTRAS
 LIT, SAMPLES_MATERIAL = "LIT", "SAMPLES_MATERIAL"
 SIGHT, RICH_LOOKS = "SIGHT", "RICH_LOOKS"
 
 _NESTINGS = ((), (GROUPS,), (GROUPS, DEFORMATIONS), (GROUPS, DEEP_GROUPS), (GROUPS, DEEP_GROUPS, DEFORMATIONS))
 _SONAR = ((), (SIGHT,), (RICH_LOOKS,), (SIGHT, RICH_LOOKS))
-_CHOICES = (_NESTINGS, ((), (ALL_SHAPES,)), ((), (LIT,)), ((), (SAMPLES_MATERIAL,)), _SONAR)
+_CHOICES = (_NESTINGS, ((), (ALL_SHAPES,), (ALL_SHAPES, *_EXTRAS)), ((), (LIT,)), ((), (SAMPLES_MATERIAL,)), _SONAR)
 
 
 def variants_of(name: str) -> list[Features]:
-    """Every set of features that makes a difference to this pass, from the fewest to the most."""
+    """Every set of features that makes a difference to this pass, from the fewest to the most.
+
+    The extras do not depend on each other, so they are listed only all together.
+    """
     tested = stages_of(name)[0].tested
     found = {frozenset(tested).intersection(sum(choice, ())) for choice in product(*_CHOICES)}
     return sorted(found, key=lambda features: (len(features), sorted(features)))

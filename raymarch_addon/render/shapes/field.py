@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.shapes.catalog import BASIC
+from ...core.shapes.catalog import MESH, POINTS, RARE, UNCOMMON, Joint, Operation
 from ...core.shapes.program import Program
 from ...core.view import View
 from ..gpu import variants
 from ..gpu.constants import SHALLOW_DEPTH
 from ..gpu.device import Device, TextureVersion, Values
+from ..sources.grids import grids_of
 from .pruning import prune_into_cells
 
 
@@ -27,12 +28,11 @@ def field_of(device: Device, name: str, program: Program, *, reach: float = 0.0,
     """Distances are exact up to `reach` from the surface. Farther out they may be lower bounds."""
 
     def build() -> Field:
-        features = _features_of(program)
+        features, sources = _features_of(program), program.sources
         uniforms = {
             "t_nodes": device.upload_table(program.nodes),
-            "t_outlines": device.cached(
-                f"{name} outlines", program.geometry_key[2], lambda: device.upload_table(program.outlines)
-            ),
+            "t_sources": device.cached(f"{name} sources", sources.key, lambda: device.upload_table(sources.texels)),
+            "t_grids": grids_of(device, name, sources.meshes),
             "t_lists": device.upload_table(np.concatenate([program.entries, program.endless_entries])),
             "t_cells": device.blank,
             "u_bounds": np.full(3, 1e15) if program.is_endless else program.half_size,
@@ -54,10 +54,17 @@ def upload_materials(device: Device, name: str, program: Program) -> TextureVers
 
 def _features_of(program: Program) -> variants.Features:
     nodes = program.nodes
+    shapes = set(np.unique(nodes["shape"]).tolist())
+    is_unusual_joint = (nodes["operation"] >= Operation.EMBOSS) | (nodes["joint"] == Joint.STAIRS)
     used = {
         variants.GROUPS: program.depth > 0,
         variants.DEEP_GROUPS: program.depth > SHALLOW_DEPTH,
-        variants.DEFORMATIONS: any(nodes[name].any() for name in ("twist", "bend", "noise_height")),
-        variants.ALL_SHAPES: not np.isin(nodes["shape"], BASIC).all(),
+        variants.DEFORMATIONS: any(nodes[name].any() for name in ("twist", "bend", "taper", "noise_height", "folds")),
+        variants.FOLDS_AND_TAPERS: nodes["folds"].any() or nodes["taper"].any(),
+        variants.JOINTS: is_unusual_joint.any() or nodes["has_color_blend"].any(),
+        variants.ALL_SHAPES: not shapes.isdisjoint(UNCOMMON),
+        variants.RARE_SHAPES: not shapes.isdisjoint(RARE),
+        variants.MESHES: MESH in shapes,
+        variants.CLOUDS: POINTS in shapes,
     }
     return frozenset(feature for feature, is_used in used.items() if is_used)

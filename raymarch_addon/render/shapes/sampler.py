@@ -30,6 +30,7 @@ class Sampler:
         whole = {"u_outside_list": (0, len(program.entries))}
         self._values = {**field.uniforms, **whole, "u_camera": (0, 0, 0), "t_materials": materials.texture}
         self._features = field.features
+        self.steepness = program.steepness
 
     def distances(self, points: Array) -> Array:
         return self.gradients(points, 0.0)[:, 3]

@@ -1,27 +1,28 @@
 """Reads the scene's shapes and groups into operands."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
+import bpy
 import numpy as np
 
 from ...core.arrays import Array, determinants
 from ...core.problems import Problem, RaymarchError
-from ...core.shapes.catalog import EXTRUSION, WITH_SOURCE
+from ...core.shapes.catalog import WITH_SOURCE
 from ...core.shapes.compiled import Shapes
-from ...core.shapes.curves import Curve
 from ...core.shapes.expansion import check_count, expand
 from ...core.shapes.operands import SETTINGS, levels, parents_of, plain_group, take, with_members
 from ...core.shapes.order import Entry, in_order
+from ...core.sources.tables import Source
 from ..properties.settings import settings_of
 from ..properties.shape import RaymarchShape
 from ..sonar.links import Links
-from ..tracking.changes import uid_of
-from ..tracking.objects import ObjectListing, Occurrence, SceneObjects
+from ..tracking.objects import Occurrence, SceneObjects
 from ..values import getter, replace_non_finite
-from .curves import read_curve
 from .materials import preview_values
+from .points import instance_colors
+from .sources import SourceReader
 
 _NAMES = SETTINGS.names or ()
 
@@ -35,6 +36,7 @@ class _Table:
     owners: tuple[str, ...]
     animated: dict[str, list[int]]  # the operands in which each setting is keyed or driven
     material_holders: dict[int, int]  # for each Blender material, a row of the listing that has it
+    scattered: dict[str, Array]  # for each instancer, rows of an operand and its outermost persistent id
     problems: list[Problem]
 
 
@@ -42,7 +44,7 @@ class ShapeReader:
     def __init__(self) -> None:
         self._key: object = None
         self._table: _Table | None = None
-        self._curves: dict[tuple[int, bool], Curve] = {}
+        self._sources = SourceReader()
         self._last: tuple[object, Shapes] | None = None
 
     def read(
@@ -65,43 +67,47 @@ class ShapeReader:
                 get(settings_of(scene_objects.object(occurrence)).sdf) for occurrence in table.occurrences[rows]
             ]
         changing = set(table.animated)
+        for name, scattered in table.scattered.items():
+            rows, numbers = scattered[operands["use_color_attribute"][scattered[:, 0]]].T
+            if (colors := instance_colors(scene_objects.depsgraph.objects.get(name), numbers)) is not None:
+                operands["color"][rows] = colors
         for uid, occurrence in table.material_holders.items():
             for name, value in preview_values(settings_of(scene_objects.object(occurrence)).sdf.material).items():
                 operands[name][operands["material"] == uid] = value
                 changing.add(name)
         problems += table.problems + replace_non_finite(operands, RaymarchShape, sorted(changing), table.names)
         left_out = _place(operands, table, scene_objects, problems)
-        curves = self._follow_curves(operands, table, scene_objects, left_out, problems)
         left_out |= operands["mute"]
+        sources = self._follow_sources(operands, table, scene_objects, left_out, problems)
         if left_out.any():
             operands = take(operands, ~with_members(left_out, operands["depth"]))
 
-        key = operands.tobytes(), curves
+        key = operands.tobytes(), sources
         if not self._last or self._last[0] != key:
-            self._last = key, Shapes(*expand(operands, curves))
+            self._last = key, Shapes(*expand(operands, sources))
         shapes = self._last[1]
         cause = "nothing comes before it in its group, so it has no effect"
         problems += [Problem(table.owners[owner], cause) for owner in shapes.stranded_owners]
-        cause = "a plane is endless, so it cannot twist or bend"
+        cause = "a plane is endless, so it cannot twist, bend or taper"
         problems += [Problem(table.owners[owner], cause) for owner in shapes.unwarped_owners]
         return shapes, table.owners
 
-    def _follow_curves(
+    def _follow_sources(
         self, operands: Array, table: _Table, scene_objects: SceneObjects, left_out: Array, problems: list[Problem]
-    ) -> list[Curve]:
-        previous, self._curves = self._curves, {}
+    ) -> list[Source]:
+        self._sources.begin_frame()
+        numbers: dict[Source, int] = {}
         shape = operands["shape"]
-        for row in np.flatnonzero(np.isin(shape, WITH_SOURCE) & ~operands["is_group"]):
-            source = settings_of(scene_objects.object(table.occurrences[row])).sdf.source
-            key = uid_of(source) if source else 0, bool(shape[row] == EXTRUSION)
+        for row in np.flatnonzero(np.isin(shape, WITH_SOURCE) & ~operands["is_group"] & ~left_out):
+            settings = settings_of(scene_objects.object(table.occurrences[row])).sdf
             try:
-                if key not in self._curves:
-                    self._curves[key] = read_curve(source, closed=key[1], previous=previous.get(key))
-                operands["outline"][row] = list(self._curves).index(key)
+                source = self._sources.read(settings, int(shape[row]), scene_objects.depsgraph, problems)
             except RaymarchError as error:
-                left_out[row] = True
+                source = None
                 problems.append(Problem(table.names[row], str(error)))
-        return list(self._curves.values())
+            left_out[row] = not source
+            operands["outline"][row] = numbers.setdefault(source, len(numbers)) if source else 0
+        return list(numbers)
 
 
 def _place(operands: Array, table: _Table, scene_objects: SceneObjects, problems: list[Problem]) -> Array:
@@ -124,7 +130,7 @@ def _place(operands: Array, table: _Table, scene_objects: SceneObjects, problems
 
 def _tabulate(scene_objects: SceneObjects, orders: dict[int, int], links: Links) -> _Table:
     listing = scene_objects.listing
-    entries = list(_in_order(listing, orders))
+    entries = list(_in_order(scene_objects, orders))
     occurrences = np.array([row for row, _, _ in entries], int)
     real = np.flatnonzero(occurrences >= 0)
     operands = take(plain_group(), np.zeros(len(entries), int))
@@ -134,7 +140,7 @@ def _tabulate(scene_objects: SceneObjects, orders: dict[int, int], links: Links)
     operands["depth"] = [depth for _, depth, _ in entries]
 
     owners: dict[str, int] = {}
-    animated = defaultdict(list)
+    animated, scattered = defaultdict(list), defaultdict(list)
     marks, names, inherits = [], [], []
     for index, (row, _, occurrence) in enumerate(entries):
         record, owner = occurrence.record, occurrence.instancer or occurrence.record
@@ -145,6 +151,9 @@ def _tabulate(scene_objects: SceneObjects, orders: dict[int, int], links: Links)
         inherits.append(row >= 0 and (record.inherits or occurrence.instancer is not None))
         for name in record.animated.intersection(_NAMES) if row >= 0 else ():
             animated[name].append(index)
+        if occurrence.instancer and not is_group:
+            scattered[owner.name].append((index, occurrence.path[-1]))
+    operands["use_auto_blend"][animated.get("blend", [])] = False
     for name, values in zip(("is_group", "owner", "selected", "links"), np.reshape(marks, (-1, 4)).T, strict=True):
         operands[name] = values
     operands["selected"] = with_members(operands["selected"], operands["depth"])
@@ -152,8 +161,17 @@ def _tabulate(scene_objects: SceneObjects, orders: dict[int, int], links: Links)
     holders = {int(operands["material"][row]): int(occurrences[row]) for row in np.flatnonzero(operands["material"])}
     _hand_down_materials(operands)
     problems = replace_non_finite(operands, RaymarchShape, [name for name in _NAMES if name not in animated], names)
+    by_instancer = {name: np.array(rows) for name, rows in scattered.items()}
     return _Table(
-        operands, occurrences, np.array(inherits, bool), names, tuple(owners), dict(animated), holders, problems
+        operands,
+        occurrences,
+        np.array(inherits, bool),
+        names,
+        tuple(owners),
+        dict(animated),
+        holders,
+        by_instancer,
+        problems,
     )
 
 
@@ -165,8 +183,9 @@ def _hand_down_materials(operands: Array) -> None:
     materials[with_members(operands["look"] != 0, operands["depth"])] = 0  # fog has no surface
 
 
-def _in_order(listing: ObjectListing, orders: dict[int, int]) -> Iterator[tuple[int, int, Occurrence]]:
+def _in_order(scene_objects: SceneObjects, orders: dict[int, int]) -> Iterator[tuple[int, int, Occurrence]]:
     """Each operand's row in the listing, its depth and its occurrence, with every group before its members."""
+    listing, shortened = scene_objects.listing, _shortened_paths(scene_objects)
     entries: list[Entry] = []
     groups = {_key(listing.occurrences[row], listing.occurrences[row].record.uid) for row in listing.rows["GROUP"]}
     instances: set[Hashable] = set()
@@ -188,7 +207,7 @@ def _in_order(listing: ObjectListing, orders: dict[int, int]) -> Iterator[tuple[
         record = occurrence.record
         parent: Hashable = _key(occurrence, record.group) if record.group else None
         if occurrence.instancer and parent not in groups and not record.group_is_off:
-            parent = instance(occurrence, occurrence.path[1:])
+            parent = instance(occurrence, shortened.get(row, occurrence.path[1:]))
         key = _key(occurrence, record.uid) if record.role == "GROUP" else ()
         entries.append(
             Entry(orders.get(row, record.order), record.name, occurrence.path, parent, key, (row, occurrence))
@@ -197,6 +216,32 @@ def _in_order(listing: ObjectListing, orders: dict[int, int]) -> Iterator[tuple[
     for depth, entry in in_order(entries):
         row, occurrence = entry.item
         yield row, depth, occurrence
+
+
+def _shortened_paths(scene_objects: SceneObjects) -> dict[int, tuple[int, ...]]:
+    """For the shapes that Geometry Nodes scatter one by one, the path of the first instance that holds another too.
+
+    Object Info wraps its object in an instance of its own. As a group, that would keep the copies from melting.
+    Its path looks like that of a collection, so it is told by the nodes naming the object itself.
+    """
+    occurrences = scene_objects.listing.occurrences
+    nested = {row: occurrences[row] for row in scene_objects.listing.rows["SHAPE"] if len(occurrences[row].path) > 1}
+    if not nested:
+        return {}
+    rows_by_uid = {own.record.uid: row for row, own in nested.items()}
+    users = bpy.data.user_map(subset=[scene_objects.object(row).original for row in rows_by_uid.values()])
+    # An instancer names it through an input of its modifier.
+    namers = {
+        source.session_uid: {None if isinstance(user, bpy.types.NodeTree) else user.session_uid for user in found}
+        for source, found in users.items()
+    }
+    sizes = Counter((own.instancer, own.path[start:]) for own in nested.values() for start in range(1, len(own.path)))
+    shortened = {}
+    for row, (record, instancer, path) in nested.items():
+        if instancer and namers[record.uid] & {None, instancer.uid}:
+            outer = (path[start:] for start in range(1, len(path)))
+            shortened[row] = next((own for own in outer if sizes[instancer, own] > 1), ())
+    return shortened
 
 
 def _key(occurrence: Occurrence, uid: int) -> Hashable:

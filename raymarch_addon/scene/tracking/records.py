@@ -52,7 +52,9 @@ def read_record(evaluated: Any, depsgraph: Any, follows_time: bool) -> ObjectRec
     role = "LIGHT" if kind == "LIGHT" else role_of(evaluated) or "NONE"
     instances = makes_instances(evaluated)
     is_in_front = kind in _SURFACES and evaluated.show_in_front and evaluated.display_type not in {"WIRE", "BOUNDS"}
-    paths = animated_paths(original) if follows_time else set()
+    # A key on Blend ends Auto Blend, so that must be known on any frame.
+    is_automatic = role in OUR_ROLES and not follows_time and settings_of(original).sdf.use_auto_blend
+    paths = animated_paths(original) if follows_time or is_automatic else set()
     is_matte = (instances or kind in _SURFACES) and _is_matte(original, depsgraph.view_layer)
     common = original.session_uid, evaluated.name, role, instances, is_in_front, is_matte, toggles_visibility(paths)
     if role not in OUR_ROLES and not instances:

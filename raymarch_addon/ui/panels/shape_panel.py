@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...core.shapes.catalog import SHAPE_NAMED
+from ...core.shapes.catalog import CYLINDER, RIMMED, SHAPE_NAMED, Operation
 from ...output.native.switch import is_native
 from ...scene.properties.settings import role_of, settings_of
 from ...scene.properties.shape import RAY_VISIBILITY
@@ -10,21 +10,55 @@ from ...scene.relations import ancestors, group_of
 from ..presets import RAYMARCH_MT_material_presets, RAYMARCH_OT_save_material_preset
 from .sections import Section, fields, labelled_row, preset_row
 
+_THICKNESS_LABELS = {"EXTRUSION": "Half Depth", "GYROID": "Fullness"}
+
 
 def _sdf(context: Any) -> Any:
     return settings_of(context.object).sdf
 
 
+def _switched(layout: Any, sdf: Any, switch: str, name: str, *, is_active: bool, text: str = "") -> None:
+    """A value with a switch beside it."""
+    row = layout.row(heading=sdf.bl_rna.properties[name].name, align=True)
+    row.use_property_decorate = False
+    row.prop(sdf, switch, text=text, toggle=bool(text))
+    value = row.row(align=True)
+    value.active = is_active
+    value.prop(sdf, name, text="")
+    if layout.use_property_decorate:
+        row.prop_decorator(sdf, name)
+
+
 def draw_basics(layout: Any, context: Any) -> None:
-    sdf = _sdf(context)
     if role_of(context.object) == "SHAPE":
-        shape = SHAPE_NAMED[sdf.shape or "SPHERE"]
-        source = ("source",) if shape.sources else ()
-        parameters = [name for name in shape.parameters if name != "outline"]
-        rounding = ("rounding",) if shape.has_edges else ()
-        fields(layout, sdf, "shape", *source, *parameters, *rounding)
-        fields(layout, sdf, "color").active = not _has_material(context.object)
-    fields(layout, sdf, "operation", "blend", "blend_type", "influence")
+        _form(layout, _sdf(context))
+        layout.separator()
+    _joint(layout, _sdf(context))
+
+
+def _form(layout: Any, sdf: Any) -> None:
+    shape = SHAPE_NAMED[sdf.shape or "SPHERE"]
+    column = fields(layout, sdf, "shape", *(("source",) if shape.sources else ()))
+    for name in (*shape.parameters, *shape.options):
+        if name == "thickness":
+            column.prop(sdf, name, text=_THICKNESS_LABELS.get(shape.name, "Tube Radius"))
+        elif name in sdf.bl_rna.properties:
+            column.prop(sdf, name)
+    has_rims = shape.number in RIMMED and sdf.use_rim_rounding
+    if shape.has_edges and not (has_rims and shape.number == CYLINDER):
+        column.prop(sdf, "rounding")
+    if shape.number in RIMMED:
+        fields(column, sdf, "use_rim_rounding", *(("top_rounding", "bottom_rounding") if has_rims else ()))
+
+
+def _joint(layout: Any, sdf: Any) -> None:
+    operation = Operation[sdf.operation or "UNION"]
+    column = fields(layout, sdf, "operation", *(("relief",) if operation >= Operation.EMBOSS else ()))
+    if operation != Operation.MORPH:
+        _switched(column, sdf, "use_auto_blend", "blend", is_active=not sdf.use_auto_blend, text="Auto")
+    if operation not in {Operation.PAINT, Operation.MORPH}:
+        fields(column, sdf, "blend_type", *(("steps",) if sdf.blend_type == "STAIRS" else ()))
+    fields(column, sdf, "influence", *(("keep_apart",) if operation == Operation.UNION else ()))
 
 
 def _material(layout: Any, context: Any) -> None:
@@ -32,13 +66,17 @@ def _material(layout: Any, context: Any) -> None:
     layout.row().prop(sdf, "look", expand=True)
     is_shape = role_of(context.object) == "SHAPE"
     if sdf.look == "VOLUME":
-        fields(layout, sdf, *(("density", "emission") if is_shape else ()))
+        fields(layout, sdf, *(("color", "density", "emission") if is_shape else ()))
         return
     layout.prop(sdf, "material")
     if is_shape:
         preset_row(layout, RAYMARCH_MT_material_presets, RAYMARCH_OT_save_material_preset)
-        values = fields(layout, sdf, "roughness", "metallic", "reflectivity", "transmission", "ior", "emission")
+        values = fields(
+            layout, sdf, "color", "roughness", "metallic", "reflectivity", "transmission", "ior", "emission"
+        )
         values.active = not _has_material(context.object)
+        layout.prop(sdf, "use_color_attribute")
+    _switched(layout, sdf, "use_color_blend", "color_blend", is_active=sdf.use_color_blend)
 
 
 def _has_material(item: Any) -> bool:
@@ -62,7 +100,10 @@ def _visibility(layout: Any, context: Any) -> None:
 
 
 def _deform(layout: Any, context: Any) -> None:
-    fields(layout, _sdf(context), "shell", "twist", "bend", "noise", "noise_size")
+    sdf = _sdf(context)
+    layout.row().prop(sdf, "deform_axis", expand=True)
+    fields(layout, sdf, "taper_factor", "twist", "bend", *(("bend_direction",) if sdf.bend else ()))
+    fields(layout, sdf, "noise", *(("noise_size",) if sdf.noise else ()), "shell")
 
 
 def _repeat(layout: Any, context: Any) -> None:
@@ -70,10 +111,16 @@ def _repeat(layout: Any, context: Any) -> None:
     row = labelled_row(layout, "Mirror")
     for axis, label in enumerate("XYZ"):
         row.operator("raymarch.toggle_mirror", text=label, depress=sdf.mirror[axis]).axis = axis
+    if any(sdf.mirror):
+        layout.prop(sdf, "mirror_bisect")
+    if any(sdf.mirror) and sdf.mirror_bisect:
+        row = labelled_row(layout, "Flip")
+        for axis, label in enumerate("XYZ"):
+            row.prop(sdf, "mirror_flip", index=axis, text=label, toggle=True)
     fields(layout, sdf, "radial_count", "repeat_count", "repeat_offset")
 
 
 SECTIONS = [
-    Section(label, draw, lambda context: role_of(context.object) in {"SHAPE", "GROUP"})
+    Section(label, draw, lambda context: role_of(context.object) in {"SHAPE", "GROUP"}, is_open=draw is _material)
     for label, draw in (("Material", _material), ("Deform", _deform), ("Repeat", _repeat))
 ] + [Section("Ray Visibility", _visibility, _is_own_object)]

@@ -17,6 +17,8 @@ ANCHOR = (0.5137, 0.4729)
 @dataclass(frozen=True, eq=False)
 class Curve:
     segments: Array  # (count, 2 ends, 3), in the source object's space
+    radii: Array | None = None  # of a tube, at each end
+    turns_about_y: bool = False  # a profile that was drawn in the XY plane; any other turns about Z
 
     @cached_property
     def centre(self) -> Array:
@@ -58,6 +60,31 @@ class Curve:
         for row, anchors in enumerate(corners + np.multiply(ANCHOR, cell_size)):
             cells[row, :, 2] = _inside(anchors[:, 0], anchors[0, 1], ends)
         return np.concatenate([[(columns, rows, cell_size, 0)], cells.reshape(-1, 4), *lists]).astype("f4")
+
+
+def profile_of(segments: Array) -> Curve | None:
+    """The whole section through a solid of revolution, with its axis along y. None if it is empty.
+
+    The side of the axis on which more of the lines lie is kept, and loose ends are led straight to the axis.
+    """
+    spans = np.ptp(segments.reshape(-1, 3), axis=0)
+    turns_about_y = bool(spans[2] < 1e-4 * spans.max())
+    across = 0 if turns_about_y or spans[0] >= spans[1] else 1
+    ends = segments[:, :, [across, 1 if turns_about_y else 2]]
+    ends[:, :, 0] *= 1 if ends[:, :, 0].sum() > -1e-4 * np.abs(ends[:, :, 0]).sum() else -1
+    ends[:, :, 0] *= np.abs(ends[:, :, 0]) > 1e-5 * spans.max()
+    ends = ends[ends[:, :, 0].max(axis=1) > 0]
+    rows, sides = np.nonzero(ends[:, :, 0] < 0)
+    beyond, within = ends[rows, sides], ends[rows, 1 - sides]
+    ends[rows, sides] = (within + (beyond - within) * (within / (within - beyond + 1e-300))[:, :1]) * (0, 1)
+
+    points, uses = np.unique(ends.reshape(-1, 2), axis=0, return_counts=True)
+    loose = points[(uses % 2 == 1) & (points[:, 0] > 0)]
+    ends = np.concatenate([ends, np.stack([loose, loose * (0, 1)], axis=1)])
+    if not ends.size or not np.ptp(ends[:, :, 1]):
+        return None
+    section = np.concatenate([ends, ends * (-1, 1)])
+    return Curve(np.pad(section, ((0, 0), (0, 0), (0, 1))), turns_about_y=turns_about_y)
 
 
 def _could_be_nearest(centres: Array, ends: Array, cell_size: float) -> Array:

@@ -1,0 +1,1 @@
+"""The geometry that shapes follow: curves, meshes and points."""

@@ -1,0 +1,54 @@
+"""Points as melting spheres."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array
+from ..texels import Layout
+from .tree import LEAF_SIZE, build_tree
+
+MAX_POINTS = 2**20
+# Up to this many become spheres of the program, which are the quickest to trace. More would overflow the cells' lists,
+# so they stay one operand, a cloud, which searches a tree (shaders/sources/cloud.glsl).
+MOST_SPHERES = 5000
+CLOUD = Layout("cloud", "int leaves, int spheres, int colors")  # offsets from this texel; the tree's boxes follow it
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    spheres: Array  # rows of position and radius, in the source object's space
+    colors: Array | None
+    is_cloud: bool
+
+    @cached_property
+    def _box(self) -> tuple[Array, Array]:
+        """The low and the high corner of each sphere, with a row for each axis."""
+        columns = np.ascontiguousarray(self.spheres.T)
+        return columns[:3] - columns[3], columns[:3] + columns[3]
+
+    @cached_property
+    def centre(self) -> Array:
+        low, high = self._box
+        return (low.min(axis=1) + high.max(axis=1)) / 2
+
+    @cached_property
+    def half_size(self) -> Array:
+        return self._box[1].max(axis=1) - self.centre
+
+    @cached_property
+    def typical_radius(self) -> float:
+        return float(self.spheres[:, 3].mean())
+
+    @cached_property
+    def table(self) -> Array:
+        """Texels about the centre: a row of `CLOUD`, the tree's boxes, the spheres, and their colours."""
+        tree = build_tree(*(corners - self.centre[:, None] for corners in self._box))
+        spheres = self.spheres.take(tree.order, axis=0) - np.append(self.centre, np.float32(0))
+        filling = np.full((-len(spheres) % LEAF_SIZE, 4), (0, 0, 0, -1e29), "f4")  # never among the nearest
+        colors = spheres[:0] if self.colors is None else self.colors.take(tree.order, axis=0)
+        header = CLOUD.zeros(1)
+        header["leaves"], header["spheres"] = tree.leaves, 1 + len(tree.boxes)
+        header["colors"] = header["spheres"] + len(spheres) + len(filling) if len(colors) else 0
+        return np.concatenate([header.view("f4")[None], tree.boxes, spheres, filling, colors], dtype="f4")

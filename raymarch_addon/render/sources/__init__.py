@@ -1,0 +1,1 @@
+"""Bakes the meshes that shapes follow."""

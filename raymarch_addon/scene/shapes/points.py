@@ -1,0 +1,76 @@
+"""Reads vertices, point clouds and particles in bulk, and the colours of scattered instances."""
+
+from typing import Any
+
+import numpy as np
+
+from ... import compat
+from ...core.arrays import Array, transformed
+from ...core.problems import RaymarchError
+from ...core.sources.points import MAX_POINTS, MOST_SPHERES, Points
+from ..values import column
+from ..world.pieces import attribute
+
+
+def read_points(source: Any, mesh: Any, depsgraph: Any, radius: float, *, with_colors: bool) -> Points | None:
+    """Its particles if it emits any, else its point cloud if it has one, else its vertices. None if there are none."""
+    systems = [system for system in source.particle_systems if system.settings.type == "EMITTER"]
+    if systems:
+        spheres, colors = (
+            np.concatenate([_living(system, depsgraph.scene_eval.frame_current_final) for system in systems]),
+            None,
+        )
+        spheres[:, :3] = transformed(np.array(source.matrix_world.inverted_safe()), spheres[:, :3])
+        # Counting the unborn too, so that the choice between spheres and a cloud holds for the whole shot.
+        most = sum(system.settings.count for system in systems)
+    else:
+        with compat.point_cloud_of(source, depsgraph) as cloud:
+            data = cloud or mesh
+            if not data or "position" not in data.attributes:
+                return None
+            positions, radii = attribute(data, "position"), _on_points(data, "radius", "FLOAT")
+            spheres = np.column_stack([positions, np.full(len(positions), radius, "f4") if radii is None else radii])
+            colors, most = _colors(data) if with_colors else None, len(spheres)
+    if len(spheres) > MAX_POINTS:
+        raise RaymarchError(f"has {len(spheres):,} points; the limit is {MAX_POINTS:,}")
+    if not (np.isfinite(spheres.sum()) and spheres[:, 3].min(initial=1) > 0):
+        usable = np.isfinite(spheres).all(axis=1) & (spheres[:, 3] > 0)
+        spheres, colors = spheres[usable], None if colors is None else colors[usable]
+    return Points(spheres, colors, most > MOST_SPHERES) if spheres.size else None
+
+
+def instance_colors(instancer: Any, numbers: Array) -> Array | None:
+    """Those of the outermost instances with these persistent ids, if Geometry Nodes gave them a colour attribute."""
+    if not instancer or not any(modifier.type == "NODES" for modifier in instancer.modifiers):
+        return None
+    with compat.instances_as_points(instancer) as cloud:
+        colors = _colors(cloud) if cloud else None
+        if colors is None:
+            return None
+        ids = _on_points(cloud, "id", "INT")
+    if ids is not None:  # Blender numbers instances by this attribute, where they have it
+        order = np.argsort(ids)
+        numbers = order[np.minimum(np.searchsorted(ids, numbers, sorter=order), len(ids) - 1)]
+    return colors.take(numbers, axis=0, mode="clip")[:, :3]
+
+
+def _living(system: Any, now: float) -> Array:
+    particles = system.particles
+    spheres = np.column_stack([column(particles, "location", "f4", 3), column(particles, "size", "f4")])
+    born, dies = (column(particles, name, "f4") for name in ("birth_time", "die_time"))
+    settings = system.settings
+    return spheres[((born <= now) | settings.show_unborn) & ((now < dies) | settings.use_dead)]
+
+
+def _on_points(data: Any, name: str, kind: str) -> Array | None:
+    found = data.attributes.get(name)
+    return attribute(data, name) if found and found.domain == "POINT" and found.data_type == kind else None
+
+
+def _colors(data: Any) -> Array | None:
+    """The attribute named Color, or else the first of that type, as linear RGBA."""
+    candidates = [own for own in data.attributes if own.domain == "POINT" and own.data_type.endswith("_COLOR")]
+    found = min(candidates, key=lambda own: own.name.lower() != "color", default=None)
+    if not found or not found.data:
+        return None
+    return np.nan_to_num(column(found.data, "color", "f4", 4), posinf=0, neginf=0).clip(min=0)

@@ -1,0 +1,91 @@
+"""Reads the geometry that shapes follow."""
+
+from collections.abc import Hashable
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from ...core.problems import Problem, RaymarchError
+from ...core.shapes.catalog import EXTRUSION, MESH, POINTS, SHAPES, TUBE
+from ...core.sources.meshes import MOST_VERTICES, Mesh, MeshOptions
+from ...core.sources.tables import Source
+from ..tracking.changes import uid_of
+from ..values import column, finite_setting
+from ..world.pieces import attribute
+from .curves import read_outline, read_path, read_profile
+from .points import read_points
+
+
+class SourceReader:
+    """Reads each source once for a frame. One that has not changed stays the same object, with all that it built."""
+
+    def __init__(self) -> None:
+        self._previous: dict[Hashable, Source | None] = {}
+        self._current: dict[Hashable, Source | None] = {}
+
+    def begin_frame(self) -> None:
+        self._previous, self._current = self._current, {}
+
+    def read(self, settings: Any, shape: int, depsgraph: Any, problems: list[Problem]) -> Source | None:
+        """None if it has no geometry on this frame, which is no fault."""
+        source, kinds = settings.source, SHAPES[shape].sources
+        if not source or source.type not in kinds:
+            raise RaymarchError(f"it needs {_WANTED.get(shape, 'a curve')} as its Source")
+        options = _options(settings, shape, problems)
+        key = uid_of(source), shape, options
+        if key not in self._current:
+            try:
+                found = _read(source, shape, options, depsgraph)
+            except RaymarchError as error:
+                raise RaymarchError(f"its source, {source.name}, {error}") from error
+            previous = self._previous.get(key)
+            if found and previous and _is_same(found, previous):
+                found = previous
+            self._current[key] = found
+        if isinstance(mesh := self._current[key], Mesh) and mesh.lattice.vertices > MOST_VERTICES:
+            raise RaymarchError(f"its Detail needs {mesh.lattice.vertices:,} voxels; the limit is {MOST_VERTICES:,}")
+        return self._current[key]
+
+
+_WANTED = {EXTRUSION: "a text or curve", MESH: "a mesh", POINTS: "a mesh or point cloud"}
+
+
+def _options(settings: Any, shape: int, problems: list[Problem]) -> Any:
+    """The settings that change what is read."""
+    if shape == MESH:
+        return MeshOptions(*(finite_setting(settings, name, problems) for name in MeshOptions._fields))
+    if shape == POINTS:
+        return finite_setting(settings, "point_radius", problems), settings.use_color_attribute
+    return None
+
+
+def _read(source: Any, shape: int, options: Any, depsgraph: Any) -> Source | None:
+    mesh = None if source.type == "POINTCLOUD" else source.to_mesh()
+    try:
+        if shape == POINTS:
+            return read_points(source, mesh, depsgraph, options[0], with_colors=options[1])
+        if not mesh:
+            raise RaymarchError("is empty")
+        if mesh.vertices and not np.isfinite(attribute(mesh, "position").sum()):
+            raise RaymarchError("has a point that is not a number")
+        if shape == MESH:
+            return _read_mesh(mesh, options)
+        if shape == TUBE:
+            return read_path(mesh, source)
+        return read_outline(mesh) if shape == EXTRUSION else read_profile(mesh)
+    finally:
+        source.to_mesh_clear()
+
+
+def _read_mesh(mesh: Any, options: MeshOptions) -> Mesh:
+    if not mesh.polygons:
+        raise RaymarchError("has no faces; instances count only after Realize Instances")
+    corners = attribute(mesh, ".corner_vert")
+    if len(corners) != 3 * len(mesh.polygons):
+        corners = corners.take(column(mesh.loop_triangles, "loops", "i4", 3))
+    return Mesh(attribute(mesh, "position"), corners.reshape(-1, 3), options)
+
+
+def _is_same(first: Source, second: Source) -> bool:
+    return all(np.array_equal(getattr(first, field.name), getattr(second, field.name)) for field in fields(first))

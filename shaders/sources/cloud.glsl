@@ -1,0 +1,79 @@
+// The distance to a cloud of melting spheres, from the tree that core/sources/points.py builds.
+
+#include "sources/table.glsl"
+#include "sources/tree.glsl"
+
+#define cloud_texel(cloud, slot) source_texel(cloud + slot)
+
+vec3 cloud_color;  // at the last point whose slope was taken in detail
+
+struct Neighbours {
+  vec4 distances;  // rising
+  vec4 spheres;
+};
+
+Neighbours with_neighbour(Neighbours nearest, float value, int sphere)
+{
+  vec4 stays = step(nearest.distances, vec4(value));
+  vec4 moves = 1.0 - vec4(1.0, stays.xyz);
+  nearest.spheres = mix(mix(vec4(float(sphere)), nearest.spheres.xxyz, moves), nearest.spheres, stays);
+  nearest.distances = min(nearest.distances, max(vec4(value), vec4(value, nearest.distances.xyz)));
+  return nearest;
+}
+
+float cloud_gap(int cloud, int node, vec3 p)
+{
+  return box_gap(p, source_texel(cloud + 1 + 2 * node).xyz, source_texel(cloud + 2 + 2 * node).xyz);
+}
+
+// The four nearest spheres, of those within a blend of the very nearest.
+Neighbours nearest_spheres(int cloud, vec3 p, float blend)
+{
+  int leaves = cloud_leaves(cloud);
+  int spheres = cloud + cloud_spheres(cloud);
+  Neighbours nearest;
+  nearest.distances = vec4(1e14);  // nearer than any empty box
+  nearest.spheres = vec4(0.0);
+  float limit = 1e14;
+  Walk walk = walk_from_root();
+  do {
+    while (walk.node > 0 && walk.node < leaves) {
+      walk = walked_into(walk, vec2(cloud_gap(cloud, 2 * walk.node, p), cloud_gap(cloud, 2 * walk.node + 1, p)), limit);
+    }
+    if (walk.node > 0) {
+      for (int slot = 0; slot < LEAF_SIZE; slot++) {
+        int index = (walk.node - leaves) * LEAF_SIZE + slot;
+        vec4 sphere = source_texel(spheres + index);
+        nearest = with_neighbour(nearest, distance(p, sphere.xyz) - sphere.w, index);
+      }
+      limit = min(nearest.distances.w, nearest.distances.x + blend);
+      walk = walked_past(walk);
+    }
+  } while (walk.node > 0);
+  return nearest;
+}
+
+// The distance. In detail, also the gradient and `cloud_color`.
+//
+// The tree's order changes as points move, so this smooth minimum has none: it takes the weights w, of sum 1, for which
+// sum(w * distance) + blend / 2 * (sum(w * w) - 1) is least. For two spheres it is that of any smooth union.
+vec4 cloud_slope(int cloud, vec3 p, float blend, bool in_detail)
+{
+  Neighbours nearest = nearest_spheres(cloud, p, blend);
+  vec4 gaps = min((nearest.distances - nearest.distances.x) / max(blend, 1e-20), 1.0);
+  vec3 levels = (1.0 + vec3(gaps.y, gaps.y + gaps.z, gaps.y + gaps.z + gaps.w)) / vec3(2.0, 3.0, 4.0);
+  vec4 weights = max(min(levels.x, min(levels.y, levels.z)) - gaps, 0.0);
+  float value = nearest.distances.x + blend * (dot(weights, gaps) + 0.5 * (dot(weights, weights) - 1.0));
+
+  vec3 gradient = vec3(0.0);
+  cloud_color = vec3(0.0);
+  for (int rank = 0; rank < 4 && in_detail; rank++) {
+    int index = cloud + int(nearest.spheres.x);
+    vec3 away = p - source_texel(index + cloud_spheres(cloud)).xyz;
+    gradient += weights.x * away / max(length(away), 1e-20);
+    cloud_color += weights.x * source_texel(index + cloud_colors(cloud)).rgb;
+    weights = weights.yzwx;
+    nearest.spheres = nearest.spheres.yzwx;
+  }
+  return vec4(gradient, value);
+}

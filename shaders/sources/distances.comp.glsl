@@ -1,0 +1,86 @@
+// Replaces winding numbers with signed distances, coarse to fine. Each run doubles the vertices along one axis.
+// A new vertex searches the triangles only if it is near them, and otherwise takes a cubic through its neighbours.
+
+#include "sources/baking.glsl"
+#include "sources/triangles.glsl"
+
+#define NEAR 2.0         // in the steps of this run
+#define TOLERANCE 0.01   // likewise. It spares a vertex amid a round mesh from searching all of it.
+
+uniform vec3 u_axis;     // along which the new vertices lie between old ones; zero in the first run
+uniform vec3 u_periods;  // from one new vertex to the next
+uniform float u_step;    // from a new vertex to the old ones
+uniform float u_sinking;
+
+float triangle_distance(vec3 point, vec3 a, vec3 b, vec3 c)
+{
+  vec3 normal = cross(b - a, c - a);
+  vec3 sides = vec3(dot(cross(b - a, point - a), normal), dot(cross(c - b, point - b), normal), dot(cross(a - c, point - c), normal));
+  if (min(sides.x, min(sides.y, sides.z)) > 1e-12) {
+    return abs(dot(point - a, normal)) / length(normal);
+  }
+  return min(segment_distance(point, a, b), min(segment_distance(point, b, c), segment_distance(point, c, a)));
+}
+
+float node_gap(int node, vec3 point)
+{
+  return box_gap(point, box_low(node), box_high(node));
+}
+
+float nearest_distance(vec3 point, bool is_inside)
+{
+  float nearest = 1e9;
+  float tolerance = TOLERANCE * u_step * u_step;
+  Walk walk = walk_from_root();
+  do {
+    while (is_at_branch(walk)) {
+      walk = walked_into(walk, vec2(node_gap(2 * walk.node, point), node_gap(2 * walk.node + 1, point)), nearest - tolerance);
+    }
+    if (walk.node > 0) {
+      for (int slot = 0; slot < LEAF_SIZE; slot++) {
+        int triangle = (walk.node - u_leaves) * LEAF_SIZE + slot;
+        float value = triangle_distance(point, triangle_first(triangle), triangle_second(triangle), triangle_third(triangle));
+        float offset = triangle_offset(triangle);
+        nearest = is_inside && offset > 0.0 ? nearest : min(nearest, value - offset);
+      }
+      walk = walked_past(walk);
+    }
+  } while (walk.node > 0);
+  return is_inside ? -nearest : nearest;
+}
+
+// The four-point rule of Dubuc and Deslauriers. At the grid's ends, a parabola stands in for the missing vertex.
+float interpolated(int address, int stride, bool has_before, bool has_after)
+{
+  vec2 inner = vec2(value_at(address - stride), value_at(address + stride));
+  vec2 outer = vec2(value_at(address - stride * (has_before ? 3 : 1)), value_at(address + stride * (has_after ? 3 : 1)));
+  vec2 beyond = 3.0 * (inner - inner.yx) + outer.yx;
+  return (9.0 * (inner.x + inner.y) - (has_before ? outer.x : beyond.x) - (has_after ? outer.y : beyond.y)) / 16.0;
+}
+
+void main()
+{
+  // Neighbouring invocations fill a small cube, so that they search the same boxes.
+  int item = invocation();
+  ivec3 counts = grid_counts();
+  ivec3 periods = ivec3(u_periods);
+  ivec3 offset = ivec3(u_axis * u_step);
+  ivec3 in_cube = 2 * (ivec3(item >> 3, item >> 4, item >> 5) & 1) + (ivec3(item, item >> 1, item >> 2) & 1);
+  ivec3 corner = (4 * place_in_block(item >> 6, (counts - 1) / (4 * periods) + 1) + in_cube) * periods + offset;
+  ivec3 room = counts - 1 - corner;
+  if (min(room.x, min(room.y, room.z)) < 0) {
+    return;
+  }
+  int address = address_of(corner);
+  int stride = sum_of(offset * lattice_strides(counts));
+  vec3 point = place_of(corner);
+  float value = 0.0;
+  if (stride > 0) {
+    ivec3 axis = ivec3(u_axis);
+    value = interpolated(address, stride, sum_of(corner * axis) > int(u_step), sum_of(room * axis) > int(u_step));
+  }
+  if (abs(value) <= NEAR * u_step * max(dot(lattice_spacing(point, u_core), u_axis), 1.0)) {
+    value = nearest_distance(point, value_at(address) != 0.0) + u_sinking;
+  }
+  store_at(address, value);
+}

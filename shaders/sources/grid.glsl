@@ -1,0 +1,52 @@
+// The distance to a mesh, from the grid that was baked for it. It can be as steep as the root of 3.
+
+#include "sources/lattice.glsl"
+#include "sources/table.glsl"
+
+uniform sampler2D t_grids;
+
+#define grid_texel(grid, slot) source_texel(grid + slot)
+
+// The values at the corners of a cell's lower or upper face.
+vec4 grid_face(int address, int stride)
+{
+  return vec4(table_texel(t_grids, address).x,
+              table_texel(t_grids, address + 1).x,
+              table_texel(t_grids, address + stride).x,
+              table_texel(t_grids, address + stride + 1).x);
+}
+
+// In voxels.
+float grid_distance(int grid, vec3 place)
+{
+  vec3 middle = grid_middle(grid);
+  vec3 core = grid_core(grid);
+  vec3 extent = lattice_place(middle, core);
+  vec3 within = clamp(place, -extent, extent);
+  vec3 index = clamp(floor(lattice_index(within, core)), -middle, middle - 1.0);
+  vec3 low = lattice_place(index, core);
+  vec3 share = (within - low) / (lattice_place(index + 1.0, core) - low);
+
+  ivec3 counts = 2 * ivec3(middle) + 1;
+  int address = grid_first_row(grid) * TABLE_WIDTH + lattice_address(ivec3(index + middle), counts);
+  vec4 face = mix(grid_face(address, counts.x), grid_face(address + counts.x * counts.y, counts.x), share.z);
+  vec2 edge = mix(face.xy, face.zw, share.y);
+  float value = mix(edge.x, edge.y, share.x);
+  float beyond = distance(place, within);
+  return beyond > 0.0 ? length(vec2(value, beyond)) : value;
+}
+
+// The gradient, if wanted, and the distance. Differences over a whole cell keep the cells out of the shading.
+vec4 mesh_slope(int grid, vec3 p, bool with_gradient)
+{
+  float voxel = grid_voxel(grid);
+  vec3 spacing = lattice_spacing(p / voxel, grid_core(grid));
+  vec4 slope = vec4(0.0);
+  int tap = with_gradient ? 0 : 6;
+  do {
+    vec3 towards = vec3(equal(ivec3(tap >> 1), ivec3(0, 1, 2))) * float(2 * (tap & 1) - 1);
+    float value = grid_distance(grid, p / voxel + 0.5 * towards * spacing);
+    slope = vec4(slope.xyz + towards * value / spacing, value * voxel);
+  } while (++tap < 7);
+  return slope;
+}

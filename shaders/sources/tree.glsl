@@ -1,0 +1,43 @@
+// Walks a tree of core/sources/tree.py with no stack: one bit for each level notes whether a sibling is still due.
+
+#include "common/helpers.glsl"
+
+struct Walk {
+  int node;  // 0 at the end
+  int trail;
+};
+
+Walk walk_from_root()
+{
+  Walk walk;
+  walk.node = 1;
+  walk.trail = 0;
+  return walk;
+}
+
+// On to the nearest sibling that is still due.
+Walk walked_past(Walk walk)
+{
+  int climb = max(findLSB(walk.trail), 0);
+  walk.node = walk.trail == 0 ? 0 : (walk.node >> climb) ^ 1;
+  walk.trail = (walk.trail >> climb) ^ 1;
+  return walk;
+}
+
+// Into the children whose gaps are under the limit, the nearer one first.
+Walk walked_into(Walk walk, vec2 gaps, float limit)
+{
+  if (min(gaps.x, gaps.y) >= limit) {
+    return walked_past(walk);
+  }
+  walk.node = 2 * walk.node + int(gaps.y < gaps.x);
+  walk.trail = 2 * walk.trail + int(max(gaps.x, gaps.y) < limit);
+  return walk;
+}
+
+// Negative inside. Nothing that the box holds has a lower signed distance.
+float box_gap(vec3 point, vec3 low, vec3 high)
+{
+  vec3 beyond = max(low - point, point - high);
+  return length(max(beyond, 0.0)) + min(max(beyond.x, max(beyond.y, beyond.z)), 0.0);
+}
