@@ -49,13 +49,25 @@ float nearest_distance(vec3 point, bool is_inside)
   return is_inside ? -nearest : nearest;
 }
 
-// The four-point rule of Dubuc and Deslauriers. At the grid's ends, a parabola stands in for the missing vertex.
-float interpolated(int address, int stride, bool has_before, bool has_after)
+// The cubic through the two old vertices on each side. At the grid's ends it is a parabola through three.
+float interpolated(int address, int stride, vec3 index)
 {
-  vec2 inner = vec2(value_at(address - stride), value_at(address + stride));
-  vec2 outer = vec2(value_at(address - stride * (has_before ? 3 : 1)), value_at(address + stride * (has_after ? 3 : 1)));
-  vec2 beyond = 3.0 * (inner - inner.yx) + outer.yx;
-  return (9.0 * (inner.x + inner.y) - (has_before ? outer.x : beyond.x) - (has_after ? outer.y : beyond.y)) / 16.0;
+  vec3 step_ahead = u_axis * u_step;
+  bool has_before = dot(u_middle + index, u_axis) > u_step;
+  bool has_after = dot(u_middle - index, u_axis) > u_step;
+  vec4 places = vec4(dot(lattice_place(index - 3.0 * step_ahead, u_core), u_axis),
+                     dot(lattice_place(index - step_ahead, u_core), u_axis),
+                     dot(lattice_place(index + step_ahead, u_core), u_axis),
+                     dot(lattice_place(index + 3.0 * step_ahead, u_core), u_axis)) -
+                dot(lattice_place(index, u_core), u_axis);
+  vec4 values = vec4(value_at(address - stride * (has_before ? 3 : 1)),
+                     value_at(address - stride),
+                     value_at(address + stride),
+                     value_at(address + stride * (has_after ? 3 : 1)));
+  vec3 slopes = (values.yzw - values.xyz) / (places.yzw - places.xyz);
+  vec2 bends = (slopes.yz - slopes.xy) / (places.zw - places.xy);
+  float bend = mix(bends.x, bends.y, !has_before ? 1.0 : !has_after ? 0.0 : places.x / (places.x - places.w));
+  return values.y + places.y * (places.z * bend - slopes.y);
 }
 
 void main()
@@ -74,11 +86,7 @@ void main()
   int address = address_of(corner);
   int stride = sum_of(offset * lattice_strides(counts));
   vec3 point = place_of(corner);
-  float value = 0.0;
-  if (stride > 0) {
-    ivec3 axis = ivec3(u_axis);
-    value = interpolated(address, stride, sum_of(corner * axis) > int(u_step), sum_of(room * axis) > int(u_step));
-  }
+  float value = stride > 0 ? interpolated(address, stride, vec3(corner) - u_middle) : 0.0;
   if (abs(value) <= NEAR * u_step * max(dot(lattice_spacing(point, u_core), u_axis), 1.0)) {
     value = nearest_distance(point, value_at(address) != 0.0) + u_sinking;
   }

@@ -19,7 +19,9 @@ float deepest_from(int start)
     vec3 low = min(before, after);
     vec3 high = max(before, after);
     bool is_buried = max(high.x, max(high.y, high.z)) < 0.0;
-    deepest = is_buried ? -GRID_THINNEST : min(min(deepest, value_at(address)), min(low.x, min(low.y, low.z)));
+    // Across a plate the values fall and rise like a V. Its tip lies between vertices, and would show as ripples.
+    vec3 tips = value_at(address) + 0.5 * (low - high);
+    deepest = is_buried ? -GRID_THINNEST : min(deepest, min(tips.x, min(tips.y, tips.z)));
     address += sum_of(ivec3(sign(before - after) * step(0.5, high - low)) * strides);
   }
   return deepest;

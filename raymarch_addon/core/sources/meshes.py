@@ -17,7 +17,7 @@ from .tree import LEAF_SIZE, build_tree
 GROWTH = 0.25
 COARSEST_STEP = 8  # baking starts with every so many vertices
 STEEPNESS = sqrt(3)  # of a trilinear field that changes by at most a cell's side along each edge
-THINNEST = 0.75  # in voxels: thin parts are thickened until they reach this deep
+THINNEST = 0.9  # in voxels: thin parts are thickened until they reach this deep
 MOST_VERTICES = 2**25
 _MARGIN = 0.5  # of the longest side
 _THINNEST_SHEET = 1.25  # half of it, in voxels

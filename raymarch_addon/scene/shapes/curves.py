@@ -30,7 +30,7 @@ def read_path(mesh: Any, source: Any) -> Curve:
     edges = _lines(mesh)
     if not edges.size:
         raise RaymarchError("needs a plain line, with no fill, bevel or extrusion")
-    radii = _radii(mesh, source)
+    radii = _radii(mesh, source, edges)
     return Curve(_positions(mesh)[edges], None if radii is None else np.abs(np.nan_to_num(radii))[edges])
 
 
@@ -53,27 +53,48 @@ def _rim(mesh: Any) -> Array:
     return edges
 
 
-def _radii(mesh: Any, source: Any) -> Array | None:
-    """At each vertex. None where they are all 1, or where a modifier has changed the number of vertices."""
+def _radii(mesh: Any, source: Any, edges: Array) -> Array | None:
+    """At each vertex. None where they are all 1, or where a modifier has changed which lines there are."""
     if "radius" in mesh.attributes and mesh.attributes["radius"].domain == "POINT":
         return attribute(mesh, "radius").astype(float)
-    radii = np.concatenate([np.zeros(0), *map(_spline_radii, getattr(source.data, "splines", ()))])
-    return radii if len(radii) == len(mesh.vertices) and (radii != 1).any() else None
+    # Blender's mesh of a curve has no radii. Each spline is one run of linked vertices in it.
+    splines = [spline for spline in source.data.splines if spline.point_count_u > 1 or len(spline.bezier_points) > 1]
+    is_last = np.ones(len(mesh.vertices), bool)
+    is_last[edges.min(axis=1)[np.ptp(edges, axis=1) == 1]] = False
+    counts = np.diff(np.flatnonzero(is_last), prepend=-1)
+    if len(counts) != len(splines):
+        return None
+    radii = np.concatenate([_spline_radii(spline, count) for spline, count in zip(splines, counts, strict=True)])
+    return None if np.allclose(radii, 1) else radii
 
 
-def _spline_radii(spline: Any) -> Array:
-    """Blender's mesh of a curve has no radii, so they are spread here over as many vertices as it makes."""
+def _spline_radii(spline: Any, count: int) -> Array:
     points = spline.bezier_points if spline.type == "BEZIER" else spline.points
-    radii = column(points, "radius", "f4").astype(float)
-    if len(points) < 2:
-        return radii[:0]
-    is_cyclic = spline.use_cyclic_u
-    cuts = np.full(len(points) - 1 + is_cyclic, 1 if spline.type == "POLY" else spline.resolution_u)
+    radii, is_cyclic = column(points, "radius", "f4").astype(float), spline.use_cyclic_u
+    shares = np.linspace(0, 1, count, endpoint=not is_cyclic)
+    if spline.type == "NURBS":
+        weights = _nurbs_basis(spline, shares) * column(points, "co", "f4", 4)[:, 3]
+        return weights @ radii / np.maximum(weights.sum(axis=1), 1e-30)
+    cuts = np.full(len(points) - 1 + is_cyclic, spline.resolution_u)
     if spline.type == "BEZIER":
         pairs = zip(points, [*points[1:], points[0]], strict=True)
         is_straight = [start.handle_right_type == end.handle_left_type == "VECTOR" for start, end in pairs]
         cuts[is_straight[: len(cuts)]] = 1
-    knots = np.append(0, np.cumsum(cuts))
-    count = knots[-1] + (spline.type != "NURBS" and not is_cyclic)
-    places = np.arange(count) if is_cyclic else np.linspace(0, knots[-1], count)
-    return np.interp(places, knots, np.append(radii, radii[: int(is_cyclic)]))
+    knots = np.append(0, np.cumsum(cuts)) / cuts.sum()
+    return np.interp(shares, knots, np.append(radii, radii[: int(is_cyclic)]))
+
+
+def _nurbs_basis(spline: Any, shares: Array) -> Array:
+    """Each control point's weight at these shares of the way, by Cox and de Boor's rule. The knots are taken as even."""
+    points = len(spline.points)
+    degree = min(spline.order_u, points) - 1
+    spans = points if spline.use_cyclic_u else points - degree
+    knots = np.arange(-degree, spans + degree + 1.0)
+    if spline.use_endpoint_u and not spline.use_cyclic_u:
+        knots = knots.clip(0, spans)
+    places = np.minimum(shares * spans, spans - 1e-9)[:, None]
+    basis = (knots[:-1] <= places) & (places < knots[1:])
+    for level in range(1, degree + 1):
+        rising = (places - knots[:-level]) / np.maximum(knots[level:] - knots[:-level], 1)
+        basis = rising[:, :-1] * basis[:, :-1] + (1 - rising[:, 1:]) * basis[:, 1:]
+    return basis @ np.eye(points)[np.arange(spans + degree) % points]
