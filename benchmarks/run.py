@@ -20,10 +20,11 @@ import costs  # noqa: E402
 import goals  # noqa: E402
 import interfaces  # noqa: E402
 import native  # noqa: E402
+import operands  # noqa: E402
 import scenes  # noqa: E402
 import stage  # noqa: E402
 
-ROWS = [*goals.GOALS, *costs.COSTS, *native.ROWS]
+ROWS = [*goals.GOALS, *costs.COSTS, *native.ROWS, *operands.ROWS]
 
 
 def row(*cells):
