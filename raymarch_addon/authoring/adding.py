@@ -10,7 +10,6 @@ from ..core.shapes.catalog import SHAPE_NAMED
 from ..scene.properties.settings import role_of, settings_of
 from .sources import step_aside
 
-_THICKNESS_PER_SIZE = {"EXTRUSION": 0.06, "TUBE": 0.06, "REVOLVE": 0.02, "MESH": 0.01, "POINTS": 0.04}
 _LARGEST_OBSTACLE = 8  # in radii of the new shape; anything larger is more likely a room than a block
 
 
@@ -68,7 +67,7 @@ def follow(shape: Any, source: Any, size: float) -> None:
     step_aside(source)
     sdf = settings_of(shape).sdf
     sdf.source, sdf.rounding = source, 0.008 * size if sdf.shape == "EXTRUSION" else 0
-    sdf.thickness = _THICKNESS_PER_SIZE[sdf.shape] * size
+    sdf.thickness, sdf.point_radius = 0.06 * size, 0.05 * size
 
 
 def _bounds(points: list[Any]) -> list[Any]:

@@ -5,8 +5,7 @@ from typing import Any
 import bpy
 
 from ..core.shapes.catalog import SHAPES, Shape
-from ..scene.properties.settings import role_of, settings_of
-from ..scene.properties.shape import OPERATION_ITEMS
+from ..scene.properties.settings import role_of
 
 OPERATION_ICONS = {
     "UNION": "SELECT_EXTEND",
@@ -14,7 +13,12 @@ OPERATION_ICONS = {
     "INTERSECT": "SELECT_INTERSECT",
     "PAINT": "BRUSH_DATA",
     "MORPH": "SHAPEKEY_DATA",
+    "EMBOSS": "MOD_DISPLACE",
+    "ENGRAVE": "MOD_SHRINKWRAP",
+    "GROOVE": "MOD_EDGESPLIT",
+    "PIPE": "MESH_TORUS",
 }
+_COMMON_OPERATIONS = ("UNION", "SUBTRACT", "INTERSECT")
 GROUP_ICON, EMITTER_ICON = "OUTLINER_OB_GROUP_INSTANCE", "PROP_ON"
 
 
@@ -121,9 +125,9 @@ def _in_context(menu: Any, context: Any) -> None:
     if role == "EMITTER":
         layout.operator("raymarch.fire_pulse", icon="KEYTYPE_KEYFRAME_VEC")
     else:
-        for name, label, *_ in OPERATION_ITEMS:
-            if name != settings_of(context.object).sdf.operation or len(context.selected_objects) > 1:
-                layout.operator("raymarch.set_operation", text=label, icon=OPERATION_ICONS[name]).operation = name
+        for name in _COMMON_OPERATIONS:
+            layout.operator("raymarch.set_operation", text=name.title(), icon=OPERATION_ICONS[name]).operation = name
+        layout.operator_menu_enum("raymarch.set_operation", "operation", text="Operation")
         layout.separator()
         layout.operator("raymarch.ungroup_shapes" if role == "GROUP" else "raymarch.group_shapes")
         layout.operator("raymarch.convert_to_mesh")
