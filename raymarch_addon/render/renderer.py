@@ -13,8 +13,9 @@ from ..core.view import View
 from ..core.world.meshes import Meshes
 from .gpu.device import Device
 from .gpu.shaders import Shaders
+from .shapes.pixel_grid import PixelGrid
+from .shapes.reflections import with_reflections
 from .shapes.shadow_catcher import catch_shadows
-from .shapes.shadow_grid import ShadowGrid
 from .shapes.solids import Solids, SolidsTracer
 from .shapes.tracing import Rays, Surface
 from .shapes.upsampling import enlarged, enlarged_surface
@@ -82,7 +83,7 @@ class Renderer:
         view = view.cropped(*corner, crop.width, crop.height)
         coarse = view.resized(_scaled(view.size, preview.resolution))
         depth = self._shifted(depth, corner, view.size) if depth else self._mesh_depth(load_meshes(), view, sample)
-        grid = ShadowGrid.for_picture(round(1080 * scale * preview.resolution), sample.seed)
+        grid = PixelGrid.for_shadows(round(1080 * scale * preview.resolution), sample.seed)
         # Meshes are at full resolution, so their grid is as much coarser as the shapes are.
         mesh_grid = grid._replace(stride=round(grid.stride / preview.resolution))
         rings = self._sonar.prepare(frame, frame.sonar, view, load_meshes) if frame.sonar else None
@@ -102,32 +103,17 @@ class Renderer:
             if rings:
                 self._sonar.paint(name, target, visibility, rings, sample, scale=scale)
 
-        def with_reflections(solids: Solids, spare: GPUTexture) -> GPUTexture:
-            """Folds the bounces together from the deepest up, each with the rings that fall on it."""
-            first, *deeper = solids.bounces
-            region = first.surface.rays.region
-            folded = spare if coarse.size == view.size else device.target("reflections", coarse.size)
-            device.clear(folded)
-            for bounce in reversed(deeper):
-                if bounce.share:
-                    device.blend(bounce.share, folded, "MULTIPLY", region=region)
-                device.blend(bounce.color, folded, "ADDITIVE_PREMULT", region=region)
-                rays = bounce.surface.rays
-                paint_rings(f"bounce {len(rays.bounces)}", folded, Visibility(rays, None, bounce.surface, links=links))
-            values = {"t_surface": first.surface.texture, "t_color": first.color, "t_share": first.share}
-            values |= {"t_reflections": folded}
-            return device.scratch(
-                coarse.size,
-                object(),
-                lambda target: device.draw(
-                    "reflect", [target], {**values, "u_is_scattered": sample.seed >= 0}, region=region
-                ),
+        def paint_mirrored_rings(target: GPUTexture, surface: Surface) -> None:
+            paint_rings(
+                f"bounce {len(surface.rays.bounces)}", target, Visibility(surface.rays, None, surface, links=links)
             )
 
         def paint_solids(target: GPUTexture) -> None:
             if not solids or not surface or frame.style.holds_out:
                 return
-            color = with_reflections(solids, target) if len(solids.bounces) > 1 else solids.bounces[0].color
+            color = solids.bounces[0].color
+            if solids.mirrors:
+                color = with_reflections(device, solids.bounces, solids.mirrors, target, paint_mirrored_rings)
             values = {
                 **sight.values(device),
                 **mesh_grid.values(),

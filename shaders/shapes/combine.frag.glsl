@@ -1,23 +1,18 @@
 // The shapes among the meshes: themselves where they are in front, and elsewhere their shadows and ghosts.
 
-#include "shapes/shadow_grid.glsl"
+#include "shapes/caught_shadows.glsl"
 #include "world/nearest.glsl"
 
 uniform sampler2D t_color;
-uniform sampler2D t_shadows;  // as shadow_catcher.frag.glsl writes them
 uniform bool u_has_shadows;
-uniform vec2 u_ghost;         // the opacity of hidden shapes, and of those that are selected
+uniform vec2 u_ghost;  // the opacity of hidden shapes, and of those that are selected
 
 out vec4 o_color;
 
 float darkness_at(ivec2 pixel, float depth)
 {
-  vec2 place = shadow_place(pixel);
-  ivec2 corner = ivec2(floor(place));
-  vec4 lower = vec4(pixel_texel(t_shadows, corner).xy, pixel_texel(t_shadows, corner + ivec2(1, 0)).xy);
-  vec4 upper = vec4(pixel_texel(t_shadows, corner + ivec2(0, 1)).xy, pixel_texel(t_shadows, corner + 1).xy);
-  vec4 weights = shadow_weights(place, (vec4(lower.yw, upper.yw) - depth) / pixel_width(depth));
-  return unit_clamp(dot(weights, vec4(lower.xz, upper.xz)) / dot(weights, vec4(1.0)));
+  Caught caught = caught_at(grid_place(pixel), depth, u_grid_stride);
+  return unit_clamp(dot(caught.weights, caught.darkness) / dot(caught.weights, vec4(1.0)));
 }
 
 void main()

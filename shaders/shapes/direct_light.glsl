@@ -2,7 +2,7 @@
 
 #include "common/camera.glsl"
 #include "shapes/occlusion.glsl"
-#include "shapes/shadow_grid.glsl"
+#include "shapes/pixel_grid.glsl"
 #include "world/lights.glsl"
 
 uniform bool u_ambient_occlusion;

@@ -1,54 +1,20 @@
 // How a surface answers the lamps and the sky.
 
-#include "shapes/shadow_grid.glsl"
-#include "world/distance_maps.glsl"
+#include "shapes/shadow_texels.glsl"
 #include "world/environment.glsl"
 #include "world/lights.glsl"
 
-uniform sampler2D t_shadows;  // as shadows.frag.glsl writes them
-
-struct Shadows {
-  ivec4 low;  // one channel of the four texels round the pixel
-  ivec4 middle;
-  ivec4 high;
-  vec4 weights;
-};
-
-Shadows shadows_at(ivec2 pixel, float t, float footprint)
-{
-  vec2 place = shadow_place(pixel);
-  ivec2 corner = ivec2(floor(place));
-  vec4 a = pixel_texel(t_shadows, corner);
-  vec4 b = pixel_texel(t_shadows, corner + ivec2(1, 0));
-  vec4 c = pixel_texel(t_shadows, corner + ivec2(0, 1));
-  vec4 d = pixel_texel(t_shadows, corner + ivec2(1, 1));
-  Shadows shadows;
-  shadows.low = ivec4(vec4(a.x, b.x, c.x, d.x));
-  shadows.middle = ivec4(vec4(a.y, b.y, c.y, d.y));
-  shadows.high = ivec4(vec4(a.z, b.z, c.z, d.z));
-  shadows.weights = shadow_weights(place, (vec4(a.w, b.w, c.w, d.w) - t) / footprint);
-  return shadows;
-}
-
-// A texel that faces away from a lamp cannot tell whether it is blocked, and is left out.
 float unblocked(Shadows shadows, int slot)
 {
-  ivec4 words = slot < 3 ? shadows.low : slot < 6 ? shadows.middle : shadows.high;
-  vec4 shares = vec4((words >> (8 * (slot % 3))) & 255) / float(UNKNOWN_SHADOW - 1);
-  vec4 weights = shadows.weights * step(shares, vec4(1.001));
+  vec4 shares = blocked_shares(shadows, slot);
+  vec4 weights = known_weights(shadows, shares);
   return 1.0 - dot(weights, shares) / max(dot(weights, vec4(1.0)), 1e-30);
-}
-
-float past_meshes(Incoming light, vec3 point, vec3 normal)
-{
-  bool all_round = (light.flags & LIGHT_ALL_ROUND) != 0;
-  return light.first_map < 0 ? 1.0 : map_visibility(light.first_map, all_round, point, normal, 2);
 }
 
 Response shaded(ivec2 pixel, Ray ray, vec2 hit, vec3 normal, Material material)
 {
   vec3 point = ray.origin + hit.x * ray.direction;
-  Shadows shadows = shadows_at(pixel, hit.x, footprint_at(ray, hit.x));
+  Shadows shadows = shadows_at(grid_place(pixel), hit.x, float(u_grid_stride) * footprint_at(ray, hit.x));
   vec3 albedo = material.color.rgb;
   float reflectivity = material.color.a;
   // In a rough mirror, a small highlight would show as speckles. Cycles' Filter Glossy widens it likewise.
@@ -69,7 +35,6 @@ Response shaded(ivec2 pixel, Ray ray, vec2 hit, vec3 normal, Material material)
     // Fill lamps stand for light from all round, so they are occluded like the sky.
     float visible = (light.flags & LIGHT_FILL) != 0 ? ambient : unblocked(shadows, lamp - u_lamps.x + 1);
     if (visible > 0.0 && !is_same(irradiance, vec3(0.0)) && !leaves_glass) {
-      visible *= past_meshes(light, point, normal);
       direct += visible * irradiance;
       specular += visible * light.irradiance * highlight(normal, -ray.direction, light, head_on, roughness);
     }

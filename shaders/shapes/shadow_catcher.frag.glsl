@@ -1,11 +1,15 @@
 // The share of a mesh's light that the shapes take away, at the pixels of the shadow grid. Batches of lamps add up.
 
+#include "shapes/caught_shadows.glsl"
 #include "shapes/direct_light.glsl"
 #include "world/depth_normal.glsl"
 #include "world/environment.glsl"
 #include "world/nearest.glsl"
 
+#define DARKNESS_TOLERANCE 0.07
+
 uniform int u_lamp_count;
+uniform bool u_refines;  // t_shadows holds every other texel
 
 out vec4 o_darkness;  // and the mesh's depth
 
@@ -14,7 +18,7 @@ bool is_covered(ivec2 pixel)
 {
   for (int i = 0; i < 5; i++) {
     ivec2 corner = i < 4 ? 2 * ivec2(i & 1, i >> 1) - 1 : ivec2(0);
-    if (u_see_through || shown_shape_depth(pixel + corner * (u_shadow_stride - 1)) == RS_FAR) {
+    if (u_see_through || shown_shape_depth(pixel + corner * (u_grid_stride - 1)) == RS_FAR) {
       return false;
     }
   }
@@ -23,12 +27,20 @@ bool is_covered(ivec2 pixel)
 
 void main()
 {
-  ivec2 pixel = shadow_pixel(ivec2(gl_FragCoord.xy), textureSize(t_depth, 0));
+  ivec2 pixel = grid_pixel(ivec2(gl_FragCoord.xy), textureSize(t_depth, 0));
   vec2 mesh = texelFetch(t_depth, pixel, 0).xy;
   float depth = mesh.x;
   o_darkness = vec4(0.0, u_lamps.x == 0 ? depth : 0.0, 0.0, 0.0);
   if (depth == RS_FAR || mesh.y >= float(HOLDOUT_BIT)) {
     return;
+  }
+  if (u_refines) {
+    Caught coarser = caught_at(0.5 * floor(gl_FragCoord.xy), depth, 2 * u_grid_stride);
+    float darkness = agreed_mean(coarser.darkness, coarser.weights, DARKNESS_TOLERANCE);
+    if (darkness >= 0.0) {
+      o_darkness.x = u_lamps.x == 0 ? darkness : 0.0;
+      return;
+    }
   }
   if (is_covered(pixel)) {
     o_darkness.y = u_lamps.x == 0 ? RS_FAR : 0.0;

@@ -15,10 +15,14 @@ out vec4 o_hit;
 void main()
 {
   Ray ray = pixel_ray(ivec2(gl_FragCoord.xy));
+  if (!ray.exists) {
+    discard;
+    return;
+  }
   vec4 beam = beam_of(ivec2(gl_FragCoord.xy));
   beam.xy *= ray.per_depth;
-  vec2 span = vec2(beam.x, ray.exists ? min(u_far * ray.per_depth, u_max_distance) : -1.0);
-  float to_mesh = ray.exists && ray.side > 0.0 && u_probe_scale > 0.0 ? trace_meshes(ray) : RS_FAR;
+  vec2 span = vec2(beam.x, min(u_far * ray.per_depth, u_max_distance));
+  float to_mesh = ray.side > 0.0 && u_probe_scale > 0.0 ? trace_meshes(ray) : RS_FAR;
   span.y = min(span.y, to_mesh);
   for (int attempt = 0; attempt < 2; attempt++) {
     march(ray.origin + u_camera, ray.direction, ray.side, span, beam, ray.footprint * u_tolerance);

@@ -8,7 +8,7 @@ import stage
 from test_lighting import lamp, world
 
 from raymarch_sonar.raymarch_addon import compat
-from raymarch_sonar.raymarch_addon.render.shapes import shadow_grid
+from raymarch_sonar.raymarch_addon.render.shapes import pixel_grid
 
 pytestmark = pytest.mark.arithmetic
 
@@ -122,6 +122,12 @@ def test_two_half_shadows_make_no_bright_seam(scene):
     assert stage.render()[..., 3].min() > 0.65  # either box alone gives 0.54 there
 
 
+def at_every_pixel(monkeypatch):
+    for least in ("_LEAST_HALVED_HEIGHT", "_LEAST_REFINED_HEIGHT"):
+        monkeypatch.setattr(pixel_grid, least, 10_000)
+    return stage.render()
+
+
 def test_shadows_on_the_coarser_grid_match_those_of_every_pixel(scene, monkeypatch):
     rng = np.random.default_rng(0)
     stage.aim(scene.camera, (0, -6, 4))
@@ -130,6 +136,16 @@ def test_shadows_on_the_coarser_grid_match_those_of_every_pixel(scene, monkeypat
         stage.shape("BOX", rng.uniform(-1.3, 1.3, 3) * (1, 1, 0.5), scale=0.4, rotation=rng.uniform(0, 6, 3))
     scene.raymarch.shading, scene.render.resolution_percentage = "STUDIO", 600
     coarse = stage.render()
-    monkeypatch.setattr(shadow_grid, "_LEAST_HALVED_HEIGHT", 10_000)
-    fine = stage.render()
-    assert 0 < stage.differing(coarse, fine, 0.04) < 0.005
+    assert 0 < stage.differing(coarse, at_every_pixel(monkeypatch), 0.04) < 0.005
+
+
+@pytest.mark.parametrize(("roughness", "reflectivity", "most"), [(0.3, 0.5, 0.006), (0, 0.08, 0.001), (0, 0.5, 0)])
+def test_only_soft_reflections_take_the_coarser_grid(scene, monkeypatch, roughness, reflectivity, most):
+    white_light(scene)
+    painted(stage.plane(), GREEN)
+    for x, kind in ((-1.1, "SPHERE"), (1.1, "BOX")):
+        stage.shape(kind, (x, 0, 1.2), scale=0.9, color=RED, roughness=roughness, reflectivity=reflectivity)
+    scene.render.resolution_percentage = 600
+    coarse, fine = stage.render(), at_every_pixel(monkeypatch)
+    assert stage.differing(coarse, fine, 0.04) <= most
+    assert np.array_equal(coarse, fine) == (most == 0)

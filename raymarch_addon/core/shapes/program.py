@@ -89,19 +89,19 @@ class Program:
         return STEEPNESS if self.sources.meshes else 1.0
 
     @cached_property
-    def _reflectance(self) -> Array:
+    def reflectance(self) -> Array:
         """How much of each node's light a further bounce supplies."""
         materials = self.materials
         return np.maximum.reduce([materials[name] for name in ("reflectivity", "metallic", "transmission")])
 
     @property
     def is_reflective(self) -> bool:
-        return bool(self._reflectance.any())
+        return bool(self.reflectance.any())
 
     def middle_of_mirrors(self) -> Array | None:
         """The point from which the meshes look most as they do to the reflective shapes. None if all are endless."""
         sizes = self.nodes["detail"].astype(float)
-        weights = np.where(sizes < 1e29, sizes, 0) ** 2 * self._reflectance
+        weights = np.where(sizes < 1e29, sizes, 0) ** 2 * self.reflectance
         return self.origin + weights @ self.nodes["centre"] / weights.sum() if weights.any() else None
 
     @property

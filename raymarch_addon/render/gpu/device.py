@@ -131,6 +131,10 @@ class Device:
 
         return self.cached(("scratch", size), key, fill)
 
+    def spare(self, size: tuple[int, int]) -> GPUTexture:
+        """The scratch target, for a picture that the very next passes use up."""
+        return self.scratch(size, object(), lambda _: None)
+
     def new_texture(self, name: str, size: tuple[int, int], layout: Any, **contents: Any) -> GPUTexture:
         if max(size) > self._largest_side:
             raise LimitError(

@@ -4,22 +4,21 @@ from ..gpu.device import Device, TextureVersion
 from ..world.points import Visibility
 from .field import Field
 from .illumination import Illumination
-from .shadow_grid import ShadowGrid
+from .pixel_grid import PixelGrid
 
 
 def catch_shadows(
-    device: Device, field: Field, illumination: Illumination, visibility: Visibility, grid: ShadowGrid
+    device: Device, field: Field, illumination: Illumination, visibility: Visibility, grid: PixelGrid
 ) -> TextureVersion:
     def draw() -> TextureVersion:
-        view = visibility.rays.view
-        target = device.target("caught shadows", grid.texels(view.rect)[2:], "RG32F")
-        values = {**field.values(view), **visibility.values(device), **grid.values()}
-        blend = "NONE"
-        for lamps, cost in illumination.batches():
-            device.draw(
-                "shadow_catcher", [target], {**values, **lamps}, blend=blend, features=field.features, cost=cost
-            )
-            blend = "ADDITIVE_PREMULT"
-        return TextureVersion(target)
+        shared = {**field.values(visibility.rays.view), **visibility.values(device)}
+        caught = device.target("caught shadows", grid.texels(visibility.rays.view.rect)[2:], "RG32F")
+        for target, level, _ in grid.levels(device, visibility.rays, caught):
+            blend = "NONE"
+            for lamps, cost in illumination.batches():
+                values = {**shared, **level, **lamps}
+                device.draw("shadow_catcher", [target], values, blend=blend, features=field.features, cost=cost)
+                blend = "ADDITIVE_PREMULT"
+        return TextureVersion(caught)
 
     return device.cached("caught shadows", (visibility, illumination, field, grid), draw)

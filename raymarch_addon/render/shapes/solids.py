@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from gpu.types import GPUTexture
 
@@ -19,18 +18,11 @@ from ..world.mesh_depth import MeshRasteriser
 from ..world.mesh_probe import draw_probe
 from .field import Field, field_of, upload_materials
 from .illumination import Illumination, Illuminator
-from .shadow_grid import ShadowGrid
+from .pixel_grid import PixelGrid
+from .reflections import Bounce, Mirrors, bounces_of, mirror_grid, start_reflections
 from .tracing import Rays, Surface, trace
 
 _REACH_PER_SIZE = 0.7  # how far occlusion and penumbras reach, for shapes of typical size
-
-
-class Bounce(NamedTuple):
-    """It shows as its colour, plus its share of whatever the next bounce shows."""
-
-    surface: Surface
-    color: GPUTexture
-    share: GPUTexture | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +31,7 @@ class Solids:
     materials: TextureVersion
     illumination: Illumination | None
     bounces: tuple[Bounce, ...]  # what the camera sees, then each reflection
+    mirrors: Mirrors | None
     hits: TextureVersion  # of the last bounce
 
     @property
@@ -59,7 +52,7 @@ class SolidsTracer:
         self._illuminator = Illuminator(device, rasteriser)
 
     def draw(
-        self, frame: Frame, program: Program, view: View, grid: ShadowGrid, load_meshes: Callable[[], Meshes]
+        self, frame: Frame, program: Program, view: View, grid: PixelGrid, load_meshes: Callable[[], Meshes]
     ) -> Solids:
         device, style = self._device, frame.style
         field = solid_field(device, program, style)
@@ -68,7 +61,7 @@ class SolidsTracer:
         if style.shading.is_lit:
             lighting = frame.lighting or studio_lighting(view.camera)
             illumination = self._illuminator.prepare(lighting, style, field, view.position, load_meshes)
-        last = style.bounces if program.is_reflective and not style.shading.is_diagnostic else 0
+        last = bounces_of(program, style)
         probe = None
         if frame.reflects_meshes:
             middle = program.middle_of_mirrors()
@@ -78,19 +71,25 @@ class SolidsTracer:
         camera_rays = device.cached("rays", (view.key, field), lambda: Rays(view, field.program.rect_in(view)))
 
         def follow_rays() -> Solids:
-            rays, bounces = camera_rays, []
+            rays, bounces, mirrors = camera_rays, [], None
+            color = device.target("bounce 0 color", view.size)
+            device.clear(color)  # a reflection's colour starts as what the bounce before it expects
             for index in range(last + 1):
                 hits = self._hits(field, rays, style)
                 # Sonar needs only the distance to the last reflection, which its hits hold.
                 keeps_surface = index < last or index == 0 or needs_nodes
-                targets = self._targets(view, index, keeps_surface=keeps_surface, is_followed=index < last)
+                targets = [color, *self._targets(rays, keeps_surface=keeps_surface, is_followed=index < last)]
                 values = {**rays.values(device), "t_hits": hits.texture, "t_materials": materials.texture}
-                values |= {**grid.values(), "u_is_followed": index < last}
-                self._shade(targets, {**field.values(view), **values}, rays, field, style, illumination, grid)
+                values |= {**field.values(view), **grid.values(), "u_is_followed": index < last}
+                self._shade(targets, values, rays, field, style, illumination, grid)
                 surface = Surface(rays, targets[1] if keeps_surface else hits.texture)
-                bounces.append(Bounce(surface, targets[0], targets[2] if index < last else None))
-                rays = replace(rays, bounces=(*rays.bounces, surface.texture), seed=grid.seed, probe=probe)
-            return Solids(field, materials, illumination, tuple(bounces), hits)
+                bounces.append(Bounce(surface, color, targets[2] if index < last else None))
+                color = targets[-1]
+                if index == 0 and last:
+                    mirrors, color = start_reflections(device, mirror_grid(program, style, grid), surface, color)
+                    surface = mirrors.surface
+                rays = replace(surface.rays, bounces=(*rays.bounces, surface.texture), seed=grid.seed, probe=probe)
+            return Solids(field, materials, illumination, tuple(bounces), mirrors, hits)
 
         key = camera_rays, materials, illumination, style, last, needs_nodes, grid, probe
         return device.cached("solids", key, follow_rays)
@@ -102,19 +101,17 @@ class SolidsTracer:
             "hits", (field, rays, style.tracing), lambda: trace(device, "solid", field, rays, style.tracing)
         )
 
-    def _targets(self, view: View, index: int, *, keeps_surface: bool, is_followed: bool) -> list[GPUTexture]:
-        """The outputs of shaders/shapes/shade.frag.glsl that this bounce needs, cleared."""
-        device = self._device
-        targets = [device.target(f"bounce {index} color", view.size)]
-        if not index:  # a reflection's colour already holds what the bounce before it put there
-            device.clear(targets[0])
+    def _targets(self, rays: Rays, *, keeps_surface: bool, is_followed: bool) -> list[GPUTexture]:
+        """The outputs of shaders/shapes/shade.frag.glsl after the colour that this bounce needs, cleared."""
+        device, view, index = self._device, rays.view, len(rays.bounces)
+        targets = []
         if keeps_surface:
             targets.append(device.target(f"bounce {index} surface", view.size, "RGBA32F"))
-            device.clear(targets[1], NO_DEPTH)
+            device.clear(targets[0], NO_DEPTH)
         if is_followed:
             targets.append(device.target(f"bounce {index} share", view.size, "RGBA8"))
             targets.append(device.target(f"bounce {index + 1} color", view.size))
-            for target in targets[2:]:
+            for target in targets[1:]:
                 device.clear(target)
         return targets
 
@@ -126,7 +123,7 @@ class SolidsTracer:
         field: Field,
         style: Style,
         light: Illumination | None,
-        grid: ShadowGrid,
+        grid: PixelGrid,
     ) -> None:
         device = self._device
         if not light:
@@ -136,10 +133,8 @@ class SolidsTracer:
         blend, shadows = "NONE", device.blank
         for lamps, cost in light.batches():
             batch = {**values, **lamps}
-            if style.occludes:
-                shadows = device.target("shadows", grid.texels(rays.view.rect)[2:], "RGBA32F")
-                region = rays.region and grid.texels(rays.region).grown(1)
-                device.draw("shadows", [shadows], batch, region=region, features=field.features, cost=cost)
+            for shadows, level, region in grid.levels(device, rays) if style.occludes else ():
+                device.draw("shadows", [shadows], {**batch, **level}, region=region, features=field.features, cost=cost)
             batch["t_shadows"] = shadows
             device.draw("shade", targets, batch, region=rays.region, blend=blend, features=field.features | {LIT})
             targets, blend = targets[:1], "ADDITIVE_PREMULT"

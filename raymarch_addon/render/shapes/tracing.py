@@ -76,7 +76,7 @@ def trace(
         "u_max_steps": steps,
         "u_clearance": clearance,
     }
-    hits = device.target(f"{name} hits", rays.view.size, "RG32F")
+    hits = device.target(f"{name} hits {rays.view.size}", rays.view.size, "RG32F")
     device.clear(hits, NO_DEPTH)
     device.draw("trace", [hits], values, region=rays.region, features=field.features, cost=steps)
     return TextureVersion(hits)

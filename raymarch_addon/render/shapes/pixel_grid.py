@@ -1,0 +1,60 @@
+"""The coarser grids of pixels at which shadows, occlusion and soft reflections are found."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gpu.types import GPUTexture
+
+from ...core.rect import Rect
+from ...core.view import View
+from ..gpu.device import Device, Values
+from .tracing import Rays
+
+# A smaller picture is quick anyway, and would show the grid.
+_LEAST_REFINED_HEIGHT = 200
+_LEAST_HALVED_HEIGHT = 400
+
+
+class Level(NamedTuple):
+    target: GPUTexture
+    values: Values
+    region: Rect | None
+
+
+class PixelGrid(NamedTuple):
+    stride: int
+    seed: float
+    is_refined: bool = False  # from every other texel, so that only sharp edges take all the rays
+
+    @staticmethod
+    def for_shadows(height: int, seed: float) -> "PixelGrid":
+        return PixelGrid(2 if height >= _LEAST_HALVED_HEIGHT else 1, seed, height >= _LEAST_REFINED_HEIGHT)
+
+    @property
+    def offset(self) -> tuple[int, int]:
+        """A lattice over the samples. It goes round more than once, since the seed also jitters the rays."""
+        x, y = (int(max(self.seed, 0) * turns % 1 * self.stride) for turns in (2, 5))
+        return x, y
+
+    def values(self) -> Values:
+        """Those of shaders/shapes/pixel_grid.glsl."""
+        return {"u_grid_stride": self.stride, "u_grid_offset": self.offset, "u_seed": self.seed}
+
+    def texels(self, pixels: Rect) -> Rect:
+        return pixels.in_blocks(self.stride)
+
+    def levels(self, device: Device, rays: Rays, kept: GPUTexture | None = None) -> Iterator[Level]:
+        """The draws that fill it, coarse to fine. Each finds the one before in `t_shadows`, and the last is `kept`."""
+        coarser = None
+        for stride in (2 * self.stride, self.stride)[not self.is_refined :]:
+            target = kept if kept and stride == self.stride else device.spare(rays.view.rect.in_blocks(stride)[2:])
+            values = {"u_grid_stride": stride, "u_refines": coarser is not None, "t_shadows": coarser or device.blank}
+            region = rays.region and rays.region.in_blocks(stride).grown(stride // self.stride)
+            yield Level(target, {**self.values(), **values}, region)
+            coarser = target
+
+    def view_of(self, view: View) -> View:
+        """The view whose rays are those of the grid's pixels."""
+        columns, rows = self.texels(view.rect)[2:]
+        x, y = (offset - (self.stride - 1) / 2 for offset in self.offset)
+        return view.cropped(x, y, columns * self.stride, rows * self.stride).resized((columns, rows))

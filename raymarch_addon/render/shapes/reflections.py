@@ -1,0 +1,97 @@
+"""How many bounces a frame follows and at which pixels, and how they add up to one picture."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from gpu.types import GPUTexture
+
+from ...core.shapes.program import Program
+from ...core.style import Style
+from ..gpu.device import NO_DEPTH, Device
+from .pixel_grid import PixelGrid
+from .tracing import Rays, Surface
+
+_FAINTEST_SHARE = 1 / 256  # of a pixel's light; a bounce that can supply no more is not followed
+_FAINT_MIRROR = 0.1  # the sharpness of a weaker reflection does not show
+_ROUGH_MIRROR = 0.2  # nor is there any in a rougher one
+
+
+class Bounce(NamedTuple):
+    """It shows as its colour, plus its share of whatever the next bounce shows."""
+
+    surface: Surface
+    color: GPUTexture
+    share: GPUTexture | None
+
+
+class Mirrors(NamedTuple):
+    """Where the first reflections start."""
+
+    grid: PixelGrid
+    surface: Surface  # at the grid's pixels
+    beyond: GPUTexture  # what each pixel of the picture shows if its reflection meets nothing
+
+
+def bounces_of(program: Program, style: Style) -> int:
+    if style.shading.is_diagnostic:
+        return 0
+    shares = float(program.reflectance.max()) ** np.arange(1, style.bounces + 1)
+    brightest = 1 + float(program.materials["emission"].max())
+    return int(np.count_nonzero(shares * brightest > _FAINTEST_SHARE))
+
+
+def mirror_grid(program: Program, style: Style, shadows: PixelGrid) -> PixelGrid:
+    """That of the shadows serves, unless some reflection is both strong and sharp."""
+    materials = program.materials
+    is_sharp = (materials["roughness"] < _ROUGH_MIRROR) | (materials["transmission"] > 0) | (not style.shading.is_lit)
+    needs_detail = (is_sharp & (program.reflectance > _FAINT_MIRROR)).any()
+    return PixelGrid(1 if needs_detail else shadows.stride, shadows.seed)
+
+
+def start_reflections(
+    device: Device, grid: PixelGrid, surface: Surface, beyond: GPUTexture
+) -> tuple[Mirrors, GPUTexture]:
+    """The mirrors, and the target for the first reflection's colour, which holds what its rays see if they miss."""
+    if grid.stride == 1:
+        return Mirrors(grid, surface, beyond), beyond
+    view, region = grid.view_of(surface.rays.view), surface.rays.region
+    rays = Rays(view, region and grid.texels(region))
+    mirrors, color = device.target("mirrors", view.size, "RGBA32F"), device.target("mirrors' color", view.size)
+    device.clear(mirrors, NO_DEPTH)
+    device.clear(color)
+    values = {**grid.values(), "t_surface": surface.texture, "t_beyond": beyond}
+    device.draw("thin_out", [mirrors, color], values, region=rays.region)
+    return Mirrors(grid, Surface(rays, mirrors), beyond), color
+
+
+def with_reflections(
+    device: Device,
+    bounces: tuple[Bounce, ...],
+    mirrors: Mirrors,
+    spare: GPUTexture,
+    paint_rings: Callable[[GPUTexture, Surface], None],
+) -> GPUTexture:
+    """Folds the bounces together from the deepest up, each with the rings that fall on it. May overwrite `spare`."""
+    first, *deeper = bounces
+    size, region = mirrors.surface.rays.view.size, mirrors.surface.rays.region
+    folded = spare if (spare.width, spare.height) == size else device.target("reflections", size)
+    device.clear(folded)
+    for bounce in reversed(deeper):
+        if bounce.share:
+            device.blend(bounce.share, folded, "MULTIPLY", region=region)
+        device.blend(bounce.color, folded, "ADDITIVE_PREMULT" if bounce.share else "NONE", region=region)
+        paint_rings(folded, bounce.surface)
+    values = {
+        **mirrors.grid.values(),
+        "t_surface": first.surface.texture,
+        "t_color": first.color,
+        "t_share": first.share,
+        "t_beyond": mirrors.beyond,
+        "t_mirrors": mirrors.surface.texture,
+        "t_reflections": folded,
+    }
+    rays = first.surface.rays
+    return device.scratch(
+        rays.view.size, object(), lambda target: device.draw("reflect", [target], values, region=rays.region)
+    )
