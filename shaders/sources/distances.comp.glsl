@@ -1,11 +1,12 @@
 // Replaces winding numbers with signed distances, coarse to fine. Each run doubles the vertices along one axis.
-// A new vertex searches the triangles only if it is near them, and otherwise takes a cubic through its neighbours.
+// A new vertex takes a cubic through its neighbours. It searches the triangles only near them, where that is not smooth.
 
 #include "sources/baking.glsl"
 #include "sources/triangles.glsl"
 
 #define NEAR 2.0         // in the steps of this run
-#define TOLERANCE 0.01   // likewise. It spares a vertex amid a round mesh from searching all of it.
+#define SMOOTH 0.006     // likewise: a cubic with less roughness than this is trusted
+#define TOLERANCE 0.005  // a share of the distance. It spares a vertex amid a round mesh from searching all of it.
 
 uniform vec3 u_axis;     // along which the new vertices lie between old ones; zero in the first run
 uniform vec3 u_periods;  // from one new vertex to the next
@@ -30,11 +31,11 @@ float node_gap(int node, vec3 point)
 float nearest_distance(vec3 point, bool is_inside)
 {
   float nearest = 1e9;
-  float tolerance = TOLERANCE * u_step * u_step;
   Walk walk = walk_from_root();
   do {
+    float limit = nearest - TOLERANCE * (abs(nearest) + 1.0);
     while (is_at_branch(walk)) {
-      walk = walked_into(walk, vec2(node_gap(2 * walk.node, point), node_gap(2 * walk.node + 1, point)), nearest - tolerance);
+      walk = walked_into(walk, vec2(node_gap(2 * walk.node, point), node_gap(2 * walk.node + 1, point)), limit);
     }
     if (walk.node > 0) {
       for (int slot = 0; slot < LEAF_SIZE; slot++) {
@@ -50,7 +51,8 @@ float nearest_distance(vec3 point, bool is_inside)
 }
 
 // The cubic through the two old vertices on each side. At the grid's ends it is a parabola through three.
-float interpolated(int address, int stride, vec3 index)
+// Gives its value, and its roughness: how far its two parabolas differ from each other, and a little for their bend.
+vec2 interpolated(int address, int stride, vec3 index)
 {
   vec3 step_ahead = u_axis * u_step;
   bool has_before = dot(u_middle + index, u_axis) > u_step;
@@ -67,7 +69,8 @@ float interpolated(int address, int stride, vec3 index)
   vec3 slopes = (values.yzw - values.xyz) / (places.yzw - places.xyz);
   vec2 bends = (slopes.yz - slopes.xy) / (places.zw - places.xy);
   float bend = mix(bends.x, bends.y, !has_before ? 1.0 : !has_after ? 0.0 : places.x / (places.x - places.w));
-  return values.y + places.y * (places.z * bend - slopes.y);
+  float roughness = -places.y * places.z * (abs(bends.x - bends.y) + 0.1 * abs(bend));
+  return vec2(values.y + places.y * (places.z * bend - slopes.y), roughness);
 }
 
 void main()
@@ -86,8 +89,10 @@ void main()
   int address = address_of(corner);
   int stride = sum_of(offset * lattice_strides(counts));
   vec3 point = place_of(corner);
-  float value = stride > 0 ? interpolated(address, stride, vec3(corner) - u_middle) : 0.0;
-  if (abs(value) <= NEAR * u_step * max(dot(lattice_spacing(point, u_core), u_axis), 1.0)) {
+  vec2 estimate = stride > 0 ? interpolated(address, stride, vec3(corner) - u_middle) : vec2(0.0, RS_FAR);
+  float value = estimate.x;
+  float spacing = u_step * max(dot(lattice_spacing(point, u_core), u_axis), 1.0);
+  if (abs(value) <= NEAR * spacing && estimate.y > SMOOTH * u_step) {
     value = nearest_distance(point, value_at(address) != 0.0) + u_sinking;
   }
   store_at(address, value);

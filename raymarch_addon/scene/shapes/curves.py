@@ -85,7 +85,7 @@ def _spline_radii(spline: Any, count: int) -> Array:
 
 
 def _nurbs_basis(spline: Any, shares: Array) -> Array:
-    """Each control point's weight at these shares of the way, by Cox and de Boor's rule. The knots are taken as even."""
+    """Each control point's weight at these shares of the way, by Cox and de Boor's rule. Knots are taken as even."""
     points = len(spline.points)
     degree = min(spline.order_u, points) - 1
     spans = points if spline.use_cyclic_u else points - degree
