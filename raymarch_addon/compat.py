@@ -21,6 +21,7 @@ COMPOSITOR_MATH = "ShaderNodeMath" if _HAS_COMPOSITOR_GROUPS else "CompositorNod
 NODE_VERSION = "{}.{}".format(*bpy.app.version)  # nodes change from one release to the next
 VORONOI_USES_PCG = bpy.app.version >= (5, 0)
 STROKES_CHOOSE_FILLS = bpy.app.version >= (5, 1)  # before, Grease Pencil's materials did
+CYCLES_DEFAULT_IS_DIFFUSE = bpy.app.version < (4, 5)  # for objects without a material
 EXIT_EVENTS = ("exit_pre",) if hasattr(bpy.app.handlers, "exit_pre") else ()
 
 
@@ -115,6 +116,12 @@ def ensure_node_tree(owner: Any) -> Any:
     if bpy.app.version < (5, 0):
         owner.use_nodes = True
     return owner.node_tree
+
+
+def switch_nodes_off(owner: Any) -> None:
+    """From 5.0 on, every material and world has nodes."""
+    if bpy.app.version < (5, 0):
+        owner.use_nodes = False
 
 
 def pencil_alphas(style: Any) -> tuple[float, float]:

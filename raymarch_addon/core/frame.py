@@ -62,10 +62,12 @@ class Frame:
         shapes = self.shapes if needs_surface or self.sonar or self.volume else None
         return replace(self, style=self.style.held_out(), shapes=shapes, lighting=None)
 
-    def with_sonar_in_materials(self) -> "Frame":
-        """For a render whose materials emit the rings."""
-        sonar = self.sonar and replace(self.sonar, is_in_meshes=True, is_in_shapes=self.style.holds_out)
-        return replace(self, sonar=sonar)
+    def with_sonar_in_materials(self, *, has_bare_meshes: bool, has_native_shapes: bool) -> "Frame":
+        """For a render whose materials emit the rings. It keeps the sonar only if the layer has something to add."""
+        has_own_receivers = has_bare_meshes or (self.solid and not has_native_shapes)
+        if not self.sonar or not (has_own_receivers or self.sonar.needs_layer):
+            return replace(self, sonar=None)
+        return replace(self, sonar=replace(self.sonar, is_in_meshes=True, is_in_shapes=has_native_shapes))
 
     @property
     def is_blank(self) -> bool:

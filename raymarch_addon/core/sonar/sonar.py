@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Array
 from ..texels import copied
 from .looks import RAMP_STEPS, Pattern, PatternSpace
-from .rings import ring_table
+from .rings import MAX_NATIVE_RINGS, ring_table
 from .stencils import Stencil
 
 _RICH_LOOKS = ("noise", "ramp", "pattern_space")
@@ -61,6 +61,21 @@ class Sonar:
     def has_links(self) -> bool:
         has_blockers = (self.rings["blockers"] | self.rings["carrier"])[self.rings["line_of_sight"]].any()
         return bool(self.rings["receivers"].any() or has_blockers or (self.darkness and self.spared_bit))
+
+    @property
+    def native_excess(self) -> str:
+        """Why materials cannot hold it, if they cannot."""
+        if len(self.rings) <= MAX_NATIVE_RINGS:
+            return ""
+        return (
+            f"{len(self.rings):,} rings show at once, and native sonar holds {MAX_NATIVE_RINGS}; "
+            "shorten their range, fire fewer pulses, or set Sonar to Layer"
+        )
+
+    @property
+    def needs_layer(self) -> bool:
+        """Whether it has a look that no material can give."""
+        return self.has_pattern(Pattern.OUTLINES) or bool(self.rings["shell"].any() or self.rings["through"].any())
 
     def part(self, chosen: Array, shares: Array | float = 1.0) -> Sonar:
         """Some of its rings, for the layer alone, each at a share of its strength."""

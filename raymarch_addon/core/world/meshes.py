@@ -15,6 +15,12 @@ BARE_BIT = 2 << MAX_LINKS  # it has no material that could emit the rings
 HOLDOUT_BIT = 4 << MAX_LINKS
 
 
+def bits_of(links: Array) -> list[int]:
+    """Those of the linked collections that occur at all."""
+    present = int(np.bitwise_or.reduce(links, axis=None))
+    return [1 << index for index in range(MAX_LINKS) if present >> index & 1]
+
+
 @dataclass(frozen=True, eq=False)
 class Triangles:
     """Kept apart from the positions, so that a deforming mesh uploads them once."""
@@ -51,6 +57,10 @@ class Meshes:
     links: Array
     is_seen: Array  # by the camera
     casts_shadow: Array
+
+    @property
+    def has_bare(self) -> bool:
+        return bool((self.links[self.is_seen] & BARE_BIT).any())
 
     @cached_property
     def handedness(self) -> Array:

@@ -23,7 +23,7 @@ from ...scene.sonar.anchors import settle
 from ...scene.world.cameras import border_of, shutter_span
 from ...scene.world.lenses import Eye, read_eye
 from ..native.marks import is_stand_in
-from ..native.switch import is_native, needs_layer
+from ..native.switch import has_native_sonar, is_native, needs_layer
 from ..renders.main_thread import part_of
 from ..renders.subframes import stepping
 from .passes import DATA, ENGINE, LAYER, MATTE, loses_added_light, view_names
@@ -69,13 +69,21 @@ class Shot:
         self._mist_at = _mist(scene) if MATTE in pictures and depsgraph.view_layer_eval.use_pass_mist else None
         self._filter_size = _filter_size(scene, engine)
 
+        has_native_shapes = is_native(depsgraph.scene, engine)
+
+        def read_meshes() -> Meshes:
+            return reader.read_meshes(depsgraph, lambda item: not is_stand_in(item))
+
         def read_frame() -> Frame:
             frame = reader.read(depsgraph, depsgraph.scene, options)
-            return frame.held_out(needs_surface=DATA in pictures) if is_native(depsgraph.scene, engine) else frame
+            if frame.sonar and has_native_sonar(depsgraph.scene, engine):
+                has_bare = read_meshes().has_bare
+                frame = frame.with_sonar_in_materials(has_bare_meshes=has_bare, has_native_shapes=has_native_shapes)
+            return frame.held_out(needs_surface=DATA in pictures) if has_native_shapes else frame
 
         def read() -> _Moment:
             eyes = {name: read_eye(depsgraph, camera, name, engine) for name in self.views}
-            return _Moment(read_frame(), eyes, reader.read_meshes(depsgraph, lambda item: not is_stand_in(item)))
+            return _Moment(read_frame(), eyes, read_meshes())
 
         if shutter:
             settle(depsgraph.scene)  # again after any edit, rather than halfway through the shutter

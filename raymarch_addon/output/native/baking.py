@@ -9,6 +9,8 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array
+from ...core.problems import RaymarchError
+from ...scene.properties.settings import role_of
 from ...render.gpu.context import main_shaders
 from ...render.shapes.samplers import sampling
 from ...scene.sonar.speed import fps_of
@@ -21,13 +23,17 @@ from .cache_files import Description, write_index, write_mesh
 from .frames import Piece, ShapeFrame
 from .parts import Part, new_object
 from .stand_ins import fix_texture_space, mesh_of
-from .switch import is_native
+from .switch import has_native_sonar, is_native
 
 _SLOT = "material_slot"
 
 
 def bake_for_farm(scene: Any, directory: str) -> Iterator[float]:
     """Bakes the layer, and native shapes. Yields its progress."""
+    if has_native_sonar(scene, scene.render.engine) and any(role_of(item) == "EMITTER" for item in bpy.data.objects):
+        raise RaymarchError(
+            f"the native sonar of {scene.name} needs the add-on; set Sonar to Layer, or put wave nodes in the materials"
+        )
     cache = _Cache(scene, directory)
     try:
         yield from bake_layer(scene, directory, cache.add_frame)

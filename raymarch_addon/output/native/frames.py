@@ -17,6 +17,7 @@ from ...scene.reader import ReadOptions, SceneReader
 from ...scene.world.cameras import camera_view, shutter_span
 from ..renders.subframes import stepping
 from .parts import Part, read_parts
+from .switch import has_native_sonar
 
 SamplerOf = Callable[[Program], Sampler]
 
@@ -28,6 +29,7 @@ class Piece(NamedTuple):
     part: Part
     surface: Surface
     materials: Array  # for each face, the user's material, or 0
+    links: Array  # and its bits of linked collections, if native sonar reads them
     rest: Array | None  # the vertices in their shapes' own space, if a texture may need that
     motion: dict[float, Array]  # by frame, the vertices in the world, with their part's own motion taken out
 
@@ -43,6 +45,7 @@ class ShapeFrame:
     def __init__(self, depsgraph: Any, camera: Any, engine: str) -> None:
         scene = depsgraph.scene_eval
         self.is_flat = engine == "BLENDER_WORKBENCH"
+        self._has_native_sonar = has_native_sonar(scene, engine)
         self.frame = scene.frame_float
         self._view = camera_view(depsgraph, scene, camera)
         self._is_panorama = engine == "CYCLES" and camera.type == "CAMERA" and camera.data.type == "PANO"
@@ -74,16 +77,17 @@ class ShapeFrame:
             return None
         solid, parts = self._now[0]
         others = {frame: (other.solid.key, other.parts) for frame, other in self._others.items()}
-        return solid.key, parts, others, self.is_flat, self._sight(solid, sampler_of)
+        return solid.key, parts, others, self.is_flat, self._links(solid).tobytes(), self._sight(solid, sampler_of)
 
     def pieces(self, sampler_of: SamplerOf) -> Generator[float, None, list[Piece]]:
         if not self._now:
             return []
         (solid, parts), of_operands = self._now
         materials = solid.operands["material"]
-        # Faces follow the borders between materials, and between objects.
-        kinds = materials if len(parts) == 1 else materials.astype("i8") * (len(parts) + 1) + of_operands
-        labels = np.unique(kinds, return_inverse=True)[1]
+        links = self._links(solid)
+        # Faces follow the borders between materials, between objects, and between the sonar's collections.
+        kinds = np.column_stack([materials, links, of_operands * (len(parts) > 1)])
+        labels = np.unique(kinds, axis=0, return_inverse=True)[1].ravel()
         color_step = _FLAT_COLOR_STEP if self.is_flat else _SMOOTH_COLOR_STEP
         surface = yield from Mesher(solid, sampler_of, labels).as_seen(self._sight(solid, sampler_of), color_step)
         if not surface:
@@ -98,9 +102,12 @@ class ShapeFrame:
                     frame: _without_own_motion(moved_positions(own, solid, other.solid, sampler_of), part, other.parts)
                     for frame, other in self._others.items()
                 }
-                pieces.append(Piece(part, own, materials[own.nodes], rest, motion))
+                pieces.append(Piece(part, own, materials[own.nodes], links[own.nodes], rest, motion))
                 yield 0.95
         return pieces
+
+    def _links(self, solid: Solid) -> Array:
+        return solid.operands["links"] * self._has_native_sonar
 
     def _sight(self, solid: Solid, sampler_of: SamplerOf) -> Sight:
         eye = self._view.position - solid.program.origin

@@ -5,12 +5,13 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
-_MARK, _BAKED = "raymarch_temporary", "raymarch_baked"
+MARK, _BAKED = "raymarch_temporary", "raymarch_baked"
 _IN_USE, _RETIRED = 1, 2
+LINK_PREFIX = "raymarch_link_"
 
 
 def temporary(data: Any) -> Any:
-    data[_MARK] = _IN_USE
+    data[MARK] = _IN_USE
     return data
 
 
@@ -20,7 +21,12 @@ def baked(data: Any) -> Any:
 
 
 def is_stand_in(item: Any) -> bool:
-    return _MARK in item or _BAKED in item
+    return MARK in item or _BAKED in item
+
+
+def link_attribute(bit: int) -> str:
+    """The name under which an object, or a stand-in's face, tells native sonar that it is in a linked collection."""
+    return f"{LINK_PREFIX}{bit}"
 
 
 def baked_collections(scene: Any) -> list[Any]:
@@ -38,14 +44,14 @@ def remove_baked(scene: Any) -> None:
 
 def _marked() -> list[Any]:
     collections: Any = bpy.data.objects, bpy.data.meshes, bpy.data.materials
-    return [data for collection in collections for data in collection if _MARK in data and not data.library]
+    return [data for collection in collections for data in collection if MARK in data and not data.library]
 
 
 def retire() -> None:
     """Takes it all out of the scene. The render's depsgraph points at it until it is rebuilt, so it is freed later."""
-    bpy.data.batch_remove([data for data in _marked() if data[_MARK] == _RETIRED])
+    bpy.data.batch_remove([data for data in _marked() if data[MARK] == _RETIRED])
     for data in _marked():
-        data[_MARK] = _RETIRED
+        data[MARK] = _RETIRED
         data.name = ".Retired"  # Cryptomatte knows an object by its name, which the next frame's needs
         for collection in data.users_collection if isinstance(data, bpy.types.Object) else ():
             collection.objects.unlink(data)

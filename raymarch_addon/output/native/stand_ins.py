@@ -7,10 +7,11 @@ import numpy as np
 
 from ... import compat
 from ...core.arrays import Array
+from ...core.world.meshes import bits_of
 from ...scene.surfaces.materials import MaterialLibrary, Slots
 from ...scene.surfaces.meshes import assign_materials, corner_normals, new_mesh, set_values, to_local
 from .frames import Piece, ShapeFrame
-from .marks import temporary
+from .marks import link_attribute, temporary
 from .parts import new_object
 
 _STILL = 1e-5  # of a piece's size: vertices that move less are not worth keys
@@ -28,6 +29,8 @@ def mesh_of(piece: Piece, library: MaterialLibrary, *, is_flat: bool) -> tuple[A
 def add_stand_in(piece: Piece, frame: ShapeFrame, library: MaterialLibrary, scene: Any) -> None:
     mesh, slots = mesh_of(piece, library, is_flat=frame.is_flat)
     assign_materials(mesh, slots)
+    for bit in bits_of(piece.links):
+        set_values(mesh.attributes.new(link_attribute(bit), "FLOAT", "FACE"), piece.links & bit != 0)
     stand_in = temporary(new_object(piece.part, mesh, scene.collection))
 
     surface, matrix = piece.surface, np.reshape(piece.part.matrix, (4, 4))
@@ -71,7 +74,7 @@ def _stick_textures(stand_in: Any, rest: Array) -> None:
         stand_in.shape_key_add(from_mix=False)
 
 
-def add_failure_card(scene: Any) -> None:
+def add_failure_card(scene: Any) -> Any:
     """Fills the picture with magenta, Blender's colour for what is missing."""
     mesh: Any = temporary(bpy.data.meshes.new("Missing Shapes"))
     depth = -1.5 * getattr(scene.camera.data, "clip_start", 0.1)
@@ -84,3 +87,4 @@ def add_failure_card(scene: Any) -> None:
     card = temporary(bpy.data.objects.new(mesh.name, mesh))
     card.parent, card.hide_viewport = scene.camera, True
     scene.collection.objects.link(card)
+    return card

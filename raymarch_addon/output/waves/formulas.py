@@ -81,10 +81,27 @@ def mix(first: Any, second: Any, share: Any) -> Any:
     return math("MULTIPLY_ADD", second - first, share, first)
 
 
+def switch(first: Any, second: Any, is_second: Any) -> Any:
+    """Like `mix`, in a form from which Cycles drops the unused side if `is_second` is a constant."""
+    return first * (1 - is_second) + second * is_second
+
+
+def scaled(vector: Any, factor: Any) -> Any:
+    """Unlike a product, this needs no conversion of the number."""
+    inputs = {0: vector, "Scale": factor}
+    return nodes_out(factor.socket.id_data, "ShaderNodeVectorMath", inputs, operation="SCALE")[0]
+
+
 def smoothstep(low: Any, high: Any, value: Any) -> Any:
     width = high - low
     share = clamp((value - low) / (math("MAXIMUM", width, 1e-12) if isinstance(width, Value) else width))
     return share * share * math("MULTIPLY_ADD", share, -2, 3)
+
+
+def faded_out(start: Any, end: Any, value: Any) -> Any:
+    """One minus `smoothstep`, in one node. `start` must be below `end`."""
+    inputs = {0: value, 1: start, 2: end, 3: 1, 4: 0}
+    return nodes_out(value.socket.id_data, "ShaderNodeMapRange", inputs, interpolation_type="SMOOTHSTEP")[0]
 
 
 def combine(tree: Any, *components: Any) -> Any:

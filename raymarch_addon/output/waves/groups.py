@@ -24,6 +24,7 @@ from .formulas import (
     separate,
     smoothstep,
 )
+from .wavefront import along_axes, beam_of, emitter_axes, share_of_turn
 
 _OUTPUTS = {
     "Color": ("Color", "The rings' color, times their glow. Mix it over a surface by Cover"),
@@ -135,20 +136,14 @@ def _zero_after(tree: Any, before: dict[str, Any]) -> Any:
 
 def _wave_at(ring: Any, position: Any) -> Any:
     """Where a point lies in one ring."""
-    offset = position - ring.origin
-    axes = ring.axis_x, math("CROSS_PRODUCT", ring.axis_z, ring.axis_x), ring.axis_z
-    travel = combine(position.socket.id_data, *(math("DOT_PRODUCT", offset, axis) for axis in axes)) * ring.spread
+    axes = emitter_axes(ring)
+    travel = along_axes(axes, position - ring.origin) * ring.spread
     distance = math("LENGTH", travel)
     x, y, z = separate(travel)
     outwards = math("NORMALIZE", axes[0] * x + axes[1] * y + axes[2] * z)
-    progress = mix(distance, math("FRACT", math("ARCTAN2", y, x) / tau), ring.is_turning)
-
-    across = math("LENGTH", math("CROSS_PRODUCT", travel, ring.heading))
-    angle = math("ARCTAN2", across, math("DOT_PRODUCT", travel, ring.heading))
-    has_beam = 1 - (ring.half_angle < 0)
-    has_fired = math("MAXIMUM", ring.is_endless, ring.elapsed > 0)
-    is_inside = has_fired * (distance < ring.range) * (1 - has_beam * (angle > ring.half_angle))
-    beam = 1 - has_beam * smoothstep(ring.half_angle * (1 - ring.softness), ring.half_angle, angle)
+    progress = mix(distance, share_of_turn(travel), ring.is_turning)
+    is_in_beam, beam = beam_of(ring, travel)
+    is_inside = math("MAXIMUM", ring.is_endless, ring.elapsed > 0) * (distance < ring.range) * is_in_beam
 
     behind = (ring.travelled - progress) / ring.period
     return SimpleNamespace(

@@ -33,7 +33,7 @@ class Tree:
 
     def _passed_through(self, output: Any) -> "Source | None":
         node = output.node
-        if node.type == "REROUTE":
+        if _is_passive(node):
             return Source(self, node.inputs[0])
         if node.mute:
             return next(
@@ -56,3 +56,24 @@ class Source(NamedTuple):
 
 def _with_identifier(sockets: Any, identifier: str) -> Any:
     return next(socket for socket in sockets if socket.identifier == identifier)
+
+
+def _is_passive(node: Any) -> bool:
+    """Whether it only hands on its first input, as far as the user's material is concerned."""
+    return node.type == "REROUTE" or wave_marks.WRAPPER in node
+
+
+def feeding(socket: Any) -> Any:
+    """The output in the same tree that feeds an input, or None."""
+    while socket.is_linked:
+        link = socket.links[0]
+        node = link.from_node
+        if link.is_muted:
+            return None
+        if _is_passive(node):
+            socket = node.inputs[0]
+        elif not node.mute:
+            return link.from_socket
+        elif not (socket := next((own.from_socket for own in node.internal_links if own.to_socket == link.from_socket), None)):
+            return None
+    return None

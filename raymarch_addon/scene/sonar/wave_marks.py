@@ -7,6 +7,7 @@ import bpy
 TABLE = "raymarch_wave_table"  # on a group: the image that it reads
 RING = "raymarch_wave_ring"  # on a group: the group for one ring
 EMITTERS = "raymarch_wave_emitters"  # on a table: the collection that it is limited to, if any
+WRAPPER = "raymarch_wrapper"  # on the node that adds native sonar to a shader during a render
 
 
 def _groups() -> list[Any]:

@@ -96,15 +96,3 @@ def _pixels(image: Any) -> tuple[Array, bool] | None:
 
 def linear(srgb: Array) -> Array:
     return np.where(srgb < 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
-
-
-def feeding(socket: Any) -> Any:
-    """The output socket that feeds an input, past any reroutes, or None."""
-    while socket.is_linked:
-        link = socket.links[0]
-        if link.is_muted:
-            return None
-        if link.from_node.type != "REROUTE":
-            return link.from_socket
-        socket = link.from_node.inputs[0]
-    return None

@@ -1,0 +1,1 @@
+"""Sonar that the materials emit during a render."""
