@@ -21,7 +21,7 @@ COMPOSITOR_MATH = "ShaderNodeMath" if _HAS_COMPOSITOR_GROUPS else "CompositorNod
 NODE_VERSION = "{}.{}".format(*bpy.app.version)  # nodes change from one release to the next
 VORONOI_USES_PCG = bpy.app.version >= (5, 0)
 STROKES_CHOOSE_FILLS = bpy.app.version >= (5, 1)  # before, Grease Pencil's materials did
-CYCLES_DEFAULT_IS_DIFFUSE = bpy.app.version < (4, 5)  # for objects without a material
+CYCLES_DEFAULT_IS_DIFFUSE = bpy.app.version < (5, 0)  # for surfaces without a material
 EXIT_EVENTS = ("exit_pre",) if hasattr(bpy.app.handlers, "exit_pre") else ()
 
 

@@ -10,6 +10,8 @@ from .output import handlers
 from .output.layer import engine, images, migration, multilayer, stage
 from .output.native import marks
 from .output.native import stage as native_stage
+from .output.native_sonar import marks as sonar_marks
+from .output.native_sonar import stage as sonar_stage
 from .output.renders import main_thread, pipeline, progress
 from .output.waves import stage as wave_stage
 from .scene.properties import settings
@@ -59,11 +61,12 @@ _FOLLOWERS = (
     images,
     multilayer,
     marks,
+    sonar_marks,
     wave_stage,
     upkeep,
 )
 _HANDLERS = tuple(entry for module in _FOLLOWERS for entry in module.HANDLERS)
-pipeline.STAGES[:] = [wave_stage.STAGE, stage.STAGE, native_stage.STAGE]
+pipeline.STAGES[:] = [wave_stage.STAGE, stage.STAGE, native_stage.STAGE, sonar_stage.STAGE]
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(_CLASSES)
 
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.problems import RaymarchError
-from ...scene.properties.settings import role_of
 from ...render.gpu.context import main_shaders
 from ...render.shapes.samplers import sampling
+from ...scene.properties.settings import role_of
 from ...scene.sonar.speed import fps_of
 from ...scene.surfaces.materials import MaterialLibrary
 from ...scene.surfaces.meshes import set_values, to_local

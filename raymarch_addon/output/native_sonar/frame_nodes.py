@@ -15,7 +15,6 @@ from ..waves.formulas import (
     SHADER,
     add_node,
     call,
-    combine,
     finish_group,
     math,
     new_group,
@@ -45,8 +44,10 @@ class Structure:
 
     @classmethod
     def of(cls, sonar: Sonar, constants: Constants) -> "Structure":
-        links = sonar.rings["receivers"] | (sonar.rings["blockers"] | sonar.rings["carrier"]) * sonar.rings["line_of_sight"]
-        return cls(len(sonar.rings), features_of(constants), frozenset(bits_of(np.append(links, sonar.spared_bit))))
+        links = (
+            sonar.rings["receivers"] | (sonar.rings["blockers"] | sonar.rings["carrier"]) * sonar.rings["line_of_sight"]
+        )
+        return cls(len(sonar.rings), features_of(constants), frozenset({*bits_of(links), sonar.spared_bit} - {0}))
 
     def with_room_for(self, other: "Structure") -> "Structure":
         slots = max(self.slots, _SLOT_STEP * max(ceil(other.slots / _SLOT_STEP), 1))
@@ -66,7 +67,9 @@ def frame_group(sonar: Sonar, constants: Constants, structure: Structure, images
             point.wait_for(carried)
         if slot < len(sonar.rings):
             values = {name: constants[name][slot].tolist() for name in names if name in constants}
-            receivers, blockers, carrier = (int(sonar.rings[name][slot]) for name in ("receivers", "blockers", "carrier"))
+            receivers, blockers, carrier = (
+                int(sonar.rings[name][slot]) for name in ("receivers", "blockers", "carrier")
+            )
         else:  # it has no range
             values, receivers, blockers, carrier = {"fade_start": -1}, 0, 0, 0
         values["receives"] = point.is_in(receivers, otherwise=1)
@@ -101,7 +104,11 @@ class _ShadingPoint:
 
     def wait_for(self, carried: dict[str, Any]) -> None:
         """Makes further rings depend on the earlier ones, so that Cycles finishes those first."""
-        size = math("LENGTH", carried["Light"]) + carried["Uncovered"] + math("ABSOLUTE", carried["Uncovered"] + carried["Revealed"])
+        size = (
+            math("LENGTH", carried["Light"])
+            + carried["Uncovered"]
+            + math("ABSOLUTE", carried["Uncovered"] + carried["Revealed"])
+        )
         zero = math("MINIMUM", size, 0)
         for name in _SHARED.keys() & vars(self).keys():
             setattr(self, name, getattr(self, name) + zero)

@@ -34,7 +34,7 @@ def restore(*_arguments: object) -> None:
             _unwrap(owner)
     for item in bpy.data.objects:
         clear_links(item)
-        materials = getattr(item.data, "materials", ())
+        materials: Any = getattr(item.data, "materials", ())
         if len(materials) == 1 and materials[0] and IN_NEW_SLOT in materials[0]:
             _remove_slot(item.data)
     bpy.data.batch_remove(data)
@@ -59,12 +59,12 @@ def _unwrap(owner: Any) -> None:
 
 
 def _remove_slot(data: Any) -> None:
-    """Removing a slot lowers the faces' indices, which a mesh can have without any slot."""
-    attribute = data.attributes.get("material_index") if isinstance(data, bpy.types.Mesh) else None
-    indices = [0] * len(attribute.data) if attribute else []  # type: ignore[attr-defined]
+    """That resets the faces' indices, which a mesh can have without any slot."""
+    has_indices = "material_index" in getattr(data, "attributes", ()) and hasattr(data, "polygons")
+    indices = [0] * len(data.polygons) if has_indices else []
     if indices:
         data.polygons.foreach_get("material_index", indices)
-    data.materials.pop()
+    data.materials.clear()  # `pop` would leave its objects a slot
     if any(indices):
         data.polygons.foreach_set("material_index", indices)
 

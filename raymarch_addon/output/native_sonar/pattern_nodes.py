@@ -35,7 +35,9 @@ def _in_pattern_space(ring: Any, offset: Any) -> tuple[list[Any], list[Any]]:
     spaces = {"is_in_world": lambda: (ring.position, ring.true_normal)}
     spaces["is_in_emitter"] = lambda: tuple(along_axes(emitter_axes(ring), own) for own in (offset, ring.true_normal))
     spaces["is_in_object"] = lambda: (ring.own_position, ring.own_normal)
-    weighted = [[scaled(own, getattr(ring, name)) for own in spaces[name]()] for name in spaces if name in ring.features]
+    weighted = [
+        [scaled(own, getattr(ring, name)) for own in spaces[name]()] for name in spaces if name in ring.features
+    ]
     point, normal = (reduce(add, vectors) for vectors in zip(*weighted, strict=True))
     return separate(scaled(point, 1 / ring.pattern_spacing)), separate(normal)
 

@@ -1,4 +1,4 @@
-"""Builds the group for one ring. It holds the geometry of shaders/sonar/sonar_looks.frag.glsl, and looks up the rest."""
+"""Builds the group for one ring. It has the geometry of sonar_looks.frag.glsl, and looks up the rest."""
 
 from collections.abc import Mapping
 from math import pi, tau

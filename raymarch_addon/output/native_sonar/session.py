@@ -70,6 +70,7 @@ class Session:
             bpy.data.batch_remove(self._frames.pop(0))
 
     def _wrap(self, depsgraph: Any, *, has_darkness: bool) -> None:
+        evaluated: Any
         for evaluated in [data for data in depsgraph.ids if isinstance(data, bpy.types.Material)]:
             if MARK not in evaluated.original:
                 self._wrapper.wrap_material(evaluated.original, evaluated)

@@ -88,20 +88,28 @@ class ShareFinder:
 
     def _through_group(self, node: Any, output: Any, parts: dict[str, Share]) -> Share:
         varying = [identifier for identifier, part in parts.items() if isinstance(part, Value)]
-        key = node.node_tree.session_uid, output.identifier, tuple(None if name in varying else parts[name] for name in parts)
+        key = (
+            node.node_tree.session_uid,
+            output.identifier,
+            tuple(None if name in varying else parts[name] for name in parts),
+        )
         if key not in self._twins:
             self._twins[key] = self._twin_tree(node.node_tree, output.identifier, parts, varying)
         tree, share = self._twins[key]
         if not isinstance(share, Value):
             return share
-        twin = add_node(node.id_data, "ShaderNodeGroup", {f"Share of {name}": parts[name] for name in varying}, node_tree=tree)
+        twin = add_node(
+            node.id_data, "ShaderNodeGroup", {f"Share of {name}": parts[name] for name in varying}, node_tree=tree
+        )
         targets = {socket.identifier: socket for socket in twin.inputs}
         for socket in node.inputs:
             if socket.type != "SHADER":
                 _mirror(socket, targets[socket.identifier])
         return Value(twin.outputs["Share of Output"])
 
-    def _twin_tree(self, original: Any, identifier: str, parts: dict[str, Share], varying: list[str]) -> tuple[Any, Share]:
+    def _twin_tree(
+        self, original: Any, identifier: str, parts: dict[str, Share], varying: list[str]
+    ) -> tuple[Any, Share]:
         tree = added(original.copy())
         result = next((node for node in tree.nodes if node.type == "GROUP_OUTPUT" and node.is_active_output), None)
         if not result:

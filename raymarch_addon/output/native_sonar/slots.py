@@ -16,6 +16,7 @@ def fill_empty_slots(engine: str) -> None:
     spared = {item.data for item in bpy.data.objects if _is_simulated(item)}
     for_empty, for_missing = _default_material(engine), _default_material(engine)
     for_missing[IN_NEW_SLOT] = True
+    item: Any
     for item in bpy.data.objects:
         if item.type not in _SHADED or item.data in spared:
             continue

@@ -35,7 +35,9 @@ class Wrapper:
     def __init__(self, engine: str) -> None:
         self._target = "CYCLES" if engine == "CYCLES" else "EEVEE"
         self._rings = added(new_group(".Native Sonar", SHADER, {}, OUTPUTS))
-        self._for_opaque, self._for_clear = (_surface_group(self._rings, is_clear=is_clear) for is_clear in (False, True))
+        self._for_opaque, self._for_clear = (
+            _surface_group(self._rings, is_clear=is_clear) for is_clear in (False, True)
+        )
         self._for_world = _world_group(self._rings)
         self._clear, self._glass = ShareFinder(CLEAR), ShareFinder(GLASS)
         self._wrapped: set[int] = set()
@@ -48,10 +50,14 @@ class Wrapper:
             finish_group(self._rings, outputs_of(node))
 
     def wrap_material(self, material: Any, evaluated: Any) -> None:
-        if not material.is_grease_pencil:
+        if material.is_grease_pencil:
+            return
+        plain = "ShaderNodeBsdfDiffuse", {"Color": evaluated.diffuse_color}
+        if self._target == "EEVEE":
             values = {"Base Color": evaluated.diffuse_color, "Metallic": evaluated.metallic}
             values |= {"Roughness": evaluated.roughness, "Specular IOR Level": evaluated.specular_intensity}
-            self._wrap(material, "ShaderNodeBsdfPrincipled", values, "ShaderNodeOutputMaterial")
+            plain = "ShaderNodeBsdfPrincipled", values
+        self._wrap(material, *plain, "ShaderNodeOutputMaterial")
 
     def wrap_world(self, world: Any, evaluated: Any) -> None:
         self._wrap(world, "ShaderNodeBackground", {"Color": (*evaluated.color, 1)}, "ShaderNodeOutputWorld")

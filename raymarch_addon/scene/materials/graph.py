@@ -74,6 +74,8 @@ def feeding(socket: Any) -> Any:
             socket = node.inputs[0]
         elif not node.mute:
             return link.from_socket
-        elif not (socket := next((own.from_socket for own in node.internal_links if own.to_socket == link.from_socket), None)):
+        elif not (
+            socket := next((own.from_socket for own in node.internal_links if own.to_socket == link.from_socket), None)
+        ):
             return None
     return None

@@ -10,8 +10,8 @@ from ...core.arrays import Array, lengths
 from ...core.problems import Problem
 from ...core.world.environment import WHITE_SKY, Sky, shrunk
 from ...core.world.lighting import Light, LightFlag, Lighting
-from ..tracking.objects import SceneObjects
 from ..materials.graph import feeding
+from ..tracking.objects import SceneObjects
 from .images import derived_from, linear
 
 _MAX_SKY_ROWS = 512
