@@ -1,36 +1,69 @@
-"""Lettering that melts, in a loop."""
+"""Chrome lettering that melts into a glossy floor, in a loop."""
 
 from math import cos, pi, sin, tau
+from typing import Any
 
 import bpy
 
 from . import props
+from .lighting import Softbox, sky
 
-FRAMES = 72
+FRAMES = 96
+CHROME = {"color": (0.92, 0.93, 0.97), "metallic": 1, "roughness": 0.06}
+# Where each drop leaves the lettering, its radius, and how far into the loop it starts.
+_DROPS = (
+    (-2.55, 0.2, 0.1),
+    (-1.5, 0.14, 0.62),
+    (-0.55, 0.22, 0.36),
+    (0.5, 0.15, 0.8),
+    (1.35, 0.24, 0.55),
+    (2.45, 0.17, 0.25),
+)
+
+
+def _studio() -> None:
+    """Chrome shows only what is round it: here a sunset behind the camera, and strips at the sides and above."""
+    sky(
+        (0.004, 0.003, 0.012),
+        (0.002, 0.002, 0.006),
+        Softbox(-14, 0, 44, 26, (0.1, 0.035, 0.24), softness=1),
+        Softbox(180, 0, 220, 9, (4, 1.3, 0.7), softness=0.9),
+        Softbox(180, 16, 260, 26, (1.1, 1.3, 1.8), softness=0.9),
+        Softbox(180, 55, 200, 30, (3, 3, 3.3), softness=0.6),
+        Softbox(-80, 22, 26, 60, (0.2, 3.5, 6)),
+        Softbox(75, 22, 26, 60, (6, 0.3, 3)),
+    )
+
+
+def _ripples(floor: Any) -> None:
+    """Native rings are light in the scene, so the chrome reflects them."""
+    look = {"interval": 1.7, "speed": 0.85, "range": 11, "falloff": 0.8, "exponent": 30, "glow": 5}
+    props.emitter((0, 0, 0), "Classic_Sonar", receivers=props.collect("Floor", [floor]), **look)
+    bpy.ops.raymarch.make_loop()
+    bpy.context.scene.raymarch.render_sonar = "NATIVE"
 
 
 def build() -> None:
-    props.set_stage(FRAMES, (2, -9.5, 2.8), (0, 0, 1.1), sky=(0.45, 0.47, 0.55), sun=2.4)
-    props.light_like_a_studio(1.2)
-    props.floor((0.06, 0.06, 0.08))
-    bpy.ops.object.text_add(location=(0, 0, 0.35), rotation=(pi / 2, 0, 0))
-    props.assign(
-        bpy.context.view_layer.objects.active.data,
-        body="BLOB",
-        size=2.3,
-        offset=0.05,
-        align_x="CENTER",
-        space_character=1.08,
-    )
-    glossy = {"roughness": 0.15, "reflectivity": 0.04}
-    props.shape("EXTRUSION", (0, 0, 0), color=(0.8, 0.02, 0.1), thickness=0.22, rounding=0.1, **glossy)
-    for index in range(7):
-        drop = props.shape("SPHERE", (0, 0, 0), 0.2 + 0.05 * (index % 3), color=(1, 0.5, 0.02), blend=0.45, **glossy)
+    props.set_stage(FRAMES, (2.6, -10.5, 2.1), (0.1, 0, 0.8), lens=47)
+    _studio()
+    floor = props.floor((0.012, 0.012, 0.016), 0.09, Specular_IOR_Level=1)
+    bpy.ops.object.text_add(location=(0, 0, 0.22), rotation=(pi / 2, 0, 0))
+    props.assign(props.active().data, body="MELT", size=2.5, offset=0.11, align_x="CENTER", space_character=1.17)
+    props.shape("EXTRUSION", (0, 0, 0), thickness=0.27, rounding=0.22, noise=0.04, noise_size=1.2, **CHROME)
+    for x, y, width in (
+        (-2.1, -0.2, 1.15),
+        (-0.3, -0.45, 0.95),
+        (1.1, 0, 0.8),
+        (2.2, -0.25, 0.85),
+        (0.9, -1.7, 0.28),
+        (-1.5, -1.9, 0.17),
+    ):
+        props.shape("CYLINDER", (x, y, 0), (width, width, 0.07), rounding=0.07, blend=0.4, **CHROME).name = "Puddle"
+    for x, radius, phase in _DROPS:
+        drop = props.assign(props.shape("SPHERE", (0, 0, 0), radius, blend=0.42, **CHROME), name="Drop")
         for frame in range(1, FRAMES + 2, 2):
-            turn = tau * ((frame - 1) / FRAMES + index * 0.38)
-            props.key(
-                drop,
-                "location",
-                {frame: (0.85 * index - 2.55 + 0.25 * sin(turn), 0.35 * sin(turn), 1.35 + 1.05 * cos(turn))},
-            )
-    props.finish()
+            turn = tau * ((frame - 1) / FRAMES + phase)
+            place = x + 0.15 * sin(2 * turn), -0.25 - 0.3 * sin(turn), 1.25 - 1.2 * cos(turn)
+            props.key(drop, "location", {frame: place})
+    _ripples(floor)
+    props.finish(1, bloom=0.25)

@@ -1,62 +1,88 @@
 """Footsteps that light up the dark, with line of sight."""
 
 import random
+from typing import Any
 
 import bmesh
 import bpy
-from mathutils import Matrix, Vector, noise
+from mathutils import Euler, Matrix, Vector, noise
 
 from ..raymarch_addon import compat
 from . import props
+from .lighting import lamp, sky
 from .rig import put_on_bone, walker
 
 FRAMES = 96
+_CRYSTALS = ((-2.1, 0.6), (2.3, 2.6), (1.1, 5.5))
+_RADII = {"Head": 0.14, "Chest": 0.19, "Hips": 0.16, "Thigh": 0.09}
 
 
-def _rock() -> None:
-    """A rough tunnel with a flat floor, and pillars for the waves to get caught on."""
+def _new_object(name: str, mesh: Any, surface: Any) -> Any:
+    data = bpy.data.meshes.new(name)
+    mesh.to_mesh(data)
+    mesh.free()
+    data.materials.append(surface)
+    return props.link(name, data)
+
+
+def _spire(mesh: Any, foot: Vector, height: float, radius: float) -> None:
+    """A stalagmite, or with a negative height a stalactite."""
+    for vertex in bmesh.ops.create_uvsphere(mesh, u_segments=7, v_segments=9, radius=1)["verts"]:
+        share = (vertex.co.z + 1) / 2
+        around = vertex.co.xy.normalized() * radius * (1.03 - share) ** 1.7
+        place = foot + Vector((*around, (share - 0.05) * height))
+        vertex.co = place + noise.noise_vector(place * 1.3) * 0.13
+
+
+def _rock(dice: random.Random) -> None:
+    """A rough tunnel with a flat floor, and spires for the waves to get caught on."""
     mesh = bmesh.new()
     bmesh.ops.create_icosphere(mesh, subdivisions=5, radius=1, matrix=Matrix.Diagonal((6.5, 17, 5, 1)))
     for vertex in mesh.verts:
         vertex.co += noise.noise_vector(vertex.co / 2.5) * 1.1 + noise.noise_vector(vertex.co) * 0.3
         vertex.co.z = max(vertex.co.z + 0.8, 0)
-    bmesh.ops.reverse_faces(mesh, faces=mesh.faces)
-    dice = random.Random(4)
-    for index in range(26):
-        height, hangs = dice.uniform(1.2, 4), index % 3 == 0
-        place = Vector(
-            (
-                dice.choice((-1, 1)) * dice.uniform(1.3, 4),
-                dice.uniform(-4, 11),
-                5.3 - height / 2 if hangs else height / 2,
-            )
-        )
-        radii = {"radius2" if hangs else "radius1": dice.uniform(0.3, 0.7), "radius1" if hangs else "radius2": 0.04}
-        bmesh.ops.create_cone(mesh, cap_ends=True, segments=6, depth=height, matrix=Matrix.Translation(place), **radii)
-    cave = props.link("Cave", bpy.data.meshes.new("Cave"))
-    mesh.to_mesh(cave.data)
-    props.paint(cave, (0.16, 0.17, 0.2))
+    for index in range(60):
+        hangs, y = index % 2, dice.uniform(-1.5, 11)
+        x = dice.uniform(-3.5, 3.5) if hangs else dice.choice((-1, 1)) * dice.uniform(2.7 - y / 9, 5)
+        height = dice.uniform(1.2, 3.4)
+        _spire(mesh, Vector((x, y, (5.9 - x * x / 12 - y / 12) * hangs)), -height if hangs else height, 0.28 * height)
+    bmesh.ops.recalc_face_normals(mesh, faces=mesh.faces)
+    _new_object("Cave", mesh, props.material("Rock", (0.1, 0.14, 0.22), 0.35))
 
 
-def _body(rig: bpy.types.Object) -> None:
+def _crystals(dice: random.Random) -> Any:
+    quartz, clusters = props.material("Quartz", (0.8, 0.35, 0.1), 0.2), []
+    for place in _CRYSTALS:
+        mesh = bmesh.new()
+        for _ in range(7):
+            length = dice.uniform(0.15, 0.5)
+            lean = Euler((dice.uniform(-0.7, 0.7), dice.uniform(-0.7, 0.7), dice.random())).to_matrix().to_4x4()
+            shard = lean @ Matrix.Translation((0, 0, length)) @ Matrix.Diagonal((0.1, 0.1, length, 1))
+            bmesh.ops.create_uvsphere(mesh, u_segments=5, v_segments=3, radius=1, matrix=shard)
+        clusters.append(props.assign(_new_object("Crystals", mesh, quartz), location=(*place, 0)))
+    return props.collect("Crystals", clusters)
+
+
+def _body(rig: Any) -> None:
     for bone in rig.data.bones:
         if bone.name != "Tail":
-            width = {"Head": 0.17, "Chest": 0.22, "Hips": 0.2}.get(bone.name, 0.075)
-            bpy.ops.mesh.primitive_ico_sphere_add(subdivisions=2)
-            limb = props.paint(props.assign(bpy.context.view_layer.objects.active, name=bone.name), (0.6, 0.3, 0.15))
-            length = 0.2 if bone.name == "Head" else bone.length * 0.62
-            limb.matrix_basis = (
-                bone.matrix_local
-                @ Matrix.Translation((0, min(bone.length / 2, 0.2), 0))
-                @ Matrix.Diagonal((width, length, width, 1))
-            )
+            radius = _RADII.get(bone.name.partition(".")[0], 0.06)
+            span = (bone.tail_local - bone.head_local) * (0.15 if bone.name == "Head" else 0.9)
+            middle = bone.head_local + span / 2 + Vector((0, 0, 0.2 * (bone.name == "Head")))
+            size = 2 * radius, 2 * radius, span.length / 2 + radius
+            limb = props.shape("CAPSULE", middle, size, color=(0.02, 0.03, 0.05), blend=0.09, roughness=0.4)
+            props.assign(limb, name=bone.name, rotation_euler=span.to_track_quat("Z", "Y").to_euler())
             put_on_bone(limb, rig, bone.name)
 
 
 def build() -> None:
-    props.set_stage(FRAMES, (1.1, -8, 2.1), (0, 2, 1.2), sky=(0, 0, 0), sun=0, lens=24)
-    props.link("Lamp", props.assign(bpy.data.lights.new("Lamp", "POINT"), energy=500, shadow_soft_size=1), (0, -4, 3))
-    _rock()
+    props.set_stage(FRAMES, (0.9, -6.4, 1.75), (0, 2, 1.5), lens=24)
+    sky((0, 0, 0), (0, 0, 0))
+    lamp("Depths", "POINT", (0, 7, 2), energy=900, shadow_soft_size=0.6, color=(0.3, 0.6, 1))
+    lamp("Fill", "POINT", (0, -3, 3), energy=160, shadow_soft_size=1, color=(0.4, 0.6, 1))
+    dice = random.Random(4)
+    _rock(dice)
+    crystals = _crystals(dice)
     rig = walker(FRAMES, 0.55)
     _body(rig)
     props.key(rig, "location", {1: (0, 2.2, 0), FRAMES: (0, -2.2, 0)})
@@ -64,11 +90,11 @@ def build() -> None:
         for point in curve.keyframe_points:
             point.interpolation = "LINEAR"
     feet = [
-        put_on_bone(props.emitter((x, -0.1, 0.02), "Echolocation", interval=5, speed=9), rig, bone)
+        put_on_bone(props.emitter((x, -0.1, 0.02), "Echolocation", speed=6, glow=3, highlights=crystals), rig, bone)
         for x, bone in ((0.17, "Foot.L"), (-0.17, "Foot.R"))
     ]
     feet[1].raymarch.sonar.look_from = feet[0]
     feet[0].select_set(True)
     bpy.ops.raymarch.pulses_from_contacts()
     rig.hide_set(True)
-    props.finish()
+    props.finish(66, bloom=0.6)

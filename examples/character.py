@@ -6,6 +6,7 @@ from typing import Any
 from mathutils import Vector
 
 from . import props
+from .lighting import Softbox, lamp, sky
 from .rig import STRIDE, put_on_bone, walker
 
 SKIN, BELLY, HORN = (0.05, 0.45, 0.3), (0.9, 0.75, 0.35), (0.9, 0.3, 0.05)
@@ -13,8 +14,11 @@ WHITE, BLACK, PINK = (0.9, 0.9, 0.85), (0.01, 0.01, 0.01), (0.8, 0.15, 0.2)
 
 
 def build() -> None:
-    props.set_stage(STRIDE, (3.4, -4.6, 2), (0, 0, 1.1), sky=(0.35, 0.4, 0.5), sun=2.6)
-    props.floor((0.3, 0.27, 0.24))
+    props.set_stage(STRIDE, (3.9, -5.2, 1.7), (0, 0, 1.1), lens=50)
+    sky((0.5, 0.2, 0.1), (0.2, 0.2, 0.3), Softbox(110, 25, 50, 50, (0.6, 0.7, 1)))
+    lamp("Key", "AREA", (-0.5, -5, 4), energy=400, size=3, color=(1, 0.93, 0.85))
+    lamp("Rim", "AREA", (2.5, 3, 4.5), energy=160, size=2, color=(1, 0.9, 0.8))
+    props.backdrop((0.85, 0.42, 0.08))
     rig = walker(STRIDE, 0.45)
 
     def blob(
@@ -60,9 +64,16 @@ def build() -> None:
         blob("Head", (0.24 * x, -0.17, 1.73), 0.06, PINK, 0.05, operation="PAINT", influence=0.6)
         limb("Head", (0.17 * x, 0.03, 2), (0.27 * x, 0.08, 2.18), 0.05, 0.3, color=BELLY, blend=0.02)
         limb("Head", (0.08 * x, -0.39, 1.68), (0.08 * x, -0.395, 1.655), 0.02, 0.4, color=WHITE, blend=0)
-        blob(
-            "Chest", (0.2 * x, 0.27, 1.42), (0.17, 0.025, 0.11), HORN, 0.03, kind="BOX", rounding=0.025
-        ).rotation_euler = (0, -0.6 * x, 0.6 * x)
+        for rise, reach in ((0.2, 0.2), (0.04, 0.24), (-0.1, 0.16)):
+            limb(
+                "Chest",
+                ((0.14 + reach) * x, 0.4, 1.45 + rise),
+                (0.12 * x, 0.22, 1.42),
+                0.035,
+                1,
+                color=HORN,
+                blend=0.09,
+            )
         for name, radius in (("Arm", 0.085), ("Forearm", 0.068), ("Thigh", 0.14), ("Shin", 0.1)):
             bone = rig.data.bones[name + side]
             limb(bone.name, bone.head_local, bone.tail_local, radius, blend=0.05)
@@ -81,4 +92,4 @@ def build() -> None:
             limb(f"Foot{side}", claw, claw + Vector((0, -0.04, -0.015)), 0.025, 0.3, color=WHITE, blend=0)
         blob(f"Shin{side}", (0.17 * x, -0.19, 0.5), 0.06, BELLY, 0.04, operation="PAINT")
     rig.hide_set(True)
-    props.finish()
+    props.finish(3)

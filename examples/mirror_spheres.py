@@ -5,15 +5,21 @@ from math import cos, sin, tau
 import bpy
 
 from . import props
+from .lighting import Softbox, sky
 
 FRAMES = 96
 
 
 def build() -> None:
-    props.set_stage(FRAMES, (7.5, -9, 4.6), (0, 0, 0.8), sky=(0.3, 0.36, 0.46), sun=2.2)
-    props.light_like_a_studio(1.1)
-    props.floor((0.05, 0.055, 0.07))
-    props.shape("SPHERE", (0, 0, 1.3), 1.3, color=(0.25, 0.25, 0.28), reflectivity=0.85, roughness=0.05)
+    props.set_stage(FRAMES, (7.5, -9, 4.6), (0, 0, 0.8), lens=43)
+    sky(
+        (0.06, 0.07, 0.13),
+        (0.01, 0.012, 0.03),
+        Softbox(-150, 45, 50, 36, (9, 8.2, 7.5)),
+        Softbox(60, 25, 16, 50, (3, 3.6, 6)),
+    )
+    props.floor((0.025, 0.028, 0.04), 0.25)
+    props.shape("SPHERE", (0, 0, 1.3), 1.3, color=(0.9, 0.9, 0.95), metallic=1, roughness=0.05)
     props.shape(
         "BOX", (-2.9, -2.2, 0.7), 0.7, color=(0.02, 0.5, 0.4), rounding=0.15, reflectivity=0.2
     ).rotation_euler.z = 0.5
@@ -28,7 +34,7 @@ def build() -> None:
             turn = tau * ((frame - 1) / FRAMES + index / 3)
             radius = 2.0 + 0.5 * sin(2 * turn + index)
             props.key(moon, "location", {frame: (radius * cos(turn), radius * sin(turn), 1.05 + 0.4 * cos(3 * turn))})
-    props.emitter((1.5, -3, 0), "Classic_Sonar", interval=3.6, speed=2.7, range=16, exponent=16)
+    props.emitter((0, 0, 0), "Classic_Sonar", interval=2.2, speed=1.65, range=16, exponent=16, glow=5)
     bpy.ops.raymarch.make_loop()
-    bpy.context.scene.raymarch.render_shapes = "LAYER"  # only there do the rings show in reflections
-    props.finish()
+    bpy.context.scene.raymarch.render_sonar = "NATIVE"
+    props.finish(6, bloom=0.4)

@@ -1,14 +1,17 @@
-"""The cameras, lamps, floors and keys that the examples share."""
+"""The cameras, materials, floors and keys that the examples share."""
 
 from collections.abc import Mapping, Sequence
+from importlib import import_module
+from math import cos, pi, sin
 from typing import Any
 
 import bpy
 from mathutils import Vector
 
 from ..raymarch_addon import compat
-from ..raymarch_addon.core.world.environment import studio_sky
 from ..raymarch_addon.ui.presets import ROOT, SUBDIRECTORY
+
+Color = tuple[float, float, float]
 
 
 def assign(target: Any, /, **values: Any) -> Any:
@@ -26,48 +29,68 @@ def link(name: str, data: Any, location: Sequence[float] = (0, 0, 0), target: Se
     return item
 
 
-def set_stage(
-    frames: int, eye: Sequence[float], target: Sequence[float], sky: Sequence[float], sun: float = 3, lens: float = 45
-) -> None:
+def active() -> Any:
+    return bpy.context.view_layer.objects.active
+
+
+def set_stage(frames: int, eye: Sequence[float], target: Sequence[float], lens: float = 50) -> None:
     scene = bpy.context.scene
     scene.frame_end = frames
-    scene.view_settings.view_transform = "Standard"
-    scene.camera = link("Camera", assign(bpy.data.cameras.new("Camera"), lens=lens, clip_end=300), eye, target)
-    if sun:
-        link("Sun", assign(bpy.data.lights.new("Sun", "SUN"), energy=sun, angle=0.25), (4, -5, 9), (0, 0, 0))
-    scene.world = bpy.data.worlds.new("World")
-    compat.ensure_node_tree(scene.world).nodes["Background"].inputs["Color"].default_value = (*sky, 1)
+    if hasattr(scene, "cycles"):  # it is an add-on, which may be off
+        scene.render.engine = "CYCLES"
+        assign(scene.cycles, samples=64, caustics_reflective=False, sample_clamp_indirect=4, transparent_max_bounces=16)
+        scene.cycles.use_denoising = import_module("_cycles").with_openimagedenoise
+    scene.view_settings.view_transform = "Khronos PBR Neutral"  # keeps colours, and lets highlights go white
+    camera = assign(bpy.data.cameras.new("Camera"), lens=lens, clip_end=600, passepartout_alpha=0.9)
+    scene.camera = link("Camera", camera, eye, target)
+    scene.raymarch.shading = "SCENE"
 
 
-def light_like_a_studio(strength: float) -> None:
-    """Gives the world a picture, so that mirrors have something to show."""
-    picture = studio_sky().picture
-    tree = bpy.context.scene.world.node_tree
-    texture = tree.nodes.new("ShaderNodeTexEnvironment")
-    texture.image = bpy.data.images.new("Studio", picture.shape[1], picture.shape[0], float_buffer=True)
-    texture.image.pixels.foreach_set(picture.ravel())
-    texture.image.pack()
-    tree.links.new(texture.outputs["Color"], tree.nodes["Background"].inputs["Color"])
-    tree.nodes["Background"].inputs["Strength"].default_value = strength
+def material(name: str, color: Color, roughness: float = 0.9, **inputs: Any) -> Any:
+    """`inputs` are further ones of the Principled BSDF, with underscores for spaces."""
+    made = assign(bpy.data.materials.new(name), diffuse_color=(*color, 1), roughness=roughness)
+    sockets = compat.ensure_node_tree(made).nodes["Principled BSDF"].inputs
+    for label, value in {"Base_Color": (*color, 1), "Roughness": roughness, **inputs}.items():
+        sockets[label.replace("_", " ")].default_value = value
+    return made
 
 
-def paint(item: Any, color: Sequence[float]) -> Any:
-    material = bpy.data.materials.new(item.name)
-    material.diffuse_color, material.roughness = (*color, 1), 0.9
-    inputs = compat.ensure_node_tree(material).nodes["Principled BSDF"].inputs
-    inputs["Base Color"].default_value, inputs["Roughness"].default_value = (*color, 1), 0.9
-    item.data.materials.append(material)
-    return item
+def mesh(kind: str, name: str, surface: Any, **options: Any) -> Any:
+    """One of Blender's primitives, with a material."""
+    getattr(bpy.ops.mesh, f"primitive_{kind}_add")(**options)
+    active().data.materials.append(surface)
+    return assign(active(), name=name)
 
 
-def floor(color: Sequence[float]) -> None:
-    bpy.ops.mesh.primitive_plane_add(size=120)
-    paint(assign(bpy.context.view_layer.objects.active, name="Floor"), color)
+def floor(color: Color, roughness: float = 0.9, **inputs: Any) -> Any:
+    return mesh("plane", "Floor", material("Floor", color, roughness, **inputs), size=600)
+
+
+def backdrop(color: Color) -> Any:
+    """A floor that curves up into a wall, facing the camera."""
+    bend = [(3 + 4 * sin(step * pi / 32), 4 - 4 * cos(step * pi / 32)) for step in range(17)]
+    profile = [(-15, 0), *bend, (7, 12)]
+    corners = [(x, y, z) for y, z in profile for x in (-15, 15)]
+    paper = bpy.data.meshes.new("Backdrop")
+    paper.from_pydata(corners, [], [(row, row + 1, row + 3, row + 2) for row in range(0, len(corners) - 2, 2)])
+    paper.shade_smooth()
+    paper.materials.append(material("Backdrop", color, 0.6, Specular_IOR_Level=0.2))
+    return assign(link("Backdrop", paper), rotation_euler=(0, 0, bpy.context.scene.camera.rotation_euler.z))
+
+
+def collect(name: str, objects: Sequence[Any]) -> Any:
+    """Moves them into a new collection."""
+    collection = bpy.data.collections.new(name)
+    bpy.context.scene.collection.children.link(collection)
+    for item in objects:
+        item.users_collection[0].objects.unlink(item)
+        collection.objects.link(item)
+    return collection
 
 
 def shape(kind: str, location: Sequence[float], scale: Any = 1, **settings: Any) -> Any:
     bpy.ops.raymarch.add_shape(shape=kind, location=location)
-    item = bpy.context.view_layer.objects.active
+    item = active()
     item.scale = scale if isinstance(scale, tuple) else (scale,) * 3
     assign(item.raymarch.sdf, **settings)
     return item
@@ -77,7 +100,7 @@ def emitter(location: Sequence[float], preset: str, **settings: Any) -> Any:
     bpy.ops.raymarch.add_emitter(location=location)
     path = ROOT / "presets" / SUBDIRECTORY / f"{preset}.py"
     bpy.ops.script.execute_preset(filepath=str(path), menu_idname="RAYMARCH_MT_presets")
-    item = bpy.context.view_layer.objects.active
+    item = active()
     assign(item.raymarch.sonar, **settings)
     return item
 
@@ -88,7 +111,9 @@ def key(target: Any, name: str, values: Mapping[float, Any]) -> None:
         target.keyframe_insert(name, frame=frame)
 
 
-def finish() -> None:
+def finish(frame: int, bloom: float = 0.3) -> None:
+    """Leaves the scene on the frame that shows it best."""
     bpy.ops.object.select_all(action="DESELECT")
+    bpy.ops.raymarch.add_bloom(strength=bloom)
     bpy.context.scene.raymarch.show_wires = False
-    bpy.context.scene.frame_set(1)
+    bpy.context.scene.frame_set(frame)

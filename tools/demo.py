@@ -1,4 +1,4 @@
-"""Shows the demo scene: playing in the window, or without one as pictures in build/demo."""
+"""Shows the demo scene: playing in the window, or without one as a picture in build/demo."""
 
 import sys
 from pathlib import Path
@@ -8,24 +8,24 @@ import bpy
 sys.path.insert(0, str(Path(__file__).parent))
 import checkout
 
+EXAMPLE = "blob_logo"
+
 
 def play() -> None:
     window = bpy.context.window_manager.windows[0]
     area = next(area for area in window.screen.areas if area.type == "VIEW_3D")
     with bpy.context.temp_override(window=window, area=area):
-        bpy.ops.raymarch.add_example(example="mirror_spheres")
+        bpy.ops.raymarch.add_example(example=EXAMPLE)
         area.spaces[0].show_region_ui = True
         bpy.ops.screen.animation_play()
 
 
 def render() -> None:
-    bpy.ops.raymarch.add_example(example="mirror_spheres")
+    bpy.ops.raymarch.add_example(example=EXAMPLE)
     scene = bpy.context.scene
-    scene.render.resolution_percentage, scene.raymarch.render_samples = 40, 4
-    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 16, False
-    scene.frame_step = 32
-    scene.render.filepath = str(checkout.ROOT / "build" / "demo" / "frame_")
-    bpy.ops.render.render(animation=True)
+    scene.render.resolution_percentage, scene.cycles.samples = 50, 24
+    scene.render.filepath = str(checkout.ROOT / "build" / "demo" / f"{EXAMPLE}.png")
+    bpy.ops.render.render(write_still=True)
 
 
 checkout.load().register()

@@ -1,63 +1,67 @@
-"""Renders the stills and the frames of the animations that the manual shows, into build/pictures."""
+"""Renders the manual's pictures into docs/images: all of them, or those named after "--"."""
 
 import sys
 from colorsys import hsv_to_rgb
+from functools import partial
 from pathlib import Path
 
 import bpy
+import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent))
 import checkout
+from contact_sheets import render, save, sheet
 
 checkout.load().register()
 from raymarch_sonar.examples import props  # noqa: E402
+from raymarch_sonar.examples.lighting import Softbox, lamp, sky  # noqa: E402
 from raymarch_sonar.raymarch_addon.core.shapes.catalog import SHAPES  # noqa: E402
+from raymarch_sonar.raymarch_addon.ui.operators.examples import EXAMPLES  # noqa: E402
 
-FOLDER = checkout.ROOT / "build" / "pictures"
-PRESETS = {"Classic_Sonar": 30, "Terrain_Scan": 20, "Radar": 62, "Echolocation": 24, "Lidar": 34, "Shockwave": 14}
-
-
-def render(name: str, width: int, samples: int, *, animation: bool = False) -> None:
-    scene = bpy.context.scene
-    props.assign(scene.render, engine="CYCLES", resolution_x=width, resolution_y=width * 9 // 16, dither_intensity=0)
-    props.assign(scene.cycles, samples=3 * samples, use_denoising=False, max_bounces=1)
-    scene.raymarch.render_samples, scene.render.filepath = samples, str(FOLDER / name)
-    scene.raymarch.render_shapes = "LAYER"
-    bpy.ops.render.render(write_still=True, animation=animation)
+PRESETS = {"Classic_Sonar": 30, "Terrain_Scan": 28, "Radar": 62, "Echolocation": 34, "Lidar": 30, "Shockwave": 12}
 
 
-def presets() -> None:
-    for number, (preset, frame) in enumerate(PRESETS.items()):
-        bpy.ops.raymarch.add_example(example="terrain_scan")
-        bpy.data.objects.remove(next(item for item in bpy.context.scene.objects if item.type == "EMPTY"))
-        for x, y, height in ((-4, -6, 1), (3, -5, 1.6), (5, -10, 0.7), (-1, -2, 2.2), (-6, -11, 0.6)):
-            bpy.ops.mesh.primitive_cube_add(location=(x, y, height), rotation=(0, 0, x), scale=(0.8, 0.8, height + 0.5))
-            props.paint(bpy.context.object, (0.2, 0.2, 0.22))
-        props.assign(bpy.context.scene.camera, location=(0, -22, 9), rotation_euler=(1.1, 0, 0))
-        props.emitter((0, -9, 1.5), preset)
-        bpy.context.scene.frame_set(frame)
-        render(f"preset_{number}", 480, 4)
+def new_scene(name: str) -> None:
+    bpy.context.window.scene = bpy.data.scenes.new(name)
 
 
-def shapes() -> None:
-    bpy.context.window.scene = bpy.data.scenes.new("Shapes")
-    props.set_stage(1, (0, -17, 13), (0, -0.3, 0.4), sky=(0, 0, 0), sun=2, lens=44)
-    props.light_like_a_studio(1.2)
-    props.floor((0.35, 0.35, 0.37))
-    for index, shape in enumerate(shape for shape in SHAPES if shape.name != "PLANE"):
-        place = 2.9 * (index % 5 - 2), 3 * (1 - index // 5), 0.85
-        scale = (0.85, 0.85, 0.25) if shape.name == "STAR" else 0.85
-        props.shape(shape.name, place, scale, color=hsv_to_rgb(index / 15, 0.9, 0.8), blend=0)
-    render("shapes", 1000, 4)
+def preset(name: str, frame: int) -> np.ndarray:
+    new_scene(name)
+    props.set_stage(frame, (0, -13, 8), (0, 0, 0), lens=32)
+    sky((0.1, 0.12, 0.18), (0.08, 0.1, 0.16))
+    lamp("Sun", "SUN", (4, -3, 7), energy=1.2, angle=0.2)
+    props.floor((0.12, 0.12, 0.13))
+    stone = props.material("Stone", (0.25, 0.25, 0.27))
+    for x, y, height in ((-4, 2, 1), (3, 3, 1.6), (5, -1.5, 0.6), (-1, 6, 2.2), (-5, -2.5, 0.5)):
+        props.mesh("cube", "Block", stone, location=(x, y, height), rotation=(0, 0, x), scale=(0.8, 0.8, height))
+    props.emitter((0, -1, 0.5), name)
+    props.finish(frame)
+    return render(532, 12)
 
 
-def animations() -> None:
-    for example, step in (("cave", 3), ("terrain_scan", 3), ("mirror_spheres", 3), ("character", 1)):
-        bpy.ops.raymarch.add_example(example=example)
-        bpy.context.scene.frame_step = step
-        render(f"{example}_", 400, 3, animation=True)
+def presets() -> np.ndarray:
+    return sheet([preset(name, frame) for name, frame in PRESETS.items()], columns=3)
 
 
-for job in (presets, shapes, animations):
-    if job.__name__ in (checkout.arguments() or [job.__name__]):
-        job()
+def shapes() -> np.ndarray:
+    new_scene("Shapes")
+    props.set_stage(1, (0, -19, 15), (0, -0.4, 0.3), lens=45)
+    sky((0.3, 0.3, 0.33), (0.3, 0.32, 0.38), Softbox(-130, 45, 50, 40, (8, 7.6, 7)))
+    props.floor((0.3, 0.3, 0.32))
+    bpy.ops.object.select_all(action="DESELECT")
+    kinds = [shape.name for shape in SHAPES if shape.name != "PLANE"]
+    for index, kind in enumerate(kinds):
+        place = 2.9 * (index % 6 - 2.5), 3.6 * (1 - index // 6), 0.85
+        scale = (0.85, 0.85, 0.25) if kind == "STAR" else 0.85
+        props.shape(kind, place, scale, color=hsv_to_rgb(index / len(kinds), 0.9, 0.8), blend=0.15 * (kind == "POINTS"))
+    return render(1280, 24)
+
+
+def example(name: str) -> np.ndarray:
+    bpy.ops.raymarch.add_example(example=name)
+    return render(1280, 32)
+
+
+PICTURES = {"presets": presets, "shapes": shapes, **{name: partial(example, name) for name, *_ in EXAMPLES}}
+for name in checkout.arguments() or PICTURES:
+    save(PICTURES[name](), name)

@@ -1,3 +1,5 @@
+"""Every example builds, opens on something to see, and moves."""
+
 import bpy
 import pytest
 import stage
@@ -16,7 +18,8 @@ def test_an_example_builds_in_its_own_scene_and_moves(startup_scene, name):
     stage.assign(scene.render, engine="RAYMARCH", resolution_percentage=4)
     stage.assign(scene.raymarch, render_samples=1, shading="FLAT")
     first = stage.render()
-    scene.frame_set(18)
+    assert first[..., :3].max(axis=-1).std() > 0.03, "it opens on an empty frame"
+    scene.frame_set(scene.frame_current + 11)
     assert stage.differing(first, stage.render()) > 0.005
     if name == "character":
         assert sum(item.raymarch.role == "SHAPE" for item in scene.objects) >= 60

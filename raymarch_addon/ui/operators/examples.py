@@ -10,11 +10,13 @@ from ..preferences import PACKAGE
 from .base import Operator
 
 EXAMPLES = [
-    ("mirror_spheres", "Mirror Spheres", "Shapes that melt and mirror each other, under sonar", 0),
+    ("blob_logo", "Liquid Chrome Logo", "Lettering that melts into a glossy floor, in a loop", 4),
+    ("goo", "Jelly and Goo", "Jelly that runs down a mesh and drips off it, in a loop", 5),
+    ("product_scan", "Product Scan", "Headphones that materialise from a hologram. Use Material Preview or F12", 6),
+    ("terrain_scan", "Terrain Scan", "A pulse that draws contours, marks what it finds, and gets echoes back", 2),
     ("cave", "Echolocation in a Cave", "Footsteps that light up the dark, with line of sight", 1),
-    ("terrain_scan", "Terrain Scan", "A pulse that draws contours over hills", 2),
     ("character", "Character", "Sixty shapes on an armature", 3),
-    ("blob_logo", "Blob Logo", "Lettering that melts, in a loop", 4),
+    ("mirror_spheres", "Mirror Spheres", "Shapes that melt and mirror each other, under sonar", 0),
 ]
 
 
@@ -25,7 +27,9 @@ class RAYMARCH_OT_add_example(Operator):
     bl_label = "Add Example Scene"
     bl_options = {"UNDO"}
 
-    example: bpy.props.EnumProperty(name="Example", description="Which scene to build", items=EXAMPLES)
+    example: bpy.props.EnumProperty(
+        name="Example", description="Which scene to build", items=EXAMPLES, default="mirror_spheres"
+    )
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -37,6 +41,8 @@ class RAYMARCH_OT_add_example(Operator):
         import_module(f"{PACKAGE}.examples.{self.example}").build()
         if context.space_data and context.space_data.type == "VIEW_3D":
             context.space_data.region_3d.view_perspective = "CAMERA"
+            if bpy.ops.view3d.view_center_camera.poll():  # type: ignore[attr-defined]
+                bpy.ops.view3d.view_center_camera()
 
 
 CLASSES = (RAYMARCH_OT_add_example,)
