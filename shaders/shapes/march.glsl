@@ -4,13 +4,32 @@
 // such as long ellipsoids, therefore get no halo.
 
 #include "shapes/beams.glsl"
+
+// Lookahead knows no bound for these.
+#ifdef MESHES
+#define SHORT_SIGHTED
+#endif
+#ifdef CLOUDS
+#define SHORT_SIGHTED
+#endif
+#ifdef JOINTS
+#define SHORT_SIGHTED
+#endif
+#ifdef FOLDS_AND_TAPERS
+#define SHORT_SIGHTED
+#endif
+#ifdef SHORT_SIGHTED
 #include "shapes/field.glsl"
+#else
+#include "shapes/lookahead.glsl"
+#endif
 
 #define MAX_CELL_VISITS 4096
 #define LAST_STEPS 32  // the growing strides that follow a ray's ordinary steps
 #define LANDING 8.0  // in tolerances: a ray this near a surface goes straight to where it expects it
 
 uniform int u_max_steps;
+uniform float u_longest_look;  // where no cell limits it
 uniform float u_largest_tolerance;  // keeps shapes that are smaller than a pixel from swelling
 
 struct March {
@@ -116,7 +135,7 @@ void take_step(float signed_value, float clear)
   ray_march.previous = vec2(t, value);
   ray_march.has_landed = is_at_surface;
   // Distance to a convex shape is convex along a ray, so there the secant never overshoots.
-  float leap = entry_is(ray_march.lone, ENTRY_CONVEX) ? to_surface : clear;
+  float leap = max(entry_is(ray_march.lone, ENTRY_CONVEX) ? to_surface : 0.0, clear);
   float stride = max(value, ray_march.side > 0.0 ? min(leap, ray_march.cell_end - t) : 0.0);
   // Only the slope can tell that a stride of a whole tolerance will not pass through a foil.
   stride = max(stride, has_slope ? least : max(0.05 * least, rounding_error()));
@@ -170,6 +189,20 @@ void step_among_spheres()
   take_step(here, there > 0.0 ? rest : rest * here / max(here - there, 1e-30));
 }
 
+void step_among_shapes()
+{
+#ifdef SHORT_SIGHTED
+  take_step(field_distance(ray_march.cell, march_point()), 0.0);
+#else
+  float rest = min(min(ray_march.cell_end, ray_march.end) - ray_march.t, u_longest_look);
+  Stretch stretch;
+  stretch.start = march_point();
+  stretch.travel = rest * ray_march.direction;
+  vec3 bound = field_bound(ray_march.cell, stretch);
+  take_step(bound.lower_value, rest * clear_share(bound));
+#endif
+}
+
 // Leaves the result in `ray_march`. A ray that starts on another side than it is told lands at once, as in a crease.
 void march(vec3 origin, vec3 direction, float side, vec2 span, vec4 beam, vec2 tolerance)
 {
@@ -205,7 +238,7 @@ void march(vec3 origin, vec3 direction, float side, vec2 span, vec4 beam, vec2 t
       }
     } while (is_among_spheres && is_marching());
     if (is_going && !is_among_spheres) {
-      take_step(field_distance(ray_march.cell, march_point()), 0.0);
+      step_among_shapes();
     }
   } while (is_marching());
   ray_march.side = ray_march.has_landed && ray_march.t <= ray_march.end ? ray_march.side : 0.0;

@@ -40,6 +40,19 @@ vec3 stencil_offset(int tap, float width)
   return vec3(tap == 0 ? width : 0.0, tap == 1 ? width : 0.0, tap == 2 ? width : 0.0);
 }
 
+float primitive_distance(int shape, vec3 p, vec3 size, vec2 parameters, float rounding)
+{
+  float result = RS_FAR;
+  BASIC_SHAPE_CASES(result, shape, p, size, parameters, rounding)
+#ifdef ALL_SHAPES
+  OTHER_SHAPE_CASES(result, shape, p, size, parameters, rounding)
+#endif
+#ifdef RARE_SHAPES
+  RARE_SHAPE_CASES(result, shape, p, size, parameters, rounding)
+#endif
+  return result;
+}
+
 // The gradient over a stencil of this width, and the distance. With no width there is no gradient.
 vec4 shape_slope(int entry, vec3 point, float width)
 {
@@ -65,16 +78,7 @@ vec4 shape_slope(int entry, vec3 point, float width)
   vec4 values = vec4(0.0);
   int tap = width > 0.0 ? 0 : 3;
   do {
-    vec3 p = local + stencil_offset(tap, stencil);
-    float result = RS_FAR;
-    BASIC_SHAPE_CASES(result, shape, p, size, parameters, rounding)
-#ifdef ALL_SHAPES
-    OTHER_SHAPE_CASES(result, shape, p, size, parameters, rounding)
-#endif
-#ifdef RARE_SHAPES
-    RARE_SHAPE_CASES(result, shape, p, size, parameters, rounding)
-#endif
-    values = vec4(values.yzw, result);
+    values = vec4(values.yzw, primitive_distance(shape, local + stencil_offset(tap, stencil), size, parameters, rounding));
   } while (++tap < 4);
   // `tap - 4` is zero. It makes the compiler fetch the axes again, and not hold nine registers through the loop.
   return vec4(width > 0.0 ? node_axes(entry + tap - 4) * (values.xyz - values.w) / stencil : vec3(0.0), values.w);

@@ -87,6 +87,7 @@ MACROS = {
     "MAX_DEPTH": operands.MAX_DEPTH,
     "NOISE_AMPLITUDES": f"vec3{noise.AMPLITUDES}",
     "NOISE_FREQUENCIES": f"vec3{noise.FREQUENCIES}",
+    "NOISE_CURVATURE": noise.CURVATURE,
     "ENTRY_SHIFT": program.ENTRY_SHIFT,
     "ENTRY_NONE": f"({-1 << program.ENTRY_SHIFT})",
     "BLUR_LEVELS": environment.BLUR_LEVELS,

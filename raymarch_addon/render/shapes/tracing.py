@@ -73,6 +73,7 @@ def trace(
         "u_max_distance": tracing.max_distance,
         "u_tolerance": tracing.tolerance,
         "u_largest_tolerance": _TOLERANCE_PER_SIZE * field.program.typical_size,
+        "u_longest_look": 2 * field.program.typical_size,
         "u_max_steps": steps,
         "u_clearance": clearance,
     }
