@@ -12,7 +12,7 @@ from ...core.world.lighting import LAMP, LightFlag
 TOP_CELLS = 32  # along a side of the finest dense level
 SPARSE_LEVELS = 12
 UNSPLIT_ENTRIES = 3  # a cell with no more than this never splits
-SIDE_PER_DETAIL = 0.15  # nor does one that is this small against its smallest shape
+SIDE_PER_DETAIL = 0.25  # nor does one that is this small against its smallest shape
 SCAN_SHIFT = 6  # one invocation of the prefix sum takes 2 ** this many values
 SHALLOW_DEPTH = 2  # of the groups that fit shaders/shapes/stack.glsl without DEEP_GROUPS
 STEP_RANGE = 1024  # a hit records up to this many steps
