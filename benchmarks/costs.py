@@ -7,8 +7,7 @@ import interfaces
 import numpy as np
 import scenes
 import stage
-from goals import ms
-from interfaces import seconds
+from timing import ms, seconds
 
 from raymarch_sonar.raymarch_addon.output.viewport.overlay import overlay
 from raymarch_sonar.raymarch_addon.render.gpu.device import Device, bound, shared_buffer
@@ -17,24 +16,20 @@ from raymarch_sonar.raymarch_addon.render.viewport.framebuffer import Window
 UHD = (3840, 2160)
 
 
-def _redraw():
-    bpy.ops.wm.redraw_timer(type="DRAW", iterations=1)
-
-
 def _moving_frame(scene, *, overlays):
     """The device that drew it, and its counts."""
     interfaces.look_through_camera(overlays=overlays)
     for frame in (2, 3):
         scene.frame_set(frame)
-        _redraw()
+        interfaces.redraw()
     device = overlay.viewport_of(bpy.context.region).renderer.device
     before = device.counts.copy()
     scene.frame_set(4)
-    _redraw()
+    interfaces.redraw()
     return device, device.counts - before
 
 
-def waits(_balls):
+def waits(_options):
     scene = scenes.mixed(120)
     stage.assign(scene.raymarch, shading="AUTO", adaptive_resolution=True)
     result = f"a render **{counts.measure(scene).get('read-backs', 0)}**"
@@ -44,7 +39,7 @@ def waits(_balls):
     yield "Read-backs in a moving frame, 120 mixed shapes", "Blender's two buffers, and 1 more", result
 
 
-def compiles(_balls):
+def compiles(_options):
     if not bpy.app.background:
         scene, shaders = scenes.fresh(10), stage.main_shaders()
         stage.cube(), stage.emitter()
@@ -54,7 +49,7 @@ def compiles(_balls):
         yield "Shaders compiled for a first emitter in the viewport", "at most 10", f"**{shaders.compiles - before}**"
 
 
-def memory(_balls):
+def memory(_options):
     if not bpy.app.background:
         device = _moving_frame(scenes.example("mirror_spheres"), overlays=True)[0]
         pixels = bpy.context.region.width * bpy.context.region.height
@@ -66,7 +61,7 @@ def memory(_balls):
         yield "GPU bytes a pixel, Mirror Spheres in the viewport", "128", result
 
 
-def capture(_balls):
+def capture(_options):
     """The worst case for the comparison with the last frame: only the top row differs."""
     device = Device(stage.main_shaders())
     window = Window(device)

@@ -5,7 +5,7 @@ import stage
 
 from raymarch_sonar.raymarch_addon.render.gpu.context import main_shaders
 from raymarch_sonar.raymarch_addon.render.renderer import Renderer
-from raymarch_sonar.raymarch_addon.render.shapes.tracing import work_of
+from raymarch_sonar.raymarch_addon.render.shapes.tracing import beam_work, work_of
 from raymarch_sonar.raymarch_addon.scene.world.cameras import camera_view
 
 
@@ -36,8 +36,14 @@ def measure(scene):
     device = counter.renderer.device
     counts["GPU bytes"] = device.gpu_bytes
     if counter.layer.surface:
-        covered, steps, evaluations = work_of(device, counter.layer.solids.hits)
-        counts |= {"cover": covered.mean(), "steps": steps.mean(), "evaluations": evaluations.mean()}
+        solids = counter.layer.solids
+        covered, *of_rays = work_of(device, solids.hits)
+        of_beams = beam_work(device, solids.field, solids.surface.rays)
+        counts["cover"] = covered.mean()
+        for name, rays, beams in zip(("steps", "evaluations"), of_rays, of_beams, strict=True):
+            counts[name] = rays.mean()
+            # All the work, that of beams and of misses too, is charged to the covered pixels.
+            counts[f"covered {name}"] = (rays.sum(dtype=float) + beams) / covered.sum()
     if counter.layer.tiles:
         counts["rings"] = counter.layer.tiles.ring_counts(device).mean()
     device.release()
@@ -46,7 +52,11 @@ def measure(scene):
 
 def describe(scene):
     counts = measure(scene)
-    parts = [f"{counts['steps']:.1f} steps and {counts['evaluations']:.1f} shapes a pixel"] if "steps" in counts else []
+    parts = (
+        [f"{counts['covered steps']:.1f} steps and {counts['covered evaluations']:.1f} shapes a covered pixel"]
+        if "steps" in counts
+        else []
+    )
     parts += [f"{counts['rings']:.1f} rings a tile"] if "rings" in counts else []
     moved = f"{counts.get('bytes uploaded', 0) / 1e3:,.0f} kB up, {counts.get('bytes read back', 0)} B back"
     return ", ".join([*parts, moved, f"{counts['compiles']} compiles"])

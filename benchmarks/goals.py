@@ -1,32 +1,27 @@
 """Each goal is a ratio measured side by side. Each function yields rows of work, goal and result."""
 
 import itertools
-import os
-import statistics
-import subprocess
-import sys
 import tempfile
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import bpy
-import checkout
 import counts
 import interfaces
+import numpy as np
 import plain
 import scenes
 import stage
-from interfaces import seconds
+from timing import Timing, ms, ratio, seconds, timed
 from walker import walking_rig
 
 from raymarch_sonar.raymarch_addon.output.viewport.overlay import overlay
+from raymarch_sonar.raymarch_addon.output.viewport.status import status
 from raymarch_sonar.raymarch_addon.scene import reader
+from raymarch_sonar.raymarch_addon.ui.operators.examples import EXAMPLES
 
 FULL, SMALL = (1920, 1080), (480, 270)
-
-
-def ms(duration):
-    return f"{1000 * duration:,.0f} ms" if duration > 0.01 else f"{1000 * duration:.1f} ms"
 
 
 def frame_times(scene):
@@ -35,7 +30,7 @@ def frame_times(scene):
 
 
 def against(baseline, scene):
-    ratios = [f"{name} **{baseline / own:.3g}x** ({ms(own)})" for name, own in frame_times(scene).items()]
+    ratios = [f"{name} {ratio(baseline, own)} in {ms(own)}" for name, own in frame_times(scene).items()]
     return f"{', '.join(ratios)}; baseline {ms(baseline)}"
 
 
@@ -43,24 +38,37 @@ def plain_frame(scene, draw, size):
     """The plain loop's time at 1080p, scaled up from `size`, after a check that it draws our picture."""
     duration, picture = draw(size)
     scene.render.resolution_percentage = 100 * size[0] // FULL[0]
-    differing = stage.differing(picture, stage.render(), 0.1)
+    ours = stage.render()
     scene.render.resolution_percentage = 100
-    assert differing < 0.02, f"{differing:.1%} of the pixels differ from the plain loop's"
-    return duration * (FULL[0] / size[0]) ** 2
+    covered = np.maximum(picture[..., 3], ours[..., 3]) > 0
+    differing = stage.differing(picture[covered], ours[covered], 0.1)
+    assert differing < 0.03, f"{differing:.1%} of the covered pixels differ from the plain loop's"
+    return duration.scaled((FULL[0] / size[0]) ** 2), differing
+
+
+def _against_plain(scene, draw, size):
+    scene.frame_set(1)
+    baseline, differing = plain_frame(scene, draw, size)
+    return f"{against(baseline, scene)}; {differing:.1%} of covered pixels differ; {counts.describe(scene)}"
 
 
 def _spheres(balls, blend, size):
     scene = scenes.spheres(balls, blend)
-    scene.frame_set(1)
-    baseline = plain_frame(scene, lambda size: plain.spheres(scene, size, balls, blend), size)
-    return f"{against(baseline, scene)}; {counts.describe(scene)}"
+    return _against_plain(scene, lambda size: plain.spheres(scene, size, balls, blend), size)
 
 
-def molecule(balls):
-    yield (f"{len(balls):,} blended spheres, all moving", "100x the plain loop", _spheres(balls, scenes.BLEND, SMALL))
+def molecule(options):
+    work = f"{len(options.balls):,} blended spheres, all moving"
+    yield work, "172x the plain loop", _spheres(options.balls, scenes.BLEND, SMALL)
 
 
-def few(_balls):
+def boxes(_options):
+    scene = scenes.rounded_boxes()
+    result = _against_plain(scene, lambda size: plain.boxes(scene, size, scenes.BLEND), SMALL)
+    yield "200 overlapping rounded boxes, all moving", "60x the plain loop", result
+
+
+def few(_options):
     for count in (1, 10):
         yield (
             f"{count} moving sphere{'s' * (count > 1)}",
@@ -77,11 +85,11 @@ def _unpruned():
     reader.Tracing = original
 
 
-def mixed(_balls):
+def mixed(_options):
     scene = scenes.mixed()
     scene.render.resolution_percentage = 25
     with _unpruned():
-        baseline = 16 * interfaces.render(scene)
+        baseline = interfaces.render(scene).scaled(16)
     scene.render.resolution_percentage = 100
     yield (
         "200 mixed shapes in groups, all moving",
@@ -90,7 +98,7 @@ def mixed(_balls):
     )
 
 
-def scaling(_balls):
+def scaling(_options):
     results = []
     for count, radius in ((1000, 0.032), (10_000, 0.0105)):
         scene = scenes.spheres(scenes.chain(count, radius), 0.8 * radius)
@@ -98,21 +106,19 @@ def scaling(_balls):
     (small, few_counts), (large, many_counts) = results
     covers = f"covering {few_counts['cover']:.0%} and {many_counts['cover']:.0%}"
     memory = f"{many_counts['GPU bytes'] / 1e6:.0f} MB"
-    ratios = [f"{way} **{large[way] / own:.2g}x** ({ms(large[way])} against {ms(own)})" for way, own in small.items()]
+    ratios = [f"{way} {ratio(large[way], own)}: {ms(large[way])} against {ms(own)}" for way, own in small.items()]
     result = f"{', '.join(ratios)}; {covers}; {memory}"
     yield "10,000 spheres against 1,000", "at most 3x; under 512 MB", result
 
 
-def sonar(_balls):
-    # A disc of radius 0.41 is 0.5% of the floor in view.
-    for work, goal, count, reach, size in (
-        ("10 endless", 2, 10, 1e4, FULL),
-        ("1,000 short-range", 40, 1000, 0.41, SMALL),
+def sonar(_options):
+    for work, goal, emitters, size in (
+        ("10 endless", 2, scenes.ENDLESS, FULL),
+        ("1,000 short-range", 40, scenes.SHORT_RANGE, SMALL),
     ):
-        scene = scenes.sonar(count, reach)
-        emitters = [item for item in scene.objects if item.type == "EMPTY"]
-        baseline = plain_frame(scene, lambda size: plain.rings(scene, size, emitters), size)  # noqa: B023
-        yield (f"{work} emitters", f"{goal}x the plain loop", f"{against(baseline, scene)}; {counts.describe(scene)}")
+        scene = scenes.sonar(*emitters)
+        result = _against_plain(scene, partial(plain.rings, scene), size)
+        yield f"{work} emitters", f"{goal}x the plain loop", result
 
 
 @contextmanager
@@ -123,8 +129,8 @@ def _unhandled(handlers):
     handlers.extend(saved)
 
 
-def python(balls):
-    scene, kept = scenes.spheres(balls), stage.SceneReader()
+def python(options):
+    scene, kept = scenes.spheres(options.balls), stage.SceneReader()
     ours, blenders = [], []
 
     def step(frame):
@@ -136,17 +142,17 @@ def python(balls):
         with _unhandled(bpy.app.handlers.frame_change_pre), _unhandled(bpy.app.handlers.frame_change_post):
             blenders.append(seconds(lambda: scene.frame_set(3)))
         ours.append(seconds(lambda: step(1 + len(ours) % 2)) - blenders[-1])
-    ours, alone = statistics.median(ours), statistics.median(blenders)
-    result = f"**{ours / alone:.2g}x** ({ms(ours)} against {ms(alone)})"
+    ours, alone = Timing(ours), Timing(blenders)
+    result = f"{ratio(ours, alone)}: {ms(ours)} against {ms(alone)}"
     yield "Reading 1,000 moving empties", "under 0.5x `frame_set`", result
 
 
 def _playback(scene):
     ours, empty = interfaces.viewport_frames(scene, overlays=True)
-    return f"**{ours / empty:.3g}x** ({ms(ours)} against {ms(empty)})"
+    return f"{ratio(ours, empty)}: {ms(ours)} against {ms(empty)}"
 
 
-def playback(_balls):
+def playback(_options):
     for kind, work in (
         ("still", "1M still triangles"),
         ("deforming", "1M deforming triangles"),
@@ -156,7 +162,7 @@ def playback(_balls):
             yield f"Playback, one emitter over {work}", "at most 1.25x", _playback(scenes.heavy(kind))
 
 
-def posing(_balls):
+def posing(_options):
     scene = scenes.fresh(10)
     scene.frame_end = 203
     with tempfile.TemporaryDirectory() as folder:
@@ -177,87 +183,53 @@ def posing(_balls):
         if reads:
             kept.read(depsgraph, scene, reader.ReadOptions(waits=False))
 
-    handled, read = (
-        statistics.median(seconds(lambda reads=reads: edit(reads)) for _ in range(50)) for reads in (False, True)
-    )
+    handled, read = (timed(partial(edit, reads), 50) for reads in (False, True))
     with _unhandled(bpy.app.handlers.depsgraph_update_pre), _unhandled(bpy.app.handlers.depsgraph_update_post):
-        alone = statistics.median(seconds(lambda: edit(False)) for _ in range(50))
-    result = f"**{handled / alone:.2f}x** ({ms(handled)} against {ms(alone)})"
+        alone = timed(partial(edit, False), 50)
+    result = f"{ratio(handled, alone)}: {ms(handled)} against {ms(alone)}"
     result += f"; the next redraw reads for {ms(read - handled)}"
     yield "A pose edit on a linked IK rig with 20 footsteps and 20,000 vertices", "at most 2x", result
 
 
-def shots(_balls):
+def shots(_options):
     for name in ("cave", "blob_logo"):
         scene = scenes.example(name)
-        played = "" if bpy.app.background else f"; playback at full resolution {_playback(scene)}"
         scene.frame_set(40)
         scene.raymarch.render_shapes = "LAYER"
-        stage.assign(scene.render, engine="CYCLES", resolution_percentage=25)
+        stage.assign(scene.render, engine="CYCLES", resolution_x=240, resolution_y=135, resolution_percentage=100)
         stage.assign(scene.cycles, samples=64, use_denoising=False)
         bpy.ops.render.render()
-        ours = seconds(bpy.ops.render.render)
+        ours = timed(bpy.ops.render.render, 2)
         bpy.ops.raymarch.disable_render()
-        alone = seconds(bpy.ops.render.render)
-        result = f"**{ours / alone - 1:+.0%}** ({ms(ours)} against {ms(alone)}, at 480 x 270){played}"
-        yield f"The {name.replace('_', ' ')} in a 64-sample Cycles frame", "under +25%", result
+        alone = timed(bpy.ops.render.render, 2)
+        result = f"{ratio(ours, alone)}: {ms(ours)} against {ms(alone)}"
+        yield f"The {name.replace('_', ' ')} in a 64-sample Cycles frame at 240 x 135", "under 1.25x", result
 
 
-_COLD_START = """
-import sys, time
-sys.path[:0] = {paths!r}
-import bpy, checkout
-started = time.perf_counter()
-checkout.load().register()
-enabled = time.perf_counter()
-bpy.ops.raymarch.add_{kind}(location=(2, 0, 0))
-bpy.context.scene.render.engine, bpy.context.scene.render.resolution_percentage = "RAYMARCH", 10
-bpy.context.scene.raymarch.render_samples = 1
-drawing = time.perf_counter()
-bpy.ops.render.render()
-print("TIMES", enabled - started, time.perf_counter() - drawing)
-"""
+def adaptive(_options):
+    for name, label, *_ in () if bpy.app.background else EXAMPLES:
+        scene = scenes.example(name)
+        scene.raymarch.adaptive_resolution = True
+        interfaces.look_through_camera(overlays=True)
+        for frame in range(1, 7):
+            scene.frame_set(frame)
+            interfaces.redraw()
+        resolution = status.statistics[bpy.context.area.as_pointer()].resolution
+        ours = Timing(interfaces.frame_times(scene, interfaces.redraw))
+        with interfaces.without_effect(scene):
+            alone = Timing(interfaces.frame_times(scene, interfaces.redraw))
+        result = f"shapes at **{resolution:.0%}**: {ms(ours)} a frame; Blender alone {ms(alone)}"
+        yield f"Playing {label}", f"{scene.render.fps} frames a second", result
 
 
-def startup(_balls):
-    command = (
-        [bpy.app.binary_path, "-b", "--factory-startup", "--python-expr"]
-        if bpy.app.binary_path
-        else [sys.executable, "-c"]
-    )
-    blender = min(
-        seconds(lambda: subprocess.run([*command, "import bpy"], capture_output=True, check=True)) for _ in range(3)
-    )
-    times = {}
-    for kind in ("emitter", "shape"):
-        with tempfile.TemporaryDirectory() as cache:
-            script = _COLD_START.format(paths=[str(checkout.ROOT / "tools")], kind=kind)
-            environment = {**os.environ, "MESA_SHADER_CACHE_DIR": cache}
-            output = subprocess.run(
-                [*command, script], capture_output=True, text=True, check=True, env=environment
-            ).stdout
-        times[kind] = [float(word) for word in output.split("TIMES")[1].split()[:2]]
-    enabling = min(own[0] for own in times.values())
-    yield (
-        "Enabling the add-on",
-        "under 5% of start-up",
-        f"**{enabling / blender:.0%}** ({ms(enabling)} against {ms(blender)} without a window)",
-    )
-    yield (
-        "First picture, cold shader cache",
-        "under 2 s",
-        ", ".join(f"{kind} **{own[1]:.1f} s**" for kind, own in times.items()),
-    )
-
-
-def picking(balls):
+def picking(options):
     if not bpy.app.background:
-        scene = scenes.spheres(balls)
+        scene = scenes.spheres(options.balls)
         frame = interfaces.viewport_frames(scene, overlays=True)[0]
-        bpy.ops.wm.redraw_timer(type="DRAW", iterations=1)
+        interfaces.redraw()
         viewport = overlay.viewport_of(bpy.context.region)
         clicks = [seconds(lambda x=x: viewport.owner_at((x, FULL[1] // 2))) for x in range(600, 1300, 50)]
-        yield "A click among the spheres", "", f"**{ms(statistics.median(clicks))}**; a frame takes {ms(frame)}"
+        yield "A click among the spheres", "", f"**{ms(Timing(clicks))}**; a frame takes {ms(frame)}"
 
 
 def _evaluated(item):
@@ -293,8 +265,8 @@ def _as_volume(balls, voxel):
     return item
 
 
-def meshing(balls, voxel=0.008):
-    times = []
+def meshing(options, voxel=0.008):
+    balls, times = options.balls, []
     for _ in range(2):  # the first warms the shaders up
         scenes.spheres(balls).frame_set(1)
         times.append(seconds(lambda: bpy.ops.raymarch.convert_to_mesh(voxel_size=voxel)))
@@ -305,4 +277,4 @@ def meshing(balls, voxel=0.008):
     yield f"Meshing the spheres at {voxel}", "2x the faster of Blender's", result
 
 
-GOALS = [molecule, mixed, few, scaling, sonar, python, posing, playback, shots, startup, picking, meshing]
+GOALS = [molecule, boxes, mixed, few, scaling, sonar, python, posing, playback, adaptive, shots, picking, meshing]

@@ -7,30 +7,26 @@ from contextlib import contextmanager
 import bpy
 import gpu
 import stage
+from timing import Timing, seconds
 
 from raymarch_sonar.raymarch_addon.scene.tracking.history import history
 
 PATIENCE = 6
 
 
-def seconds(work):
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
-
-
-def per_frame(scene, draw):
-    """The best of several frames, as for the plain loops: other work on the machine only ever adds time."""
+def frame_times(scene, draw):
+    """Of up to five frames in a row, after one that fills the caches."""
 
     def frame(number):
         scene.frame_set(number)
         draw()
 
-    frame(2)
+    frame(1)
     history.work()
-    duration = seconds(lambda: frame(1))
-    count = 9 if duration < 0.3 else 5 if duration < 1 else 3 if duration < 3 else 1
-    return min(seconds(lambda number=number: frame(number)) for number in range(2, 2 + count))
+    times = [seconds(lambda: frame(2))]
+    while len(times) < 5 and sum(times) < 1.5:
+        times.append(seconds(lambda: frame(2 + len(times))))
+    return times
 
 
 @contextmanager
@@ -47,17 +43,17 @@ def without_effect(scene):
 def with_and_without(scene, draw, patience):
     """In turns for `patience` seconds, so that a busy spell of the machine cannot fall on one alone."""
     ours, empty, deadline = [], [], time.perf_counter() + patience
-    while not ours or time.perf_counter() < deadline:
-        ours.append(per_frame(scene, draw))
+    while len(ours) < 3 or time.perf_counter() < deadline:
+        ours += frame_times(scene, draw)
         with without_effect(scene):
-            empty.append(per_frame(scene, draw))
-    return min(ours), min(empty)
+            empty += frame_times(scene, draw)
+    return Timing(ours), Timing(empty)
 
 
 def render(scene, patience=PATIENCE):
     """Repeated renders, less an empty frame's time."""
     ours, empty = with_and_without(scene, bpy.ops.render.render, patience)
-    return ours - empty
+    return ours.less(empty)
 
 
 def look_through_camera(*, overlays):
@@ -68,18 +64,23 @@ def look_through_camera(*, overlays):
     stage.assign(space.region_3d, view_perspective="CAMERA", view_camera_zoom=29.29, view_camera_offset=(0, 0))
 
 
+def _finish():
+    gpu.state.active_framebuffer_get().read_color(0, 0, 1, 1, 4, 0, "UBYTE")
+
+
+def redraw():
+    """Draws the viewport, and waits until the GPU is done."""
+    handle = bpy.types.SpaceView3D.draw_handler_add(_finish, (), "WINDOW", "POST_PIXEL")
+    try:
+        bpy.ops.wm.redraw_timer(type="DRAW", iterations=1)
+    finally:
+        bpy.types.SpaceView3D.draw_handler_remove(handle, "WINDOW")
+
+
 def viewport_frames(scene, patience=PATIENCE, *, overlays=False):
     """With and without the effect, in a viewport that fills the window and sees what the camera sees."""
     look_through_camera(overlays=overlays)
-
-    def finish():
-        gpu.state.active_framebuffer_get().read_color(0, 0, 1, 1, 4, 0, "UBYTE")
-
-    handle = bpy.types.SpaceView3D.draw_handler_add(finish, (), "WINDOW", "POST_PIXEL")
-    try:
-        return with_and_without(scene, lambda: bpy.ops.wm.redraw_timer(type="DRAW", iterations=1), patience)
-    finally:
-        bpy.types.SpaceView3D.draw_handler_remove(handle, "WINDOW")
+    return with_and_without(scene, redraw, patience)
 
 
 def viewport(scene, patience=PATIENCE):
@@ -87,7 +88,7 @@ def viewport(scene, patience=PATIENCE):
     if bpy.app.background:
         return None
     ours, empty = viewport_frames(scene, patience)
-    return ours - empty
+    return ours.less(empty)
 
 
 def playblast(scene):

@@ -5,8 +5,7 @@ import time
 import bpy
 import scenes
 import stage
-from goals import ms
-from interfaces import seconds
+from timing import ms, seconds
 
 from raymarch_sonar.examples import blob_logo, character
 from raymarch_sonar.raymarch_addon.output.native.stage import STAGE
@@ -32,7 +31,7 @@ def _meshing_times(render):
         pipeline.STAGES[index] = STAGE
 
 
-def native(_balls):
+def native(_options):
     for name, example in (("character", character), ("blob logo", blob_logo)):
         scene = scenes.fresh()
         example.build()

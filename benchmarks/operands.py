@@ -8,8 +8,7 @@ import interfaces
 import numpy as np
 import scenes
 import stage
-from goals import ms
-from interfaces import seconds
+from timing import ms, seconds
 
 from raymarch_sonar.raymarch_addon.render.sources.baking import bake
 
@@ -63,7 +62,7 @@ def _blenders_bake(source, voxel):
     )
 
 
-def baking(_balls):
+def baking(_options):
     for name, build in (("closed", _statue), ("open", _monkey)):
         scenes.fresh()
         source = build()
@@ -150,7 +149,7 @@ _SCENES = {
 }
 
 
-def operands(_balls):
+def operands(_options):
     for name, build in _SCENES.items():
         scene = build()
         scene.render.resolution_percentage = 50

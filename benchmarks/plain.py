@@ -1,18 +1,37 @@
 """The plain loops that the fast paths are measured against: as lean as a plain loop can be."""
 
-import time
-
 import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
+from timing import Timing, seconds
 
-_SPHERES = """
+_SPHERE = """
+float shape(int i, vec3 p)
+{
+  vec4 sphere = texelFetch(items, ivec2(i, 0), 0);
+  return distance(p, sphere.xyz) - sphere.w;
+}
+"""
+
+# Its centre and rounding, a quaternion, and the half sides of its core.
+_BOX = """
+float shape(int i, vec3 p)
+{
+  vec4 box = texelFetch(items, ivec2(i, 0), 0);
+  vec4 turn = texelFetch(items, ivec2(i, 1), 0);
+  p -= box.xyz;
+  p += 2.0 * cross(turn.yzw, cross(turn.yzw, p) + turn.x * p);
+  p = abs(p) - texelFetch(items, ivec2(i, 2), 0).xyz;
+  return length(max(p, 0.0)) + min(max(p.x, max(p.y, p.z)), 0.0) - box.w;
+}
+"""
+
+_MARCH = """
 float field(vec3 p)
 {
   float d = 1e9;
   for (int i = 0; i < count; i++) {
-    vec4 sphere = texelFetch(items, ivec2(i, 0), 0);
-    float b = distance(p, sphere.xyz) - sphere.w;
+    float b = shape(i, p);
     float h = max(value - abs(d - b), 0.0);
     d = min(d, b) - h * h / (4.0 * value);
   }
@@ -62,18 +81,34 @@ void main()
 
 
 def spheres(scene, size, balls, blend):
-    """Seconds and picture, with NORMALS shading, for the scene's camera, which must look straight down."""
+    """Timing and picture, with NORMALS shading, for the scene's camera, which must look straight down."""
     low, high = ((balls[:, :3] - balls[:, 3:]).min(axis=0) - blend, (balls[:, :3] + balls[:, 3:]).max(axis=0) + blend)
-    return _draw(_SPHERES, scene, size, balls[None], blend, {"low": low, "high": high})
+    return _draw(_SPHERE + _MARCH, scene, size, balls[None], blend, {"low": low, "high": high})
 
 
-def rings(scene, size, emitters):
+def boxes(scene, size, blend):
+    """The same for the scene's shapes, which must be rounded boxes with no parents."""
+    rows, corners = [], []
+    for box in _empties(scene):
+        rounding, turn = box.raymarch.sdf.rounding, box.rotation_euler.to_quaternion().inverted()
+        rows.append([(*box.location, rounding), turn, (*np.subtract(box.scale, rounding), 0)])
+        reach = np.abs(box.matrix_basis.to_3x3()).sum(axis=1) + blend
+        corners += [box.location[:] - reach, box.location[:] + reach]
+    bounds = {"low": np.min(corners, axis=0), "high": np.max(corners, axis=0)}
+    return _draw(_BOX + _MARCH, scene, size, np.transpose(rows, (1, 0, 2)), blend, bounds)
+
+
+def rings(scene, size):
     rows = []
-    for emitter in sorted(emitters, key=lambda emitter: emitter.name):
+    for emitter in _empties(scene):
         sonar = emitter.raymarch.sonar
         wave = sonar.speed, sonar.interval, sonar.exponent, sonar.amplitude
         rows.append([(*emitter.location, sonar.range), wave, (*sonar.color, sonar.range * (1 - sonar.falloff))])
     return _draw(_RINGS, scene, size, np.transpose(rows, (1, 0, 2)), scene.frame_current / scene.render.fps, {})
+
+
+def _empties(scene):
+    return sorted((item for item in scene.objects if item.type == "EMPTY"), key=lambda item: item.name)
 
 
 def _draw(source, scene, size, items, value, vectors):
@@ -94,10 +129,8 @@ def _draw(source, scene, size, items, value, vectors):
         target = gpu.types.GPUTexture(size, format="RGBA16F")
         framebuffer = gpu.types.GPUFrameBuffer(color_slots=[target])
         picture = np.empty(size[0] * size[1] * 4, "f4")
-        with framebuffer.bind():
-            framebuffer.clear(color=(0, 0, 0, 0))
-            framebuffer.read_color(0, 0, 1, 1, 4, 0, "FLOAT")
-            started = time.perf_counter()
+
+        def frame():
             data = gpu.types.Buffer("FLOAT", items.size, np.ascontiguousarray(items, "f4").ravel())
             texture = gpu.types.GPUTexture(items.shape[1::-1], format="RGBA32F", data=data)
             gpu.state.blend_set("NONE")
@@ -108,10 +141,14 @@ def _draw(source, scene, size, items, value, vectors):
             shader.uniform_sampler("items", texture)
             batch.draw(shader)
             framebuffer.read_color(0, 0, 1, 1, 4, 0, "FLOAT")
-            seconds = time.perf_counter() - started
+
+        with framebuffer.bind():
+            framebuffer.clear(color=(0, 0, 0, 0))
+            framebuffer.read_color(0, 0, 1, 1, 4, 0, "FLOAT")
+            duration = seconds(frame)
             framebuffer.read_color(0, 0, *size, 4, 0, "FLOAT", data=gpu.types.Buffer("FLOAT", picture.size, picture))
-        return seconds, picture.reshape(size[1], size[0], 4)
+        return duration, picture.reshape(size[1], size[0], 4)
 
     draw((16, 9))  # the driver finishes compiling here
-    seconds, picture = draw(size)
-    return min([seconds] + [draw(size)[0] for _ in range(20 if seconds < 0.3 else 2)]), picture
+    first, picture = draw(size)
+    return Timing([first] + [draw(size)[0] for _ in range(20 if first < 0.3 else 2)]), picture

@@ -17,14 +17,17 @@ import checkout  # noqa: E402
 
 checkout.load().register()
 import costs  # noqa: E402
+import earlier  # noqa: E402
 import goals  # noqa: E402
 import interfaces  # noqa: E402
 import native  # noqa: E402
 import operands  # noqa: E402
 import scenes  # noqa: E402
 import stage  # noqa: E402
+import startup  # noqa: E402
+import timing  # noqa: E402
 
-ROWS = [*goals.GOALS, *costs.COSTS, *native.ROWS, *operands.ROWS]
+ROWS = [*earlier.ROWS, *goals.GOALS, *startup.ROWS, *costs.COSTS, *native.ROWS, *operands.ROWS]
 
 
 def row(*cells):
@@ -38,16 +41,22 @@ def main():
     parser.add_argument(
         "--csv", help="spheres as x, y, z, radius under one header line, in place of the generated ones"
     )
-    parser.add_argument("--only", default="", help="a pattern that the features' names must match")
+    parser.add_argument("--only", default="", help="a pattern that the scenes of `earlier` and `features` must match")
+    parser.add_argument("--against", type=Path, help="the folder of the version that `earlier` compares with")
+    parser.add_argument("--clock", choices=timing.CLOCKS, default="wall", help="`processor` suits only a software GPU")
     options = parser.parse_args(checkout.arguments())
-    balls = np.loadtxt(options.csv, delimiter=",", skiprows=1, encoding="utf-8-sig") if options.csv else scenes.chain()
+    timing.clock = timing.CLOCKS[options.clock]
+    options.balls = (
+        np.loadtxt(options.csv, delimiter=",", skiprows=1, encoding="utf-8-sig") if options.csv else scenes.chain()
+    )
 
     stage.main_shaders()
     size = f", viewport {bpy.context.region.width} x {bpy.context.region.height}" if bpy.context.region else ""
-    print(f"Blender {bpy.app.version_string}, {gpu.platform.renderer_get()}, {gpu.platform.version_get()}{size}\n")
+    print(f"Blender {bpy.app.version_string}, {gpu.platform.renderer_get()}, {gpu.platform.version_get()}{size}")
+    print(f"{options.clock.capitalize()} time\n")
     row("Work", "Goal", "Measured"), row("---", "---", "---")
     for goal in ROWS:
-        for cells in goal(balls) if goal.__name__ in options.names else ():
+        for cells in goal(options) if goal.__name__ in options.names else ():
             row(*cells)
     if "features" in options.names:
         print()
@@ -58,7 +67,7 @@ def main():
             scene = build()
             scene.render.resolution_percentage = 50
             times = interfaces.viewport(scene, 0), interfaces.render(scene, 0), interfaces.playblast(scene)
-            row(name, *(goals.ms(own) if own else "" for own in times))
+            row(name, *(timing.ms(own) if own else "" for own in times))
 
 
 def in_viewport(work):

@@ -8,6 +8,8 @@ import stage
 
 BLEND = 0.026
 FRAMES = 12
+# How many emitters, and their range. A disc of radius 0.41 is 0.5% of the floor in view.
+ENDLESS, SHORT_RANGE = (10, 1e4), (1000, 0.41)
 
 
 def fresh(height=3):

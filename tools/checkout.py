@@ -8,12 +8,12 @@ from types import ModuleType
 ROOT = Path(__file__).resolve().parents[1]
 
 
-def load() -> ModuleType:
-    if "raymarch_sonar" not in sys.modules:
-        spec = importlib.util.spec_from_file_location("raymarch_sonar", ROOT / "__init__.py")
-        sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(sys.modules[spec.name])
-    return sys.modules["raymarch_sonar"]
+def load(root: Path = ROOT, name: str = "raymarch_sonar") -> ModuleType:
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, root / "__init__.py")
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
+    return sys.modules[name]
 
 
 def arguments() -> list[str]:

@@ -9,6 +9,7 @@
 uniform float u_own_block;  // narrower than those of t_beams
 
 out vec4 o_beam;
+out vec4 o_work;  // steps, and shapes evaluated; only the benchmark gives it a target
 
 // No surface is nearer than the size of this. Shapes are evaluated only where the cells promise less than `enough`.
 float signed_clearance(vec3 point, vec3 extent, float enough)
@@ -26,6 +27,7 @@ float signed_clearance(vec3 point, vec3 extent, float enough)
   // Cells away from the surface keep their ancestors' lists, which can be very long.
   if (among_planes || (known < enough && !is_clear_of_surface(cell))) {
     value = field_distance(cell, within);
+    o_work.xy += vec2(1.0, float(cell.count));
   }
   float size = among_planes ? min(abs(value), known) : length(vec2(beyond, value));
   return value < 0.0 ? -size : size;
@@ -38,6 +40,7 @@ ivec2 slices_before(int slice)
 
 void main()
 {
+  o_work = vec4(0.0);
   vec3 middle = vec3(gl_FragCoord.xy * u_own_block, 1.0);
   vec3 origin = u_ray_origin * middle + u_camera;
   vec3 travel = u_ray_travel * middle;

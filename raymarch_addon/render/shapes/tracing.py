@@ -43,8 +43,11 @@ class Surface:
     texture: GPUTexture
 
 
-def _beams(device: Device, name: str, field: Field, rays: Rays) -> Values:
-    """Where blocks of the camera's rays can skip ahead. A lone shape is too quick to trace to repay them."""
+def _beams(device: Device, name: str, field: Field, rays: Rays, tallies: list[GPUTexture] | None = None) -> Values:
+    """Where blocks of the camera's rays can skip ahead. A lone shape is too quick to trace to repay them.
+
+    `tallies` gets a texture of each level's work.
+    """
     view = rays.view
     if rays.bounces:
         return {"t_beams": device.blank, "u_block": 1, "u_far": FAR}
@@ -56,7 +59,12 @@ def _beams(device: Device, name: str, field: Field, rays: Rays) -> Values:
         beams = device.target(f"{name} beams {side}", view.rect.in_blocks(side)[2:], "RGBA32F")
         values = {**field.values(view), **camera_values(view), **wider, "u_own_block": side}
         region = rays.region and rays.region.in_blocks(side)
-        device.draw("beam", [beams], values, region=region, features=field.features, cost=_BEAM_COST)
+        targets = [beams]
+        if tallies is not None:
+            tallies.append(device.target(f"beam work {side}", (beams.width, beams.height), "RG32F"))
+            device.clear(tallies[-1])
+            targets.append(tallies[-1])
+        device.draw("beam", targets, values, region=region, features=field.features, cost=_BEAM_COST)
         wider |= {"t_beams": beams, "u_block": side}
     return wider
 
@@ -88,3 +96,10 @@ def work_of(device: Device, hits: TextureVersion) -> tuple[Array, Array, Array]:
     texels = device.read(hits.texture)
     evaluations, steps = np.divmod(np.abs(texels[..., 1]), STEP_RANGE)
     return texels[..., 0] < FAR / 2, steps, evaluations
+
+
+def beam_work(device: Device, field: Field, rays: Rays) -> Array:
+    """The steps that the beams of these rays take, and the shapes that they evaluate."""
+    tallies: list[GPUTexture] = []
+    _beams(device, "counted", field, rays, tallies)
+    return sum((device.read(tally)[..., :2].sum(axis=(0, 1), dtype=float) for tally in tallies), np.zeros(2))
