@@ -91,5 +91,6 @@ def build() -> None:
             claw = Vector((0.17 * x + 0.075 * spread, -0.27, 0.04))
             limb(f"Foot{side}", claw, claw + Vector((0, -0.04, -0.015)), 0.025, 0.3, color=WHITE, blend=0)
         blob(f"Shin{side}", (0.17 * x, -0.19, 0.5), 0.06, BELLY, 0.04, operation="PAINT")
+    props.collect("Dragon", rig.children)
     rig.hide_set(True)
     props.finish(3)

@@ -36,16 +36,16 @@ def _head() -> None:
 
 def _coat() -> None:
     """A group that embosses: the surface rises wherever it lies within these shapes."""
-    bpy.ops.raymarch.add_group()
+    bpy.ops.raymarch.add_group(location=(0, 0, _HEIGHT))
     coat = props.assign(props.active(), name="Coat")
     props.assign(coat.raymarch.sdf, operation="EMBOSS", relief=0.075, blend=0.09)
-    props.shape("SPHERE", (0, 0, _HEIGHT + 1.35), (1.5, 1.5, 0.85), **JELLY).parent = coat
+    props.shape("SPHERE", (0, 0, 1.35), (1.5, 1.5, 0.85), **JELLY).parent = coat
     for index, (x, y, bottom, width) in enumerate(_RUNS):
         run = props.shape("CAPSULE", (x, y, 0), (width, 3.5 * width, 0.7), blend=0.2, **JELLY)
         props.assign(run, name="Run", parent=coat, rotation_euler=(0, 0, -pi / 2 * x))
         for frame in range(1, FRAMES + 2, 6):
             sway = 0.08 * sin(tau * (frame - 1) / FRAMES + 2 * index)
-            props.key(run, "location", {frame: (x, y, _HEIGHT + bottom + 0.7 + sway)})
+            props.key(run, "location", {frame: (x, y, bottom + 0.7 + sway)})
 
 
 def _drip(start: Any, phase: float) -> None:

@@ -48,4 +48,5 @@ def sky(horizon: Color, zenith: Color, *softboxes: Softbox) -> None:
 
 
 def lamp(name: str, kind: str, place: Sequence[float], target: Sequence[float] = (0, 0, 1), **settings: Any) -> Any:
-    return link(name, assign(bpy.data.lights.new(name, kind), **settings), place, target)
+    # The cut-off is not in use, but it is also the length of the lamp's line in the viewport.
+    return link(name, assign(bpy.data.lights.new(name, kind), cutoff_distance=1, **settings), place, target)

@@ -96,10 +96,14 @@ def shape(kind: str, location: Sequence[float], scale: Any = 1, **settings: Any)
     return item
 
 
+def choose_preset(name: str) -> None:
+    path = ROOT / "presets" / SUBDIRECTORY / f"{name}.py"
+    bpy.ops.script.execute_preset(filepath=str(path), menu_idname="RAYMARCH_MT_presets")
+
+
 def emitter(location: Sequence[float], preset: str, **settings: Any) -> Any:
     bpy.ops.raymarch.add_emitter(location=location)
-    path = ROOT / "presets" / SUBDIRECTORY / f"{preset}.py"
-    bpy.ops.script.execute_preset(filepath=str(path), menu_idname="RAYMARCH_MT_presets")
+    choose_preset(preset)
     item = active()
     assign(item.raymarch.sonar, **settings)
     return item

@@ -1,6 +1,7 @@
 """Renders the manual's pictures into docs/images: all of them, or those named after "--"."""
 
 import sys
+from collections.abc import Callable, Iterator
 from colorsys import hsv_to_rgb
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,8 @@ import checkout
 from contact_sheets import render, save, sheet
 
 checkout.load().register()
+from walkthroughs import first_shot, footsteps, logo_reveal  # noqa: E402
+
 from raymarch_sonar.examples import props  # noqa: E402
 from raymarch_sonar.examples.lighting import Softbox, lamp, sky  # noqa: E402
 from raymarch_sonar.raymarch_addon.core.shapes.catalog import SHAPES  # noqa: E402
@@ -62,6 +65,17 @@ def example(name: str) -> np.ndarray:
     return render(1280, 32)
 
 
-PICTURES = {"presets": presets, "shapes": shapes, **{name: partial(example, name) for name, *_ in EXAMPLES}}
+def walkthrough(steps: Callable[[], Iterator[None]]) -> np.ndarray:
+    bpy.ops.wm.read_homefile(use_factory_startup=True)
+    list(steps())
+    return render(960, 24)
+
+
+PICTURES = {
+    **{steps.__name__: partial(walkthrough, steps) for steps in (first_shot, logo_reveal, footsteps)},
+    "presets": presets,
+    "shapes": shapes,
+    **{name: partial(example, name) for name, *_ in EXAMPLES},
+}
 for name in checkout.arguments() or PICTURES:
     save(PICTURES[name](), name)

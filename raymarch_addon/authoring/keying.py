@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from importlib import import_module
+from math import tan
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..core.problems import RaymarchError
 from ..core.sonar.beats import contacts, onsets
 from ..scene.animation import curve_in, simulated_carrier
 from ..scene.properties.settings import settings_of
+from ..scene.relations import look_owner
 from ..scene.sonar.firing import PULSE_PATH
 from ..scene.sonar.speed import fps_of
 from ..scene.tracking.other_frames import evaluating_other_frames
@@ -30,6 +32,22 @@ def key_pulses(emitter: Any, frames: Iterable[float], strengths: Iterable[float]
     if curve := curve_in(compat.fcurves_of(emitter.animation_data), PULSE_PATH):
         for key in curve.keyframe_points:
             key.interpolation = "CONSTANT"
+
+
+def is_firing(scene: Any, emitter: Any) -> bool:
+    """Whether it has a pulse's key on the current frame."""
+    curve = curve_in(compat.fcurves_of(emitter.animation_data), PULSE_PATH)
+    return bool(curve) and any(key.co.x == scene.frame_current for key in curve.keyframe_points)
+
+
+def frames_to_spread(scene: Any, emitter: Any) -> int:
+    """About how long a pulse takes to reach the sides of the camera's picture, or half its range if that is less."""
+    look = settings_of(look_owner(emitter)).sonar
+    reach, camera = look.range / 2, scene.camera
+    if camera and camera.type == "CAMERA":
+        distance = (camera.matrix_world.translation - emitter.matrix_world.translation).length
+        reach = min(reach, 0.8 * distance * tan(camera.data.angle / 2))
+    return max(round(fps_of(scene) * reach / look.speed), 1) if look.speed else 1
 
 
 def key_contacts(scene: Any, emitters: list[Any], threshold: float) -> int:

@@ -3,6 +3,7 @@
 import bpy
 import pytest
 import stage
+import walkthroughs
 
 from raymarch_sonar.raymarch_addon.output.layer import compositor
 from raymarch_sonar.raymarch_addon.ui.operators.examples import EXAMPLES
@@ -23,3 +24,12 @@ def test_an_example_builds_in_its_own_scene_and_moves(startup_scene, name):
     assert stage.differing(first, stage.render()) > 0.005
     if name == "character":
         assert sum(item.raymarch.role == "SHAPE" for item in scene.objects) >= 60
+
+
+@pytest.mark.parametrize("project", [walkthroughs.logo_reveal, walkthroughs.footsteps])
+def test_a_project_of_the_manual_ends_with_shapes_and_a_pulse_in_flight(startup_scene, project):
+    list(project())
+    frame = stage.read()
+    assert frame.solid
+    assert frame.sonar.rings["is_pulse"].any()
+    assert not frame.problems

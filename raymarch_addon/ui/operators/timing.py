@@ -66,6 +66,19 @@ class RAYMARCH_OT_reach_object(EmitterOperator):
             (solve_speed if self.solve == "SPEED" else solve_time)(context, emitter, target, self.frame)
 
 
+class RAYMARCH_OT_go_to_wave(EmitterOperator):
+    """Move the playhead on, until a pulse fired on this frame has spread across the camera's view"""
+
+    bl_idname = "raymarch.go_to_wave"
+    bl_label = "Go to Where It Shows"
+
+    def run(self, context: Any) -> None:
+        from ...authoring.keying import frames_to_spread
+
+        scene = context.scene
+        scene.frame_set(scene.frame_current + frames_to_spread(scene, target_emitters(context)[0]))
+
+
 class RAYMARCH_OT_mark_arrivals(Operator):
     """Add a timeline marker wherever a pulse first touches a selected object. Uses the selected emitters, or all"""
 
@@ -109,4 +122,4 @@ class RAYMARCH_OT_make_loop(Operator):
             settings_of(emitter).sonar.loop = True
 
 
-CLASSES = (RAYMARCH_OT_reach_object, RAYMARCH_OT_mark_arrivals, RAYMARCH_OT_make_loop)
+CLASSES = (RAYMARCH_OT_reach_object, RAYMARCH_OT_go_to_wave, RAYMARCH_OT_mark_arrivals, RAYMARCH_OT_make_loop)

@@ -102,6 +102,8 @@ def _activate_row(_manager: Any, row: int) -> None:
     context: Any = bpy.context
     item = context.scene.objects[row]
     if item.name in context.view_layer.objects:
+        if context.mode != "OBJECT":
+            bpy.ops.object.mode_set(mode="OBJECT")
         select_only(context, [item])
 
 

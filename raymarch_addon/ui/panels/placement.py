@@ -21,9 +21,21 @@ def _draw_empty(layout: Any, context: Any) -> None:
         shape_panel.draw_basics(layout, context)
 
 
+def _note_firing(layout: Any, context: Any) -> None:
+    from ...authoring.keying import is_firing
+
+    is_pulsing = settings_of(context.object).sonar.mode == "PULSES"
+    if is_pulsing and is_firing(context.scene, context.object) and not context.screen.is_animation_playing:
+        box = layout.box()
+        paragraph(box, context, "A pulse starts on this frame, and has no size yet", "INFO")
+        box.operator("raymarch.go_to_wave", icon="FF")
+
+
 def _draw_active(layout: Any, context: Any) -> None:
     if _is_empty(context):
         _draw_empty(layout, context)
+        if role_of(context.object) == "EMITTER":
+            _note_firing(layout, context)
     elif scene_panel.is_in_use(context):
         paragraph(
             layout, context, "Click an emitter or a shape in the lists above for its settings and presets", "INFO"
