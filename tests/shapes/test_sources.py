@@ -286,6 +286,20 @@ def test_revolve(scene, axis, closed):
     assert_solid(rng, inside, points_round(rng, item))
 
 
+def test_a_revolved_circle_is_a_smooth_torus(scene):
+    bpy.ops.curve.primitive_nurbs_circle_add(radius=0.4)
+    source = bpy.context.view_layer.objects.active
+    source.data.transform(Matrix.Translation((1, 0, 0)))
+    source.data.splines[0].resolution_u = 6
+    stage.shape("REVOLVE", source=source)
+    from_ring = POINTS - POINTS * (1, 0, 1) / oracle.norm(POINTS[:, ::2])[:, None]
+    near = np.abs(stage.distances(POINTS)) < 0.05
+    program = stage.read().solid
+    normals = stage.Sampler(stage.Device(stage.main_shaders()), program).gradients(POINTS[near] - program.origin, 1e-4)
+    # Unsmoothed, the normals would be up to 0.13 off.
+    assert oracle.norm(normals[:, :3] - from_ring[near] / oracle.norm(from_ring[near])[:, None]).max() < 0.13 / 3
+
+
 def test_a_tube_takes_its_curves_radii(scene):
     rng = np.random.default_rng(6)
     path, radii = rng.uniform(-1, 1, (5, 3)), np.array([1, 2.5, 0.4, 0.4, 1.5])

@@ -10,6 +10,8 @@ from ..arrays import Array, lengths
 _BLOCK = 8  # cells along each side of a block, which share a first, coarse choice of segments
 _BLOCKS = 96
 _MARGIN = 0.15
+_PIECES = 4  # into which smoothing cuts a segment
+_CORNER = np.cos(np.radians(25))  # a line that turns by more at one point has a corner there
 # Where in a cell insideness is measured. Off centre, so that it misses lines drawn on round numbers.
 ANCHOR = (0.5137, 0.4729)
 
@@ -60,6 +62,24 @@ class Curve:
         for row, anchors in enumerate(corners + np.multiply(ANCHOR, cell_size)):
             cells[row, :, 2] = _inside(anchors[:, 0], anchors[0, 1], ends)
         return np.concatenate([[(columns, rows, cell_size, 0)], cells.reshape(-1, 4), *lists]).astype("f4")
+
+
+def smoothed(positions: Array, edges: Array) -> Array:
+    """Shorter segments along a cubic through the points, so that Blender's few do not show as bands."""
+    ends = positions[edges]
+    spans = ends[:, 1] - ends[:, 0]
+    # At each end, the span of the segment that goes on from there.
+    leaving = np.stack([spans, -spans], axis=1)
+    sums = np.zeros_like(positions)
+    np.add.at(sums, edges, leaving)
+    onward = (leaving - sums[edges]) * np.array([1, -1])[:, None]
+    is_smooth = (onward * spans[:, None]).sum(axis=2) > _CORNER * lengths(onward) * lengths(spans)[:, None]
+    tangents = spans[:, None] + onward * is_smooth[..., None]
+    bends = tangents * (lengths(spans)[:, None] / np.maximum(lengths(tangents), 1e-30))[..., None] - spans[:, None]
+    shares = np.linspace(0, 1, _PIECES + 1)[:, None, None]
+    rest = 1 - shares
+    points = rest * ends[:, 0] + shares * ends[:, 1] + shares * rest * (rest * bends[:, 0] - shares * bends[:, 1])
+    return np.stack([points[:-1], points[1:]], axis=2).reshape(-1, 2, 3)
 
 
 def profile_of(segments: Array) -> Curve | None:

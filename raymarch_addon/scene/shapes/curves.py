@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.problems import RaymarchError
-from ...core.sources.curves import Curve, profile_of
+from ...core.sources.curves import Curve, profile_of, smoothed
 from ..values import column
 from ..world.pieces import attribute
 
@@ -18,9 +18,11 @@ def read_outline(mesh: Any) -> Curve:
     return Curve(_positions(mesh)[edges] * (1, 1, 0))
 
 
-def read_profile(mesh: Any) -> Curve:
+def read_profile(mesh: Any, source: Any) -> Curve:
     edges = np.concatenate([_lines(mesh), _rim(mesh)]) if mesh.polygons else _lines(mesh)
-    profile = profile_of(_positions(mesh)[edges]) if edges.size else None
+    is_curved = any(spline.type != "POLY" for spline in source.data.splines)
+    segments = smoothed(_positions(mesh), edges) if is_curved else _positions(mesh)[edges]
+    profile = profile_of(segments) if edges.size else None
     if not profile:
         raise RaymarchError("needs a line beside its axis, with no bevel")
     return profile

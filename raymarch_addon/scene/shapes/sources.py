@@ -73,7 +73,7 @@ def _read(source: Any, shape: int, options: Any, depsgraph: Any) -> Source | Non
             return _read_mesh(mesh, options)
         if shape == TUBE:
             return read_path(mesh, source)
-        return read_outline(mesh) if shape == EXTRUSION else read_profile(mesh)
+        return read_outline(mesh) if shape == EXTRUSION else read_profile(mesh, source)
     finally:
         source.to_mesh_clear()
 
