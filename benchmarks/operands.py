@@ -130,6 +130,14 @@ def _relief(operation):
     return scene
 
 
+def _bisected():
+    scene = scenes.shapes()
+    holder = stage.group(mirror=(True, False, False), mirror_bisect=True)
+    for item in scene.objects:
+        item.parent = holder if item.raymarch.role == "SHAPE" else None
+    return scene
+
+
 _VASE = [(0.5, 0, -0.7), (1, 0, 0), (0.4, 0, 0.8), (0.6, 0, 1.2)]
 _SNAKE = [(-2, 0, 0), (-0.7, 1, 0.5), (0.7, -1, 0), (2, 0, 0.5)]
 _SCENES = {
@@ -145,7 +153,7 @@ _SCENES = {
     "Forty, colour blend": lambda: scenes.shapes(use_color_blend=True, color_blend=0.2),
     "Forty, tapered": lambda: scenes.shapes(taper_factor=0.5),
     "Forty, own rims": lambda: scenes.shapes(use_rim_rounding=True, top_rounding=0.1),
-    "Forty, bisected": lambda: scenes.shapes(mirror=(True, False, False), mirror_bisect=True),
+    "Forty, in a bisected group": _bisected,
 }
 
 

@@ -70,6 +70,13 @@ void prune_sphere(int entry)
   kept.value = min(kept.value, OUT_OF_REACH);
 }
 
+// A fold only moves the point. Its members' distances still join the result as they are.
+bool reshapes(int entry)
+{
+  bool joins_plainly = node_operation(entry) == OPERATION_UNION && node_influence(entry) == 1.0 && node_erosion(entry) == 0.0;
+  return !entry_is(entry, ENTRY_CONVEX) && !(is_folded(entry) && joins_plainly);
+}
+
 void open_group(int entry)
 {
   kept.count = entry_is(entry, ENTRY_START) ? pruning.base : kept.count;
@@ -78,7 +85,7 @@ void open_group(int entry)
   stack_push(outer_results, pruning.depth, vec4(pruning.point, kept.value))
   stack_push(outer_bases, pruning.depth, pruning.base)
   pruning.depth++;
-  pruning.reshaping += int(!entry_is(entry, ENTRY_CONVEX));
+  pruning.reshaping += int(reshapes(entry));
   pruning.base = kept.count;
   pruning.point = enter_group(entry, pruning.point);
   pruning.radius *= is_warped(entry) ? node_warp_stretch(entry) : 1.0;
@@ -98,7 +105,7 @@ float close_group(int entry)
 #endif
   float operand = leave_group(entry, pruning.point, kept.value);
   kept.value = saved.w;
-  pruning.reshaping -= int(!entry_is(entry, ENTRY_CONVEX));
+  pruning.reshaping -= int(reshapes(entry));
   return operand;
 }
 

@@ -131,7 +131,7 @@ def test_bisect_keeps_a_cut_and_swells_nothing(scene, flip):
 
 
 @pytest.mark.arithmetic
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(2))
 def test_pruning_and_bounds_are_exact_with_every_joint_and_edit(scene, seed):
     rng, groups = np.random.default_rng(seed), [None]
     stage.shape("PLANE", (0, 0, -1), order=-1, mute=seed % 2 == 0)

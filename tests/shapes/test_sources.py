@@ -328,7 +328,7 @@ def test_a_tube_is_as_thick_as_blenders_own_bevel(scene, kind, is_cyclic):
     bpy.ops.curve.handle_type_set(type="AUTOMATIC")
     bpy.ops.object.mode_set(mode="OBJECT")
     source.data.bevel_depth = 0.1
-    stage.assign(source.data.splines[0], use_endpoint_u=not is_cyclic)
+    stage.assign(source.data.splines[0], use_endpoint_u=not is_cyclic, resolution_u=36)
     bevel = [vertex.co[:] for vertex in source.evaluated_get(bpy.context.evaluated_depsgraph_get()).to_mesh().vertices]
     source.data.bevel_depth = 0
     stage.shape("TUBE", source=source, thickness=0.1)

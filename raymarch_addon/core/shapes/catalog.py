@@ -25,7 +25,6 @@ class Shape(NamedTuple):
     has_edges: bool = False  # for Rounding to act on
     parameters: tuple[str, ...] = ()  # the settings that its function receives, in this order
     sources: tuple[str, ...] = ()  # the types of object that it can follow, if it needs one
-    wire: str = "CUBE"
     options: tuple[str, ...] = ()  # further settings that the panel shows with it
     slack: float = 1  # far away, true distances are at most this many times its own
 
@@ -33,23 +32,23 @@ class Shape(NamedTuple):
 # fmt: off
 SHAPES = (
     Shape(0, "SPHERE", "Sphere", "A sphere, or an ellipsoid when stretched", "MESH_UVSPHERE",
-          Fold.UNIFORM, convex=True, wire="SPHERE"),
+          Fold.UNIFORM, convex=True),
     Shape(1, "BOX", "Box", "A box", "MESH_CUBE", Fold.AXES, convex=True, has_edges=True),
     Shape(2, "CYLINDER", "Cylinder", "A cylinder along Z", "MESH_CYLINDER", convex=True, has_edges=True),
     Shape(3, "CONE", "Cone", "A cone that points along Z", "MESH_CONE", convex=True, has_edges=True),
     Shape(4, "CAPSULE", "Capsule", "A rod whose ends stay round when it is stretched", "MESH_CAPSULE",
-          extent=(0.5, 0.5, 1), convex=True, wire="SINGLE_ARROW"),
+          extent=(0.5, 0.5, 1), convex=True),
     Shape(5, "TORUS", "Torus", "A ring around Z", "MESH_TORUS", Fold.UNIFORM, (1, 1, 0), (1, 1, 1),
-          parameters=("thickness",), wire="SPHERE"),
+          parameters=("thickness",)),
     Shape(6, "PLANE", "Plane", "Endless ground that fills everything below the empty", "MESH_PLANE",
-          Fold.AXES, convex=True, wire="SINGLE_ARROW"),
+          Fold.AXES, convex=True),
     Shape(7, "TAPERED_CAPSULE", "Tapered Capsule", "A capsule with a smaller top, for limbs", "BONE_DATA",
-          extent=(0.5, 0.5, 1), convex=True, parameters=("taper",), wire="SINGLE_ARROW"),
+          extent=(0.5, 0.5, 1), convex=True, parameters=("taper",)),
     Shape(8, "PRISM", "Prism", "A regular polygon, extruded along Z", "SEQ_CHROMA_SCOPE",
           convex=True, has_edges=True, parameters=("sides",)),
     Shape(9, "PYRAMID", "Pyramid", "A square pyramid that points along Z", "CONE", convex=True, has_edges=True),
     Shape(10, "ARC", "Arc", "Part of a ring, with round ends", "SPHERECURVE", Fold.UNIFORM, (1, 1, 0),
-          (1, 1, 1), parameters=("thickness", "angle"), wire="SPHERE"),
+          (1, 1, 1), parameters=("thickness", "angle")),
     Shape(11, "STAR", "Star", "A star, extruded along Z", "SOLO_OFF",
           has_edges=True, parameters=("sides", "inner_radius")),
     Shape(12, "HELIX", "Helix", "A spring along Z, with flat ends", "MOD_SCREW", thick=(1, 1, 0),
@@ -58,17 +57,16 @@ SHAPES = (
           has_edges=True, parameters=("thickness", "turns")),
     Shape(14, "EXTRUSION", "Extrusion", "A text or closed curve, given depth", "OUTLINER_DATA_FONT",
           extent=(0, 0, 0), thick=(0, 0, 1), has_edges=True, parameters=("thickness", "outline"),
-          sources=("CURVE", "FONT"), wire="PLAIN_AXES", options=("wrap_radius",), slack=1.5),
+          sources=("CURVE", "FONT"), options=("wrap_radius",), slack=1.5),
     Shape(15, "TUBE", "Tube", "A round tube along a curve", "CURVE_DATA",
-          parameters=("thickness",), sources=("CURVE",), wire="PLAIN_AXES"),
+          parameters=("thickness",), sources=("CURVE",)),
     Shape(16, "MESH", "Mesh", "Any mesh, with its modifiers and animation", "MESH_MONKEY", Fold.UNIFORM, (0, 0, 0),
-          parameters=("outline",), sources=("MESH", "CURVE", "SURFACE", "FONT", "META"), wire="PLAIN_AXES",
+          parameters=("outline",), sources=("MESH", "CURVE", "SURFACE", "FONT", "META"),
           options=("detail", "sheet_thickness", "fill_holes", "keep_source"), slack=1.5),
     Shape(17, "POINTS", "Points", "A sphere on each vertex, point or particle", "POINTCLOUD_DATA", Fold.UNIFORM,
-          (0, 0, 0), parameters=("outline", "cloud_blend"), sources=("MESH", "POINTCLOUD"),
-          wire="PLAIN_AXES", options=("point_radius",)),
+          (0, 0, 0), parameters=("outline", "cloud_blend"), sources=("MESH", "POINTCLOUD"), options=("point_radius",)),
     Shape(18, "REVOLVE", "Revolve", "A profile curve, turned as on a lathe", "MOD_SCREW", Fold.UNIFORM, (0, 0, 0),
-          parameters=("outline",), sources=("CURVE",), wire="PLAIN_AXES", slack=1.5),
+          parameters=("outline",), sources=("CURVE",), slack=1.5),
 )
 # What some settings turn a shape into, so that the plain one need not pay for them. No file holds these numbers.
 _DERIVED = (

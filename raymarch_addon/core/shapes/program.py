@@ -20,7 +20,7 @@ from .catalog import ALL_SHAPES, POINTS, SPHERE, Joint, Operation
 from .culling import culling_bounds
 from .operands import MAX_DEPTH, ends_of, levels, parents_of, take, with_holders, with_members
 from .placement import SMALLEST_SCALE, Placement, place
-from .simplify import without_lone_groups
+from .simplify import without_needless_groups
 from .strays import find_strays
 
 NODE = Layout(
@@ -173,7 +173,7 @@ def compile_program(
         operands = take(operands, alive)
     if operands["depth"].max() > MAX_DEPTH:
         raise LimitError(f"groups, instances and modifiers nest more than {MAX_DEPTH} deep")
-    operands = without_lone_groups(operands)
+    operands = without_needless_groups(operands)
     placement = place(operands)
     parents = parents_of(operands["depth"])
     bounds = Bounds(operands, parents, placement)
@@ -286,7 +286,7 @@ def _nodes(operands: Array, placement: Placement, bounds: Bounds, origin: Array)
 def _deformation_axes(groups: Array) -> Array:
     """Rows of x, y and z, where the GPU twists about z and bends towards x. A fold keeps the group's own."""
     is_fold = groups["folds"] != 0
-    columns = (np.where(is_fold, 2, groups["deform_axis"])[:, None] + (1, 2, 3)) % 3
+    columns = (np.where(is_fold, 2, groups["deform_axis"])[:, None] + np.arange(1, 4)) % 3
     x, y, z = axes_of(np.take_along_axis(groups["matrix"], columns[:, None], axis=2)).swapaxes(0, 1)
     angles = np.where(is_fold, 0, groups["bend_direction"])[:, None]
     return np.stack([np.cos(angles) * x + np.sin(angles) * y, np.cos(angles) * y - np.sin(angles) * x, z], axis=1)

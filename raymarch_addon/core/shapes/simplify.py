@@ -7,16 +7,21 @@ from .catalog import Operation
 from .operands import DEFORMATIONS, JOINT, ends_of, has_any, levels, parents_of, take
 
 
-def without_lone_groups(operands: Array) -> Array:
-    """Puts each only member in place of its group, where that merely joins it. Most instances are such groups."""
+def without_needless_groups(operands: Array) -> Array:
+    """Dissolves the groups that merely join their members, where they have just one or nothing comes before them.
+
+    Most instances are of the first kind, and a scatter or a set of points is often of the second.
+    """
     if not operands["is_group"].any():
         return operands
     depth, parents = operands["depth"], parents_of(operands["depth"])
-    is_lone = np.bincount(parents + 1, minlength=len(operands) + 1)[1:] == 1
-    is_lone &= (operands["operation"] == Operation.UNION) & (operands["influence"] == 1)
+    only_joins = operands["is_group"] & (operands["operation"] == Operation.UNION) & (operands["influence"] == 1)
+    only_joins &= ~has_any(operands, ("shell", "folds", *DEFORMATIONS))
+    is_lone = only_joins & (np.bincount(parents + 1, minlength=len(operands) + 1)[1:] == 1)
     is_lone[:-1] &= (operands["influence"][1:] == 1) & (operands["inherited_scale"][1:] > 0)
-    is_lone &= ~has_any(operands, ("shell", "folds", *DEFORMATIONS))
-    if not is_lone.any():
+    is_needless = is_lone | np.logical_and.accumulate(only_joins)
+    is_needless[1:] |= only_joins[1:] & (operands["folds"][:-1] != 0)
+    if not is_needless.any():
         return operands
 
     merged = take(operands, np.arange(len(operands)))
@@ -27,6 +32,6 @@ def without_lone_groups(operands: Array) -> Array:
             merged[name][groups + 1] = merged[name][groups]
         for name in ("blend", "color_blend"):
             merged[name][groups + 1] *= scales[groups] / scales[groups + 1]
-    closed = np.bincount(ends_of(depth)[is_lone], minlength=len(operands) + 1)[:-1]
-    merged["depth"] -= (np.cumsum(is_lone) - np.cumsum(closed)).astype("i4")
-    return take(merged, ~is_lone)
+    closed = np.bincount(ends_of(depth)[is_needless], minlength=len(operands) + 1)[:-1]
+    merged["depth"] -= (np.cumsum(is_needless) - np.cumsum(closed)).astype("i4")
+    return take(merged, ~is_needless)

@@ -38,7 +38,8 @@ def grids_of(device: Device, name: str, meshes: tuple[Mesh, ...]) -> GPUTexture:
 
 def _grid_of(device: Device, mesh: Mesh) -> GPUTexture:
     def find() -> GPUTexture:
-        grid = _recent[mesh.digest] = _recent.pop(mesh.digest, None) or bake(device, mesh)
+        grid = _recent.pop(mesh.digest) if mesh.digest in _recent else bake(device, mesh)
+        _recent[mesh.digest] = grid
         while len(_recent) > 1 and 4 * TABLE_WIDTH * sum(own.height for own in _recent.values()) > _MOST_RECENT_BYTES:
             del _recent[next(iter(_recent))]
         return grid
