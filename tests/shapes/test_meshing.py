@@ -63,10 +63,10 @@ def test_ground_is_cut_to_a_closed_slab(scene):
     assert converted(0.1)[2] > 4
 
 
-@pytest.mark.parametrize("voxel_size", [1e-4, 1e-8])
+@pytest.mark.parametrize("voxel_size", [1.2345e-4, 1e-8])
 def test_too_fine_a_voxel_is_refused_with_one_that_fits(scene, voxel_size):
     stage.shape()
-    with pytest.raises(RuntimeError, match="would exhaust memory") as refusal:
+    with pytest.raises(RuntimeError, match=f"of {voxel_size} would exhaust memory") as refusal:
         bpy.ops.raymarch.convert_to_mesh(voxel_size=voxel_size)
     suggested = float(re.search(r"; (\S+) or more", str(refusal.value))[1])
     assert 1e6 < 1.5 * 4 * np.pi / suggested**2 < 8e6  # a quad for each crossed edge

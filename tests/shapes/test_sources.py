@@ -9,6 +9,7 @@ import stage
 from mathutils import Matrix
 from mathutils.bvhtree import BVHTree
 from test_shapes import assert_lipschitz, assert_solid, curve_through, points_round
+from walker import walking_rig
 
 from raymarch_sonar.raymarch_addon.core.sources.points import MOST_SPHERES
 from raymarch_sonar.raymarch_addon.render.sources import grids
@@ -150,6 +151,22 @@ def test_only_deforming_bakes_again(scene, monkeypatch):
     assert covered[3] / covered[2] == pytest.approx(1.5**2, rel=0.06)
 
 
+def test_a_hidden_skinned_mesh_follows_its_rig_in_a_kept_reader(scene, tmp_path):
+    rig, _ = walking_rig(tmp_path)
+    source = stage.assign(mesh_object(lambda mesh: box(mesh, (0.2, 0.2, 0.5), (0, -0.15, 0.5))), parent=rig)
+    source.vertex_groups.new(name="Shin").add(range(8), 1, "REPLACE")
+    source.modifiers.new("Skin", "ARMATURE").object, source.hide_viewport = rig, True
+    stage.shape("MESH", parent=source, source=source, detail=DETAIL)
+    reader = stage.SceneReader()
+    for frame in (1, 5, 10):
+        scene.frame_set(frame)
+        program, shin = stage.read(reader).solid, rig.pose.bones["Shin"]
+        moved = np.array(rig.matrix_world @ shin.matrix @ shin.bone.matrix_local.inverted())
+        on_faces = (np.concatenate([np.eye(3), -np.eye(3)]) * (0.2, 0.2, 0.5) + (0, -0.15, 0.5)) @ moved[:3, :3].T
+        sampler = stage.Sampler(stage.Device(stage.main_shaders()), program)
+        assert sampler.distances(on_faces + moved[:3, 3] - program.origin) == pytest.approx(0, abs=0.005)
+
+
 def test_a_kept_source_hides_its_shape_and_the_fillet_is_the_goos(scene):
     mesh_shape(ball, keep_source=True, color=(1, 0, 0))
     surface = POINTS / oracle.norm(POINTS)[:, None]
@@ -215,6 +232,18 @@ def test_two_points_melt_as_two_spheres_do(scene, others):
     slopes = [(stage.distances(POINTS + step, prune=False) - expected) / 1e-2 for step in steps]
     gradients = stage.Sampler(stage.Device(stage.main_shaders()), program := stage.read().solid).gradients
     assert np.median(oracle.norm(gradients(POINTS - program.origin, 1e-3)[:, :3] - np.transpose(slopes))) < 0.02
+
+
+def test_a_cloud_converts_with_its_colors(scene):
+    centres = np.zeros((MOST_SPHERES + 1, 3)) + np.linspace(-1, 1, MOST_SPHERES + 1)[:, None] * (1, 0, 0)
+    stage.shape("POINTS", source=vertices(centres, colors=np.insert(centres / 2 + 0.5, 3, 1, axis=1)), point_radius=0.3)
+    stage.select()
+    bpy.ops.raymarch.convert_to_mesh(voxel_size=0.15)
+    mesh = bpy.context.view_layer.objects.active.data
+    along, reds = np.transpose(
+        [(own.co.x, color.color[0]) for own, color in zip(mesh.vertices, mesh.attributes["Color"].data, strict=True)]
+    )
+    assert reds == pytest.approx(np.clip(along / 2 + 0.5, 0, 1), abs=0.02)
 
 
 def node_tree(*kinds):
