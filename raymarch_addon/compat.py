@@ -234,7 +234,7 @@ def point_cloud_of(evaluated: Any, depsgraph: Any) -> Iterator[Any]:
         geometry = evaluated.evaluated_geometry()  # owns the cloud
         yield geometry.pointcloud
     else:
-        instances = depsgraph.object_instances if evaluated.is_instancer else ()
+        instances = depsgraph.object_instances if any(own.type == "NODES" for own in evaluated.modifiers) else ()
         clouds = (own.object.data for own in instances if own.parent == evaluated and own.object.type == "POINTCLOUD")
         yield next(clouds, None)
 
