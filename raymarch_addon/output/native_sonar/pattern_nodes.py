@@ -72,8 +72,8 @@ def _dots(ring: Any, plane: Any) -> Any:
 
 
 def _image(ring: Any, plane: Any) -> Any:
-    # Half a texel within its own square, so that nothing leaks in from the next image.
+    # Kept within its own square, so that little leaks in from the next image.
     tiled = math("FRACTION", plane / combine(ring.tree, 1, ring.stencil_aspect, 1))
     inside = math("MINIMUM", math("MAXIMUM", tiled, 0.5 / STENCIL_SIDE), 1 - 0.5 / STENCIL_SIDE)
     place = (inside + combine(ring.tree, 0, ring.stencil_index, 0)) * combine(ring.tree, 1, ring.stencil_height, 0)
-    return ring.is_image * ring.look_up(ring.images.stencils, place)[1]
+    return ring.is_image * ring.look_up(ring.images.stencils, place, "Cubic")[1]

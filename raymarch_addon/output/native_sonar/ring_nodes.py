@@ -49,7 +49,8 @@ class Inputs:
             self.tree.interface.new_socket(name, in_out="INPUT", socket_type=f"NodeSocket{self._kinds[name]}")
         return Value(self._sockets[name])
 
-    def look_up(self, image: Any, place: Any, interpolation: str = "Linear") -> list[Any]:
+    def look_up(self, image: Any, place: Any, interpolation: str = "Closest") -> list[Any]:
+        """Never Linear: EEVEE would use mipmaps, which mix the rows."""
         settings = {"image": image, "interpolation": interpolation, "extension": self.images.extension}
         return nodes_out(self.tree, "ShaderNodeTexImage", {"Vector": place}, **settings)
 
@@ -131,7 +132,7 @@ def _line_of_sight(ring: Any, offset: Any) -> Any:
         x, y, z = separate(math("NORMALIZE", tapped))
         latitude = math("MULTIPLY_ADD", math("ARCSINE", z), ring.panorama_height * (0.999 / pi), ring.panorama_middle)
         place = combine(ring.tree, math("MULTIPLY_ADD", math("ARCTAN2", y, x), 0.9999 / tau, 0.5), latitude, 0)
-        blocker = separate(ring.look_up(ring.images.panoramas, place, "Closest")[0])[channel]
+        blocker = separate(ring.look_up(ring.images.panoramas, place)[0])[channel]
         return blocker > distance * (math("LENGTH", tapped) - ring.panorama_texel)
 
     faces = smoothstep(-0.15 - 2 * ring.shadow_softness, -0.05, _facing(ring, offset))

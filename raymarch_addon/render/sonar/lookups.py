@@ -16,7 +16,7 @@ from ..gpu.variants import RICH_LOOKS
 from ..world.mesh_depth import MeshRasteriser
 from .painter import Rings, SonarPainter
 
-_SECTION_WIDTH = 2048
+_SECTION_WIDTH = 4096
 _WIDEST_PANORAMA = 1024
 _MOST_PANORAMA_PIXELS = 2**22
 
