@@ -26,8 +26,12 @@ def group_of(member: Any) -> Any:
     return next((above for above in ancestors(member) if role_of(above) == "GROUP"), None)
 
 
+def has_nodes(item: Any) -> bool:
+    return any(modifier.type == "NODES" for modifier in item.modifiers)
+
+
 def makes_instances(item: Any) -> bool:
-    return item.is_instancer or any(modifier.type == "NODES" for modifier in item.modifiers)
+    return item.is_instancer or has_nodes(item)
 
 
 def instancers_of(sources: list[Any]) -> set[Any]:

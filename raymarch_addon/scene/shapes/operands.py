@@ -17,7 +17,9 @@ from ...core.shapes.order import Entry, in_order
 from ...core.sources.tables import Source
 from ..properties.settings import settings_of
 from ..properties.shape import RaymarchShape
+from ..relations import has_nodes
 from ..sonar.links import Links
+from ..tracking.changes import find
 from ..tracking.objects import Occurrence, SceneObjects
 from ..values import getter, replace_non_finite
 from .materials import preview_values
@@ -36,7 +38,9 @@ class _Table:
     owners: tuple[str, ...]
     animated: dict[str, list[int]]  # the operands in which each setting is keyed or driven
     material_holders: dict[int, int]  # for each Blender material, a row of the listing that has it
-    scattered: dict[str, Array]  # for each instancer, rows of an operand and its outermost persistent id
+    scattered: dict[
+        int, Array
+    ]  # for each instancer with Geometry Nodes, rows of an operand and its outermost persistent id
     problems: list[Problem]
 
 
@@ -67,9 +71,10 @@ class ShapeReader:
                 get(settings_of(scene_objects.object(occurrence)).sdf) for occurrence in table.occurrences[rows]
             ]
         changing = set(table.animated)
-        for name, scattered in table.scattered.items():
+        for uid, scattered in table.scattered.items():
             rows, numbers = scattered[operands["use_color_attribute"][scattered[:, 0]]].T
-            if (colors := instance_colors(scene_objects.depsgraph.objects.get(name), numbers)) is not None:
+            instancer = find(bpy.data.objects, uid).evaluated_get(scene_objects.depsgraph)
+            if (colors := instance_colors(instancer, numbers)) is not None:
                 operands["color"][rows] = colors
         for uid, occurrence in table.material_holders.items():
             for name, value in preview_values(settings_of(scene_objects.object(occurrence)).sdf.material).items():
@@ -152,7 +157,7 @@ def _tabulate(scene_objects: SceneObjects, orders: dict[int, int], links: Links)
         for name in record.animated.intersection(_NAMES) if row >= 0 else ():
             animated[name].append(index)
         if occurrence.instancer and not is_group:
-            scattered[owner.name].append((index, occurrence.path[-1]))
+            scattered[owner.uid].append((index, occurrence.path[-1]))
     operands["use_auto_blend"][animated.get("blend", [])] = False
     for name, values in zip(("is_group", "owner", "selected", "links"), np.reshape(marks, (-1, 4)).T, strict=True):
         operands[name] = values
@@ -161,7 +166,8 @@ def _tabulate(scene_objects: SceneObjects, orders: dict[int, int], links: Links)
     holders = {int(operands["material"][row]): int(occurrences[row]) for row in np.flatnonzero(operands["material"])}
     _hand_down_materials(operands)
     problems = replace_non_finite(operands, RaymarchShape, [name for name in _NAMES if name not in animated], names)
-    by_instancer = {name: np.array(rows) for name, rows in scattered.items()}
+    instancers = (item for item in bpy.data.objects if item.session_uid in scattered) if scattered else ()
+    by_instancer = {item.session_uid: np.array(scattered[item.session_uid]) for item in instancers if has_nodes(item)}
     return _Table(
         operands,
         occurrences,

@@ -41,8 +41,6 @@ def read_points(source: Any, mesh: Any, depsgraph: Any, radius: float, *, with_c
 
 def instance_colors(instancer: Any, numbers: Array) -> Array | None:
     """Those of the outermost instances with these persistent ids, if Geometry Nodes gave them a colour attribute."""
-    if not instancer or not any(modifier.type == "NODES" for modifier in instancer.modifiers):
-        return None
     with compat.instances_as_points(instancer) as cloud:
         colors = _colors(cloud) if cloud else None
         if colors is None:
