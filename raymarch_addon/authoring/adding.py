@@ -1,6 +1,7 @@
 """Makes new emitters, shapes and groups."""
 
 from colorsys import hsv_to_rgb
+from math import copysign
 from typing import Any
 
 import bpy
@@ -74,6 +75,14 @@ def _bounds(points: list[Any]) -> list[Any]:
     return [Vector([end(values) for values in zip(*points, strict=True)]) for end in (min, max)]
 
 
+def _to_the_right(context: Any) -> Vector:
+    """The world's X or Y axis, whichever way is nearest to the right of the viewport, or else of the camera."""
+    view, camera = context.region_data, context.scene.camera
+    to_world = view.view_rotation.to_matrix() if view else camera.matrix_world if camera else Matrix()
+    x, y = to_world[0][0], to_world[1][0]
+    return Vector((copysign(1, x), 0, 0) if abs(x) >= abs(y) else (0, copysign(1, y), 0))
+
+
 def clear_spot(context: Any, location: Vector, radius: float) -> Vector:
     """The place itself, unless a ball there would vanish inside a mesh or a shape. Then one that overlaps that."""
     visible = [item for item in context.view_layer.objects if item.visible_get()]
@@ -86,8 +95,7 @@ def clear_spot(context: Any, location: Vector, radius: float) -> Vector:
             if room > radius / 2 and max(high - low) < _LARGEST_OBSTACLE * radius:
                 spot.z = high.z + 0.75 * radius
     shapes = [item for item in visible if role_of(item) == "SHAPE" and settings_of(item).sdf.shape != "PLANE"]
-    view = context.region_data
-    sideways = view.view_rotation @ Vector((1, 0, 0)) if view else Vector((1, 0, 0))
+    sideways = _to_the_right(context)
     while any((item.matrix_world.translation - spot).length < radius / 2 for item in shapes):
         spot += 1.8 * radius * sideways
     return spot

@@ -12,6 +12,17 @@ from ..scene.properties.settings import role_of, settings_of
 from ..scene.properties.wires import fit_wire
 
 _CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
+_LENGTHS = (
+    "rounding",
+    "shell",
+    "noise",
+    "noise_size",
+    "relief",
+    "color_blend",
+    "point_radius",
+    "sheet_thickness",
+    "wrap_radius",
+)
 
 
 class _Applied(NamedTuple):
@@ -91,6 +102,6 @@ def _follow_source(shape: Any, source: _Applied) -> None:
     taken = source.item.matrix_basis.inverted_safe() @ source.old_basis
     growth = abs(taken.determinant()) ** (1 / 3)
     sdf = settings_of(shape).sdf
-    for name in ("rounding", "shell") if sdf.use_auto_blend else ("rounding", "shell", "blend"):
+    for name in (*_LENGTHS, *(() if sdf.use_auto_blend else ("blend",))):
         setattr(sdf, name, getattr(sdf, name) * growth)
     sdf.thickness *= taken.col[2].length if sdf.shape == "EXTRUSION" else growth

@@ -25,9 +25,9 @@ def _text() -> Any:
     return data
 
 
-def _curve(name: str, places: Any) -> Any:
+def _curve(name: str, places: Any, resolution: int) -> Any:
     data: Any = bpy.data.curves.new(name, "CURVE")
-    data.dimensions, data.resolution_u = "3D", 24
+    data.dimensions, data.resolution_u = "3D", resolution
     points = data.splines.new("BEZIER").bezier_points
     points.add(len(places) - 1)
     for point, place in zip(points, places, strict=True):
@@ -56,8 +56,8 @@ def _cloud() -> Any:
 
 _STARTERS = {
     "EXTRUSION": _text,
-    "TUBE": lambda: _curve("Curve", ((-1.6, 0, 0), (-0.5, 0.5, 0.7), (0.5, -0.5, -0.4), (1.6, 0, 0.5))),
-    "REVOLVE": lambda: _curve("Profile", [(radius, 0, height) for radius, height in _VASE]),
+    "TUBE": lambda: _curve("Curve", ((-1.6, 0, 0), (-0.5, 0.5, 0.7), (0.5, -0.5, -0.4), (1.6, 0, 0.5)), 24),
+    "REVOLVE": lambda: _curve("Profile", [(radius, 0, height) for radius, height in _VASE], 64),
     "MESH": _monkey,
     "POINTS": _cloud,
 }
@@ -66,30 +66,47 @@ _STARTERS = {
 def step_aside(source: Any) -> None:
     """Leaves the picture to the shape, until `restore_sources` finds that no shape needs that any more."""
     if _OWN_LOOK not in source:
-        source[_OWN_LOOK] = {"display_type": source.display_type, "hide_render": source.hide_render, "is_aside": False}
-    _set_aside(source, True)
+        source[_OWN_LOOK] = {name: getattr(source, name) for name in _look_aside(source)}
+    _show(source, "ASIDE")
 
 
-def _set_aside(source: Any, is_aside: bool) -> None:
+def _look_aside(source: Any) -> dict[str, Any]:
+    """Its wires would flicker on the shape's surface. Drawn in front, they have no depth, so shapes cover them."""
+    has_faces = source.type == "MESH" and source.data.polygons
+    return {
+        "display_type": "BOUNDS" if has_faces else "WIRE",
+        "hide_render": True,
+        "show_in_front": source.mode != "EDIT",
+    }
+
+
+def _show(source: Any, state: str) -> None:
+    """Only a new state changes anything, so that the user may show a source by hand."""
     own = source[_OWN_LOOK]
-    if own["is_aside"] != is_aside:
-        own["is_aside"] = is_aside
-        # A mesh's wires would lie on the shape's surface, and flicker there.
-        aside = "BOUNDS" if source.type == "MESH" and source.data.polygons else "WIRE"
-        source.display_type = aside if is_aside else own["display_type"]
-        source.hide_render = is_aside or bool(own["hide_render"])
+    if own.get("state") != state:
+        own["state"] = state
+        for name, aside in _look_aside(source).items():
+            setattr(source, name, own[name] if state == "OWN" else aside)
+
+
+def _replaces_source(sdf: Any) -> bool:
+    return sdf.shape in _STARTERS and not (sdf.shape == "MESH" and sdf.keep_source)
+
+
+def is_source(item: Any) -> bool:
+    return _OWN_LOOK in item
 
 
 def restore_sources() -> None:
     """Shows each source again whose shapes are gone, or keep it beside them."""
     objects: Any = bpy.data.objects
-    marked = [item for item in objects if _OWN_LOOK in item and not item.library]
+    marked = [item for item in objects if is_source(item) and not item.library]
     if not marked:
         return
     shapes = [settings_of(item).sdf for item in objects if item.users and role_of(item) == "SHAPE"]
     followed = {sdf.source for sdf in shapes}
-    replaced = {sdf.source for sdf in shapes if not (sdf.shape == "MESH" and sdf.keep_source)}
+    replaced = {sdf.source for sdf in shapes if _replaces_source(sdf)}
     for source in marked:
-        _set_aside(source, source in replaced)
+        _show(source, "OWN" if source not in replaced else "EDITED" if source.mode == "EDIT" else "ASIDE")
         if source not in followed:
             del source[_OWN_LOOK]

@@ -11,6 +11,7 @@ from ..render.gpu.device import Device
 from ..render.shapes.sampler import Sampler
 from ..scene.reader import ReadOptions, SceneReader
 from ..scene.relations import ancestors
+from .sizes import half_size
 
 _ROUNDS, _PIECES, _MOST_SPANS = 5, 32, 128
 _MOST_SKIPPED_FACES = 64
@@ -88,5 +89,5 @@ def stand(item: Any, pose: Any, point: Vector, normal: Vector, lift: float) -> N
     """Tilts it from `pose` until Z is the normal. Its middle goes `lift` times its half height above the point."""
     up = pose.col[2].to_3d()
     placed = (up.rotation_difference(normal).to_matrix() @ pose.to_3x3()).to_4x4()
-    placed.translation = point + lift * up.length * normal
+    placed.translation = point + lift * half_size(item, 2) * normal
     item.matrix_world = placed

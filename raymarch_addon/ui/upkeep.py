@@ -7,7 +7,7 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ..authoring.applying import keep_looks
-from ..authoring.sources import restore_sources
+from ..authoring.sources import is_source, restore_sources
 from ..scene.properties.settings import role_of, settings_of
 from ..scene.properties.wires import show_wires
 from . import undo
@@ -23,15 +23,16 @@ def _before_update(scene: Any, *_arguments: object) -> None:
         operators = context.window_manager.operators
         if operators and operators[-1].bl_idname == "OBJECT_OT_transform_apply":
             bpy.app.timers.register(partial(undo.amend, undo.APPLY))
-    if depsgraph.id_type_updated("COLLECTION") or any(map(_is_edit_of_settings, depsgraph.updates)):
+    if depsgraph.id_type_updated("COLLECTION") or any(map(_calls_for_tidying, depsgraph.updates)):
         _tidy(scene)
 
 
-def _is_edit_of_settings(update: Any) -> bool:
-    """Of the scene, as when objects come and go, or of a shape. Dragging is neither."""
-    data = update.id
-    is_shape = isinstance(data, bpy.types.Object) and role_of(data.original) == "SHAPE"
-    return isinstance(data, bpy.types.Scene) or (is_shape and update.is_updated_shading)
+def _calls_for_tidying(update: Any) -> bool:
+    """Objects have come or gone, a shape's settings or a source's mode may have changed. Dragging does none of that."""
+    data = update.id.original
+    if not isinstance(data, bpy.types.Object):
+        return isinstance(data, bpy.types.Scene)
+    return update.is_updated_shading if role_of(data) == "SHAPE" else update.is_updated_geometry and is_source(data)
 
 
 @persistent

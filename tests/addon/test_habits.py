@@ -75,12 +75,13 @@ def test_clearing_the_scale_or_the_parent_is_no_apply(scene):
     assert distances() == pytest.approx(oracle.box_distance(POINTS, 1), abs=1e-5)
 
 
-def test_applying_the_scale_of_a_source_changes_no_shape(scene):
-    bpy.ops.object.text_add()
-    text = stage.assign(bpy.context.object, scale=(2, 2, 2))
-    bpy.ops.raymarch.add_shape(shape="EXTRUSION")
+@pytest.mark.parametrize("kind", ["EXTRUSION", "POINTS"])
+def test_applying_the_scale_of_a_source_changes_no_shape(scene, kind):
+    (bpy.ops.object.text_add if kind == "EXTRUSION" else bpy.ops.mesh.primitive_cube_add)()
+    source = stage.assign(bpy.context.object, scale=(2, 2, 2))
+    bpy.ops.raymarch.add_shape(shape=kind)
     before = distances()
-    stage.select(text)
+    stage.select(source)
     bpy.ops.object.transform_apply(location=False, rotation=False)
     assert distances() == pytest.approx(before, abs=1e-3)
 
@@ -98,6 +99,10 @@ def test_a_source_comes_back_when_no_shape_takes_its_place(scene):
     bpy.ops.object.duplicate()
     bpy.ops.object.delete()
     assert look() == ("WIRE", True)
+    stage.select(text)
+    for mode in ("EDIT", "OBJECT"):
+        bpy.ops.object.mode_set(mode=mode)
+        assert text.show_in_front == (mode == "OBJECT")
     bpy.data.objects.remove(first)
     assert look() == ("SOLID", False)
 

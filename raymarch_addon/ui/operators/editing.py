@@ -25,6 +25,10 @@ class RAYMARCH_OT_set_operation(Operator):
     operation: EnumProperty(name="Operation", description="How they join", items=OPERATION_ITEMS)
 
     @classmethod
+    def description(cls, _context: Any, properties: Any) -> str:
+        return next(tooltip for name, _, tooltip, _ in OPERATION_ITEMS if name == properties.operation)
+
+    @classmethod
     def poll(cls, context: Any) -> bool:
         return bool(_editable(selected(context, "SHAPE", "GROUP")))
 

@@ -41,7 +41,7 @@ class RAYMARCH_OT_add_example(Operator):
         import_module(f"{PACKAGE}.examples.{self.example}").build()
         if context.space_data and context.space_data.type == "VIEW_3D":
             context.space_data.region_3d.view_perspective = "CAMERA"
-            if bpy.ops.view3d.view_center_camera.poll():  # type: ignore[attr-defined]
+            if bpy.ops.view3d.view_center_camera.poll():  # type: ignore[call-arg]
                 bpy.ops.view3d.view_center_camera()
 
 

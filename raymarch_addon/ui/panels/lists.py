@@ -83,6 +83,7 @@ def draw_lists(layout: Any, context: Any) -> None:
     buttons = _list(layout, context, RAYMARCH_UL_emitters, 2)
     buttons.operator("raymarch.add_emitter", text="", icon="ADD")
     buttons.operator("raymarch.fire_pulse", text="", icon="KEYTYPE_KEYFRAME_VEC")
+    buttons.operator("raymarch.go_to_wave", text="", icon="FF")
     _heading(layout, settings, "Shapes", "show_sdf")
     buttons = _list(layout, context, RAYMARCH_UL_shapes, 4)
     buttons.menu("RAYMARCH_MT_shapes", text="", icon="ADD")

@@ -6,33 +6,20 @@ from typing import Any
 import bpy
 from mathutils import Matrix
 
-from ...core.shapes.catalog import SHAPE_NAMED, Fold
+from ...authoring.sizes import half_size, resize
+from ...core.shapes.catalog import SHAPE_NAMED
 from ...scene.properties.settings import settings_of
 from .handles import has_handles, new_handle, pointing
 
-# For each axis, those that change with it, so that what is round stays round.
-_TIED: dict[Fold, list[tuple[int, ...]]] = {
-    Fold.UNIFORM: [(0, 1, 2)] * 3,
-    Fold.RADIAL: [(0, 1), (0, 1), (2,)],
-    Fold.AXES: [(0,), (1,), (2,)],
-}
-_SMALLEST = 1e-4
-
 
 def _half_size(axis: int) -> float:
-    """In the world."""
-    item: Any = bpy.context.object
-    sdf = settings_of(item).sdf
-    shape = SHAPE_NAMED[sdf.shape]
-    return (shape.extent[axis] + shape.thick[axis] * sdf.thickness) * item.matrix_world.col[axis].to_3d().length
+    return half_size(bpy.context.object, axis)
 
 
-def _resize(axis: int, half_size: float) -> None:
+def _resize(axis: int, wanted: float) -> None:
     context: Any = bpy.context
     context.view_layer.update()  # several moves of the mouse can come between two updates
-    item, growth = context.object, max(half_size, _SMALLEST) / max(_half_size(axis), _SMALLEST)
-    for tied in _TIED[SHAPE_NAMED[settings_of(item).sdf.shape].fold][axis]:
-        item.scale[tied] *= 1 if item.lock_scale[tied] else growth
+    resize(context.object, axis, wanted)
 
 
 class RAYMARCH_GGT_size(bpy.types.GizmoGroup):
