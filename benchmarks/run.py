@@ -21,13 +21,14 @@ import earlier  # noqa: E402
 import goals  # noqa: E402
 import interfaces  # noqa: E402
 import native  # noqa: E402
+import native_sonar  # noqa: E402
 import operands  # noqa: E402
 import scenes  # noqa: E402
 import stage  # noqa: E402
 import startup  # noqa: E402
 import timing  # noqa: E402
 
-ROWS = [*earlier.ROWS, *goals.GOALS, *startup.ROWS, *costs.COSTS, *native.ROWS, *operands.ROWS]
+ROWS = [*earlier.ROWS, *goals.GOALS, *startup.ROWS, *costs.COSTS, *native.ROWS, *native_sonar.ROWS, *operands.ROWS]
 
 
 def row(*cells):

@@ -8,7 +8,7 @@ import bpy
 from . import lifetime
 from .output import handlers
 from .output.layer import engine, images, migration, multilayer, stage
-from .output.native import marks
+from .output.native import marks, preview
 from .output.native import stage as native_stage
 from .output.native_sonar import marks as sonar_marks
 from .output.native_sonar import stage as sonar_stage
@@ -61,6 +61,7 @@ _FOLLOWERS = (
     images,
     multilayer,
     marks,
+    preview,
     sonar_marks,
     wave_stage,
     upkeep,

@@ -1,4 +1,4 @@
-"""Native shapes under F12 in the real window, where the engine runs on a thread of its own."""
+"""Native shapes and sonar in the real window: under F12, where the engine has a thread of its own, and in viewports."""
 
 import bpy
 import gpu
@@ -9,6 +9,7 @@ from screen import steps
 from test_rendering import f12
 
 from raymarch_sonar.raymarch_addon import compat
+from raymarch_sonar.raymarch_addon.output.native import preview
 
 
 @steps
@@ -26,6 +27,7 @@ def test_f12_after_the_first_add_equals_stills_from_a_script(tmp_path, engine):
     shape = bpy.context.view_layer.objects.active
     stage.key(shape, "location", {0: (2, -3, 0), 4: (2, 3, 0)})
     stage.emitter((2, -2, 2))
+    scene.raymarch.render_sonar = "NATIVE" if engine == "CYCLES" else "LAYER"
     assert scene.raymarch.render_shapes == "NATIVE"
     before = len(bpy.data.objects), len(bpy.data.meshes), len(bpy.data.materials)
     stills = {}
@@ -38,3 +40,71 @@ def test_f12_after_the_first_add_equals_stills_from_a_script(tmp_path, engine):
     for frame, still in stills.items():
         assert stage.differing(stage.load(tmp_path / f"{frame:04}.exr"), still) == 0
     assert (len(bpy.data.objects), len(bpy.data.meshes), len(bpy.data.materials)) == before
+
+
+def is_previewed():
+    return preview.is_shown_in(screen.window().view_layer.depsgraph)
+
+
+def previews():
+    return [item for item in bpy.data.objects if item.name.endswith("(Preview)")]
+
+
+@steps
+def test_a_rendered_view_shows_native_shapes_at_rest_and_the_overlay_in_motion(tmp_path):
+    scene, space = bpy.context.scene, screen.space()
+    bpy.data.objects.remove(bpy.data.objects["Cube"])
+    stage.assign(scene.cycles, preview_samples=1, max_bounces=0)
+    scene.render.engine, scene.render.preview_pixel_size = "CYCLES", "4"
+    scene.raymarch.render_shapes, scene.raymarch.viewport_samples = "NATIVE", 1
+    # Cycles shows this material as green, and the overlay shows its viewport colour.
+    material = stage.assign(bpy.data.materials.new("Green"), diffuse_color=(1, 0, 0, 1))
+    tree = compat.ensure_node_tree(material)
+    emission = tree.nodes.new("ShaderNodeEmission")
+    emission.inputs["Color"].default_value = (0, 1, 0, 1)
+    tree.links.new(emission.outputs[0], tree.get_output_node("ALL").inputs["Surface"])
+    shape = stage.shape(material=material, scale=2)
+    scene.raymarch.shading, scene.view_settings.view_transform = "FLAT", "Standard"
+    space.overlay.show_overlays, space.shading.type = False, "RENDERED"
+
+    def shows(channel):
+        x, y = screen.pixel_of(shape.location)
+        color = screen.grab()[y, x]
+        return color[channel] > 0.9 and color.sum() < 1.1
+
+    yield from screen.until(lambda: is_previewed() and shows(1))
+    with screen.context():
+        bpy.ops.ed.undo_push(message="At rest")
+    yield from screen.settle()
+    # Nothing is written while it rests, so Cycles converges.
+    updates, first = [], previews()[0].session_uid
+    bpy.app.handlers.depsgraph_update_post.append(note := lambda *_: updates.append(1))
+    yield 1.0
+    bpy.app.handlers.depsgraph_update_post.remove(note)
+    assert not updates
+
+    stage.link(bpy.data.objects.new("Other", None))
+    yield 0.6
+    assert [item.session_uid for item in previews()] == [first]
+
+    for step in range(1, 200):
+        shape.location.x = step / 100
+        yield 0.02
+        assert not is_previewed()
+        if step > 2 and shows(0):
+            break
+    assert shows(0)
+    yield from screen.until(lambda: is_previewed() and shows(1))
+
+    with screen.context():
+        bpy.ops.ed.undo_push(message="Moved")
+        bpy.ops.ed.undo()
+    assert not previews()
+    yield from screen.until(is_previewed)
+    with screen.context():
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "saved.blend"), copy=True)
+    with bpy.data.libraries.load(str(tmp_path / "saved.blend")) as (saved, _):
+        assert not [name for name in saved.objects + saved.meshes if "Surface" in name]
+    yield from screen.until(is_previewed)
+    screen.space().shading.type = "SOLID"
+    yield from screen.until(lambda: not previews())

@@ -70,7 +70,7 @@ class _Cache:
     def add_frame(self, depsgraph: Any) -> None:
         if not is_native(self._scene, self._engine):
             return
-        frame, layer = ShapeFrame(depsgraph, self._scene.camera, self._engine), depsgraph.view_layer.name
+        frame, layer = ShapeFrame.through(self._scene.camera, depsgraph, self._engine), depsgraph.view_layer.name
         with sampling(main_shaders) as sampler_of:
             key = frame.key(sampler_of)
             if layer not in self._last or self._last[layer][0] != key:

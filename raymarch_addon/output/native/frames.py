@@ -13,6 +13,7 @@ from ...core.meshing.solid import Solid
 from ...core.meshing.surface import Surface
 from ...core.problems import raise_fatal
 from ...core.shapes.program import Program
+from ...core.view import View
 from ...scene.reader import ReadOptions, SceneReader
 from ...scene.world.cameras import camera_view, shutter_span
 from ..renders.subframes import stepping
@@ -42,15 +43,14 @@ class _Moment(NamedTuple):
 class ShapeFrame:
     """Reads all that a frame needs when it is made, so that meshing touches no Blender data."""
 
-    def __init__(self, depsgraph: Any, camera: Any, engine: str) -> None:
-        scene = depsgraph.scene_eval
+    def __init__(self, depsgraph: Any, view: View, engine: str, *, is_panorama: bool = False) -> None:
+        scene, is_render = depsgraph.scene_eval, depsgraph.mode == "RENDER"
         self.is_flat = engine == "BLENDER_WORKBENCH"
-        self._has_native_sonar = has_native_sonar(scene, engine)
         self.frame = scene.frame_float
-        self._view = camera_view(depsgraph, scene, camera)
-        self._is_panorama = engine == "CYCLES" and camera.type == "CAMERA" and camera.data.type == "PANO"
+        self._has_native_sonar = is_render and has_native_sonar(scene, engine)
+        self._view, self._is_panorama = view, is_panorama
         self._others: dict[float, _Moment] = {}
-        frames = [] if self.is_flat else _motion_frames(depsgraph)
+        frames = _motion_frames(depsgraph) if is_render and not self.is_flat else []
         reader = SceneReader(follows_time=bool(frames))
         options = ReadOptions(is_solid_mode=True, waits=False)
 
@@ -70,6 +70,15 @@ class ShapeFrame:
                     reader.note(go_to(frame))
                     if (other := read()) and other[0].solid.key != self._now[0].solid.key:
                         self._others[frame] = other[0]
+
+    @classmethod
+    def through(cls, camera: Any, depsgraph: Any, engine: str) -> "ShapeFrame":
+        is_panorama = engine == "CYCLES" and camera.type == "CAMERA" and camera.data.type == "PANO"
+        return cls(depsgraph, camera_view(depsgraph, depsgraph.scene_eval, camera), engine, is_panorama=is_panorama)
+
+    @property
+    def solid(self) -> Solid | None:
+        return self._now[0].solid if self._now else None
 
     def key(self, sampler_of: SamplerOf) -> object:
         """Frames with equal keys have equal pieces."""

@@ -6,7 +6,7 @@ from typing import Any
 from ...scene.relations import file_has_roles
 from ..renders.main_thread import Steps
 from ..renders.pipeline import Stage
-from . import marks
+from . import marks, preview
 from .switch import needs_stand_ins
 
 
@@ -20,6 +20,7 @@ state = _State()
 
 
 def _prepare(scene: Any) -> bool:
+    preview.remove()
     _finish()
     return needs_stand_ins(scene) and file_has_roles()
 
@@ -32,7 +33,7 @@ def _mesh(depsgraph: Any, camera: Any) -> Steps:
     from .stand_ins import add_stand_in
 
     scene = depsgraph.scene
-    frame = ShapeFrame(depsgraph, camera, scene.render.engine)
+    frame = ShapeFrame.through(camera, depsgraph, scene.render.engine)
     with sampling(main_shaders) as sampler_of:
         key = frame.key(sampler_of)
         if key == state.key:

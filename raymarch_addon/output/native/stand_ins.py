@@ -26,7 +26,7 @@ def mesh_of(piece: Piece, library: MaterialLibrary, *, is_flat: bool) -> tuple[A
     return mesh, (library.flat_slots if is_flat else library.slots)(surface, piece.materials)
 
 
-def add_stand_in(piece: Piece, frame: ShapeFrame, library: MaterialLibrary, scene: Any) -> None:
+def add_stand_in(piece: Piece, frame: ShapeFrame, library: MaterialLibrary, scene: Any) -> Any:
     mesh, slots = mesh_of(piece, library, is_flat=frame.is_flat)
     assign_materials(mesh, slots)
     for bit in bits_of(piece.links):
@@ -40,6 +40,7 @@ def add_stand_in(piece: Piece, frame: ShapeFrame, library: MaterialLibrary, scen
         _add_motion(stand_in, {time: to_local(matrix, moved) for time, moved in piece.motion.items()}, frame.frame)
     if piece.rest is not None:
         _stick_textures(stand_in, piece.rest)
+    return stand_in
 
 
 def _add_motion(stand_in: Any, positions: dict[float, Array], now: float) -> None:

@@ -10,7 +10,9 @@ from ...render.gpu.context import main_shaders
 from ...scene.sonar.anchors import prefetch
 from ...scene.tracking.changes import clock
 from ...scene.tracking.history import history
+from ..native import preview
 from ..renders.main_thread import is_render_job_running
+from .native_preview import NativePreview
 from .region import Viewport
 from .screens import is_dragging, redraw_viewports, viewport_regions, windows
 from .status import status
@@ -25,6 +27,7 @@ _SLICE = 0.04  # seconds for which that may hold up the interface
 class Overlay:
     def __init__(self) -> None:
         self._viewports: dict[int, tuple[object, Viewport]] = {}  # by region
+        self.native = NativePreview()
         self._panels_are_stale = False
         self._prefetched_after: float | None = None  # the last edit that renders are ready for
 
@@ -53,6 +56,7 @@ class Overlay:
 
     def forget(self) -> None:
         self._prefetched_after = None
+        self.native.forget()
         for region in list(self._viewports):
             self._drop(region)
 
@@ -82,16 +86,28 @@ class Overlay:
         viewport = self._viewports[region][1]
         try:
             viewport.draw(context, depsgraph)
-        except Exception as error:  # one message in the panel, instead of a traceback on every redraw
-            status.fail(error)
-            self.forget()
-            self._panels_are_stale = True
+        except Exception as error:
+            self._fail(error)
         if status.problems.get(context.scene.session_uid, ()) != viewport.frame.problems:
             status.problems[context.scene.session_uid] = viewport.frame.problems
             self._panels_are_stale = True
         needs_timer = viewport.renderer or self._panels_are_stale or self.has_queries
         if needs_timer and not bpy.app.timers.is_registered(tick):
             bpy.app.timers.register(tick)
+
+    def service_native_shapes(self) -> bool:
+        try:
+            return self.native.service()
+        except Exception as error:  # an error would end the timer
+            self._fail(error)
+            preview.remove()
+            return True
+
+    def _fail(self, error: Exception) -> None:
+        """One message in the panel, instead of a traceback on every redraw."""
+        status.fail(error)
+        self.forget()
+        self._panels_are_stale = True
 
     def service_viewports(self) -> bool:
         """Redraws the views that want refining, and frees those that are gone. Says whether any still wait."""
@@ -121,6 +137,8 @@ release_with_addon(overlay.stop)
 def tick() -> float | None:
     """Runs for as long as some viewport shows the effect."""
     busy = overlay.service_viewports()
+    if not status.failure and not is_render_job_running():
+        busy |= overlay.service_native_shapes()
     if overlay.has_queries and not is_render_job_running():
         busy = True
         if time.perf_counter() - clock.last_edit > _QUIET and not is_dragging():

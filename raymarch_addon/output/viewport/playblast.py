@@ -24,6 +24,7 @@ from ...scene.properties.settings import settings_of
 from ...scene.reader import ReadOptions, SceneReader
 from ...scene.tracking.other_frames import restoring_playhead, scratch_scene
 from ...scene.world.cameras import camera_view, render_size, view_from
+from ..native import preview
 from .space import filter_of, has_surface_depth, is_solid_mode, see_through
 from .view_transform import view_tables
 
@@ -37,6 +38,7 @@ def playblast(context: Any, space: Any, region: Any, *, through_camera: bool) ->
         else (scene.frame_start, scene.frame_end)
     )
     frames = range(first, last + 1, scene.frame_step)
+    preview.remove()
     with ExitStack() as cleanup:
         cleanup.enter_context(restoring_playhead(scene))
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))

@@ -7,13 +7,16 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.frame import Frame
+from ...core.world.meshes import Meshes
 from ...render.gpu.constants import FAR
 from ...render.gpu.device import own_state
 from ...render.gpu.shaders import Shaders
 from ...render.renderer import Renderer
 from ...scene.reader import ReadOptions, SceneReader
+from ..native import preview
+from ..native.marks import is_stand_in
 from .canvas import Canvas
-from .space import filter_of, is_solid_mode
+from .space import filter_of, is_solid_mode, shows_materials
 from .status import status
 
 
@@ -51,13 +54,20 @@ class Viewport:
         if self.frame.is_blank:
             self.release()
             return
+        has_stand_ins = preview.is_shown_in(depsgraph)
+        if has_stand_ins and shows_materials(space, scene):
+            self.frame = self.frame.held_out(needs_surface=True)  # clicks, outlines and the sonar still need it
+
+        def load_meshes() -> Meshes:
+            return self._reader.read_meshes(
+                depsgraph, lambda item: not is_stand_in(item) and (not shown or shown(item))
+            )
+
         reading = time.perf_counter() - started
         with own_state():
             self._canvas = self._canvas or Canvas(self._shaders)
-            needs_own_depth = self._reader.needs_own_depth(self.frame)
-            statistics = self._canvas.draw(
-                context, self.frame, lambda: self._reader.read_meshes(depsgraph, shown), needs_own_depth
-            )
+            needs_own_depth = has_stand_ins or self._reader.needs_own_depth(self.frame)
+            statistics = self._canvas.draw(context, self.frame, load_meshes, needs_own_depth)
         if statistics:
             statistics.seconds = {"Reading the scene": reading, **statistics.seconds}
             status.statistics[context.area.as_pointer()] = statistics

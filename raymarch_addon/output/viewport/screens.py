@@ -28,3 +28,13 @@ def redraw_viewports() -> None:
 def is_dragging() -> bool:
     operators = (operator for window in windows() for operator in window.modal_operators)
     return any(operator.bl_idname.startswith("TRANSFORM_OT") for operator in operators)
+
+
+def is_busy() -> bool:
+    """Whether adding or freeing objects could disturb a tool, a job or playback."""
+    for window in windows():
+        # Only Python's operators have a class. Those of other add-ons may run for ever, and cope with any edit.
+        names = [operator.bl_idname for operator in window.modal_operators]
+        if any(name.startswith("RAYMARCH_OT") or not hasattr(bpy.types, name) for name in names):
+            return True
+    return any(window.screen.is_animation_playing for window in windows())

@@ -26,6 +26,11 @@ def is_solid_mode(space: Any, scene: Any) -> bool:
     return shading in {"SOLID", "WIREFRAME"} or (shading == "RENDERED" and scene.render.engine == "BLENDER_WORKBENCH")
 
 
+def shows_materials(space: Any, scene: Any) -> bool:
+    """Whether an engine draws all of the scene in it, with its materials."""
+    return not is_solid_mode(space, scene) and not filter_of(space)
+
+
 def see_through(space: Any) -> float:
     """How much of what lies behind meshes shows."""
     shading = space.shading

@@ -1,0 +1,135 @@
+"""Meshes native shapes for a Material Preview or Rendered view, once the scene and the view have come to rest."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any, NamedTuple
+
+import numpy as np
+from mathutils import Matrix
+
+from ...core.problems import RaymarchError
+from ...core.style import Shading
+from ...core.view import View
+from ...render.gpu.context import main_shaders
+from ...render.shapes.samplers import sampling
+from ...scene.properties.settings import settings_of
+from ...scene.reader import ReadOptions, SceneReader
+from ...scene.surfaces.materials import MaterialLibrary
+from ...scene.tracking.changes import clock
+from ..native import marks, preview
+from ..native.frames import Piece, ShapeFrame
+from ..native.stand_ins import add_stand_in
+from ..native.switch import is_native
+from .screens import is_busy, redraw_viewports, windows
+from .space import region_view, shows_materials
+
+_REST = 0.4  # seconds
+_SLICE = 0.05  # seconds of meshing between looks at the keyboard
+
+
+class _Request(NamedTuple):
+    depsgraph: Any
+    view: View
+
+
+class NativePreview:
+    def __init__(self) -> None:
+        self._stamp: object = None  # changes with anything that may change the meshes
+        self._stamped_at = 0.0
+        self._is_checked = False
+        self._work: Iterator[float] | None = None
+        self._meshed: tuple[object, list[Piece]] | None = None  # outlasts the objects, which saving removes
+        self._shown_key: object = None
+
+    def forget(self) -> None:
+        self._stop()
+        self._stamp = self._meshed = None
+
+    def service(self) -> bool:
+        """Says whether it wants to be called again soon."""
+        request = _request()
+        if not request:
+            self.forget()
+            if preview.state.preview and not is_busy():
+                preview.remove()
+            return bool(preview.state.preview)
+        depsgraph, view = request
+        stamp = clock.last_edit, depsgraph.scene.frame_float, view.key, preview.is_shown_in(depsgraph)
+        if stamp != self._stamp or is_busy():
+            self._stop()
+            self._stamp, self._stamped_at = stamp, time.perf_counter()
+        if self._is_checked or time.perf_counter() < self._stamped_at + _REST:
+            return not self._is_checked
+        self._work = self._work or self._update(request)
+        deadline = time.perf_counter() + _SLICE
+        try:
+            while time.perf_counter() < deadline:
+                next(self._work)
+        except (StopIteration, RaymarchError):  # the panel names such problems, and the overlay stays
+            self._work, self._is_checked = None, True
+        return True
+
+    def _stop(self) -> None:
+        self._work, self._is_checked = None, False
+
+    def _update(self, request: _Request) -> Iterator[float]:
+        """It is dropped at any change, so its depsgraph stays valid."""
+        depsgraph, view = request
+        frame = ShapeFrame(depsgraph, view, engine="")
+        with sampling(main_shaders) as sampler_of:
+            key = frame.key(sampler_of)
+            if key == self._shown_key and preview.is_shown_in(depsgraph):
+                return
+            if not self._meshed or self._meshed[0] != key:
+                with closing(frame.pieces(sampler_of)) as steps:
+                    self._meshed = key, (yield from steps)
+        preview.remove()
+        if pieces := self._meshed[1]:
+            _show(pieces, frame, depsgraph)
+        self._shown_key = key
+        redraw_viewports()
+
+
+def _request() -> _Request | None:
+    """For the largest view that shows the engines' materials, in a scene with native shapes."""
+    candidates = []
+    for window in windows():
+        scene, settings = window.scene, settings_of(window.scene)
+        is_wanted = (
+            settings.show_sdf and not settings.is_left_out and not Shading[settings.shading or "AUTO"].is_diagnostic
+        )
+        if is_wanted and is_native(scene, scene.render.engine):
+            for area in window.screen.areas:
+                if area.type == "VIEW_3D" and shows_materials(area.spaces.active, scene):
+                    candidates += [(window, region) for region in area.regions if region.type == "WINDOW"]
+    if not candidates:
+        return None
+    window, region = max(candidates, key=lambda candidate: candidate[1].width * candidate[1].height)
+    depsgraph = window.view_layer.depsgraph
+    return depsgraph and _Request(depsgraph, region_view((region.width, region.height), region.data))
+
+
+def _show(pieces: list[Piece], frame: ShapeFrame, depsgraph: Any) -> None:
+    scene, library, names = depsgraph.scene, MaterialLibrary(marks.temporary), []
+    for piece in pieces:
+        stand_in = add_stand_in(piece, frame, library, scene)
+        # With no parent, it stays out of the way of edits to the user's hierarchy.
+        stand_in.parent, stand_in.matrix_world = None, Matrix(np.reshape(piece.part.matrix, (4, 4)).tolist())
+        stand_in.name = f"{piece.part.name} (Preview)"
+        stand_in.hide_viewport, stand_in.hide_render, stand_in.hide_select = False, True, True
+        for layer in scene.view_layers:
+            if layer != depsgraph.view_layer:
+                stand_in.hide_set(True, view_layer=layer)
+        names.append(stand_in.name)
+    reader, options = SceneReader(), ReadOptions(is_solid_mode=True, waits=False)
+    solid_key, known = frame.solid and frame.solid.key, None
+
+    def has_same_shapes(updated: Any) -> bool:
+        nonlocal known
+        shapes = reader.read(updated, updated.scene, options).shapes
+        if shapes and shapes is not known and (solid := shapes.to_mesh()) and solid.key == solid_key:
+            known = shapes
+        return bool(shapes) and shapes is known
+
+    preview.state.preview = preview.Preview(depsgraph.as_pointer(), names, has_same_shapes)
