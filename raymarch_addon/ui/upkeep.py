@@ -19,6 +19,10 @@ def _before_update(scene: Any, *_arguments: object) -> None:
     depsgraph = context.view_layer.depsgraph if context.scene == scene else None
     if not depsgraph:
         return
+    if depsgraph.id_type_updated("SCENE"):
+        # Removing any data tags the scene. The depsgraph lists it until the update, and reading it then crashes.
+        _tidy(scene)
+        return
     if depsgraph.id_type_updated("OBJECT") and keep_looks(depsgraph):
         operators = context.window_manager.operators
         if operators and operators[-1].bl_idname == "OBJECT_OT_transform_apply":
@@ -28,10 +32,10 @@ def _before_update(scene: Any, *_arguments: object) -> None:
 
 
 def _calls_for_tidying(update: Any) -> bool:
-    """Objects have come or gone, a shape's settings or a source's mode may have changed. Dragging does none of that."""
+    """A shape's settings or a source's mode may have changed. Dragging does neither."""
     data = update.id.original
     if not isinstance(data, bpy.types.Object):
-        return isinstance(data, bpy.types.Scene)
+        return False
     return update.is_updated_shading if role_of(data) == "SHAPE" else update.is_updated_geometry and is_source(data)
 
 

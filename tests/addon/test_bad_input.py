@@ -144,3 +144,12 @@ def test_a_newer_format_is_reported_and_kept(scene, tmp_path):
     own = bpy.data.objects["Future"].raymarch
     assert (own.format_version, own["added_later"], bpy.context.scene.raymarch.format_version) == (7, 3.5, 2)
     assert stage.problems()[0].startswith("Future: saved by a newer")
+
+
+def test_an_object_that_is_edited_and_removed_before_an_update_harms_nothing(scene):
+    kept, doomed = stage.shape(), [stage.cube() for _ in range(20)]
+    bpy.context.view_layer.update()
+    for item in doomed:
+        item.update_tag(refresh={"OBJECT", "DATA"})
+    bpy.data.batch_remove([*doomed, *(item.data for item in doomed)])
+    assert stage.read().owners == (kept.name,)
