@@ -77,6 +77,7 @@ def assert_all_agree(read, engines=("CYCLES",)):
 
 def test_both_groups_equal_the_shaders_for_every_form(scene, floor):
     look = {"angle": 1.6, "softness": 0.4, "exponent": 2, "range": 5, "glow": 1.5, "use_trail_color": True}
+    look |= {"trail_length": 0.9, "edge_length": 2}
     endless = stage.emitter((0.5, 0, 0.4), "A", **look)
     pulsed = stage.emitter((-1, 1, 0.2), "B", mode="PULSES", color=(1, 0.2, 0), speed=3, hold=0.3, fade=0.4, **look)
     stage.key(pulsed, PULSE, {1: 0.7, 20.25: 1.5})
