@@ -45,7 +45,7 @@ vec4 operator*(mat4, vec4);
 FLOAT_FUNCTIONS(float) FLOAT_FUNCTIONS(vec2) FLOAT_FUNCTIONS(vec3) FLOAT_FUNCTIONS(vec4)
 GEOMETRY_FUNCTIONS(vec2) GEOMETRY_FUNCTIONS(vec3) GEOMETRY_FUNCTIONS(vec4)
 INTEGER_FUNCTIONS(int) INTEGER_FUNCTIONS(ivec2) INTEGER_FUNCTIONS(ivec3) INTEGER_FUNCTIONS(ivec4)
-vec3 cross(vec3, vec3);
+vec3 cross(vec3, vec3), dFdx(vec3), dFdy(vec3);
 int findLSB(int), bitCount(int);
 uint floatBitsToUint(float);
 
