@@ -53,26 +53,38 @@ float primitive_distance(int shape, vec3 p, vec3 size, vec2 parameters, float ro
   return result;
 }
 
+vec3 source_point(int entry, vec3 point)
+{
+  return (point - node_centre(entry)) * node_axes(entry) / node_size_x(entry);
+}
+
+// A source's gradient and distance, taken from its own space to the program's.
+vec4 placed_slope(int entry, vec4 slope)
+{
+  // The same entry. The compiler cannot tell, so it fetches the axes again, and holds no registers for them meanwhile.
+  int again = entry + int(slope.w == RS_FAR);
+  return vec4(node_axes(again) * slope.xyz, slope.w * node_size_x(again));
+}
+
 // The gradient over a stencil of this width, and the distance. With no width there is no gradient.
 vec4 shape_slope(int entry, vec3 point, float width)
 {
+#ifdef MESHES
+  if (node_shape(entry) == MESH_SHAPE) {
+    return placed_slope(entry, mesh_slope(int(node_parameters(entry).x), source_point(entry, point), width > 0.0));
+  }
+#endif
+#ifdef CLOUDS
+  if (node_shape(entry) == CLOUD_SHAPE) {
+    vec2 cloud = node_parameters(entry);
+    return placed_slope(entry, cloud_slope(int(cloud.x), source_point(entry, point), cloud.y, width > 0.0 || wants_material));
+  }
+#endif
   vec3 local = (point - node_centre(entry)) * node_axes(entry);
   vec3 size = vec3(node_size_x(entry), node_size_y(entry), node_size_z(entry));
   vec2 parameters = node_parameters(entry);
   float rounding = node_rounding(entry);
   int shape = node_shape(entry);
-#ifdef MESHES
-  if (shape == MESH_SHAPE) {
-    vec4 slope = mesh_slope(int(parameters.x), local / size.x, width > 0.0);
-    return vec4(node_axes(entry) * slope.xyz, slope.w * size.x);
-  }
-#endif
-#ifdef CLOUDS
-  if (shape == CLOUD_SHAPE) {
-    vec4 slope = cloud_slope(int(parameters.x), local / size.x, parameters.y, width > 0.0 || wants_material);
-    return vec4(node_axes(entry) * slope.xyz, slope.w * size.x);
-  }
-#endif
   // Taken in the shape's own space, the stencil can be small however far from the origin it lies.
   float stencil = max(width, 2e-4 * length(local));
   vec4 values = vec4(0.0);

@@ -41,8 +41,7 @@ Neighbours nearest_spheres(int cloud, vec3 p, float blend)
       walk = walked_into(walk, vec2(cloud_gap(cloud, 2 * walk.node, p), cloud_gap(cloud, 2 * walk.node + 1, p)), limit);
     }
     if (walk.node > 0) {
-      for (int slot = 0; slot < LEAF_SIZE; slot++) {
-        int index = (walk.node - leaves) * LEAF_SIZE + slot;
+      for (int index = (walk.node - leaves) * LEAF_SIZE; index < (walk.node - leaves + 1) * LEAF_SIZE; index++) {
         vec4 sphere = source_texel(spheres + index);
         nearest = with_neighbour(nearest, distance(p, sphere.xyz) - sphere.w, index);
       }

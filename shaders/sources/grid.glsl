@@ -39,14 +39,16 @@ float grid_distance(int grid, vec3 place)
 // The gradient, if wanted, and the distance. Differences over a whole cell keep the cells out of the shading.
 vec4 mesh_slope(int grid, vec3 p, bool with_gradient)
 {
-  float voxel = grid_voxel(grid);
-  vec3 spacing = lattice_spacing(p / voxel, grid_core(grid));
+  vec3 place = p / grid_voxel(grid);
   vec4 slope = vec4(0.0);
   int tap = with_gradient ? 0 : 6;
   do {
+    // `tap >> 3` is zero. It makes the compiler fetch the grid's sizes again, and not hold them in registers.
+    int again = grid + (tap >> 3);
     vec3 towards = vec3(equal(ivec3(tap >> 1), ivec3(0, 1, 2))) * float(2 * (tap & 1) - 1);
-    float value = grid_distance(grid, p / voxel + 0.5 * towards * spacing);
-    slope = vec4(slope.xyz + towards * value / spacing, value * voxel);
+    float spacing = dot(lattice_spacing(place, grid_core(again)), abs(towards)) + float(tap == 6);
+    float value = grid_distance(again, place + 0.5 * spacing * towards);
+    slope = vec4(slope.xyz + towards * value / spacing, value * grid_voxel(again));
   } while (++tap < 7);
   return slope;
 }
