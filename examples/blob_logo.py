@@ -13,9 +13,9 @@ CHROME = {"color": (0.92, 0.93, 0.97), "metallic": 1, "roughness": 0.06}
 # Where each drop leaves the lettering, its radius, and how far into the loop it starts.
 _DROPS = (
     (-2.55, 0.2, 0.1),
-    (-1.5, 0.14, 0.62),
-    (-0.55, 0.22, 0.36),
-    (0.5, 0.15, 0.8),
+    (-1.9, 0.14, 0.46),
+    (-0.3, 0.2, 0.4),
+    (0.75, 0.15, 0.92),
     (1.35, 0.24, 0.55),
     (2.45, 0.17, 0.25),
 )
@@ -27,9 +27,10 @@ def _studio() -> None:
         (0.004, 0.003, 0.012),
         (0.002, 0.002, 0.006),
         Softbox(-14, 0, 44, 26, (0.1, 0.035, 0.24), softness=1),
-        Softbox(180, 0, 220, 9, (4, 1.3, 0.7), softness=0.9),
-        Softbox(180, 16, 260, 26, (1.1, 1.3, 1.8), softness=0.9),
-        Softbox(180, 55, 200, 30, (3, 3, 3.3), softness=0.6),
+        Softbox(180, 1, 240, 8, (3, 0.9, 1.3), softness=0.9),
+        Softbox(180, 20, 280, 44, (0.9, 1.15, 1.7), softness=0.9),
+        Softbox(180, 58, 200, 22, (3, 3, 3.3), softness=0.6),
+        Softbox(0, 55, 360, 44, (0.35, 0.4, 0.7), softness=0.8),
         Softbox(-80, 22, 26, 60, (0.2, 3.5, 6)),
         Softbox(75, 22, 26, 60, (6, 0.3, 3)),
     )
@@ -46,10 +47,10 @@ def _ripples(floor: Any) -> None:
 def build() -> None:
     props.set_stage(FRAMES, (2.6, -10.5, 2.1), (0.1, 0, 0.8), lens=47)
     _studio()
-    floor = props.floor((0.012, 0.012, 0.016), 0.09, Specular_IOR_Level=1)
-    bpy.ops.object.text_add(location=(0, 0, 0.22), rotation=(pi / 2, 0, 0))
+    floor = props.floor((0.012, 0.012, 0.016), 0.05, Specular_IOR_Level=1)
+    bpy.ops.object.text_add(location=(0, 0, 0.22), rotation=(pi / 2 - 0.16, 0, 0))
     props.assign(props.active().data, body="MELT", size=2.5, offset=0.11, align_x="CENTER", space_character=1.17)
-    props.shape("EXTRUSION", (0, 0, 0), thickness=0.27, rounding=0.22, noise=0.04, noise_size=1.2, **CHROME)
+    props.shape("EXTRUSION", (0, 0, 0), thickness=0.27, rounding=0.22, noise=0.03, noise_size=1.2, **CHROME)
     for x, y, width in (
         (-2.1, -0.2, 1.15),
         (-0.3, -0.45, 0.95),

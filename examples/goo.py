@@ -9,7 +9,7 @@ from . import props
 from .lighting import Softbox, lamp, sky
 
 FRAMES = 72
-JELLY = {"color": (1, 0.07, 0.2), "roughness": 0.06, "transmission": 0.85, "ior": 1.35}
+JELLY = {"color": (1, 0.07, 0.2), "roughness": 0.06, "transmission": 0.85, "emission": 0.08, "ior": 1.35}
 _HEIGHT = 1.75  # of the head's middle
 # Where on the head each run of jelly lies, how far down it reaches, and its width.
 _RUNS = (

@@ -16,6 +16,7 @@ def build() -> None:
         (0.06, 0.07, 0.13),
         (0.01, 0.012, 0.03),
         Softbox(-150, 45, 50, 36, (9, 8.2, 7.5)),
+        Softbox(140, 14, 160, 30, (0.7, 0.45, 0.9), softness=0.9),
         Softbox(60, 25, 16, 50, (3, 3.6, 6)),
     )
     props.floor((0.025, 0.028, 0.04), 0.25)
@@ -37,4 +38,4 @@ def build() -> None:
     props.emitter((0, 0, 0), "Classic_Sonar", interval=2.2, speed=1.65, range=16, exponent=16, glow=5)
     bpy.ops.raymarch.make_loop()
     bpy.context.scene.raymarch.render_sonar = "NATIVE"
-    props.finish(6, bloom=0.4)
+    props.finish(14, bloom=0.4)

@@ -58,7 +58,7 @@ def _mast(x: float, y: float, steel: Any) -> Any:
 
 
 def build() -> None:
-    props.set_stage(FRAMES, (0, -27, 14), (0, 8, 2.2), lens=27)
+    props.set_stage(FRAMES, (0, -27, 14), (0, 8, 3), lens=26)
     sky((0.06, 0.07, 0.17), (0.004, 0.01, 0.04), Softbox(14, 2, 110, 24, (1.0, 0.3, 0.09), softness=1))
     lamp("Dusk", "SUN", (25, 60, 14), energy=3.5, color=(1, 0.45, 0.25), angle=0.1)
     lamp("Moon", "SUN", (-30, -10, 30), energy=1.2, color=(0.4, 0.55, 1), angle=0.3)

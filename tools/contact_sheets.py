@@ -10,9 +10,11 @@ FOLDER = checkout.ROOT / "docs" / "images"
 _GAP = 4  # pixels
 
 
-def load(path: str) -> np.ndarray:
+def load(path: str, height: int = 0) -> np.ndarray:
     """Rows of RGBA, from the bottom."""
     image = bpy.data.images.load(path)
+    if height:
+        image.scale(image.size[0] * height // image.size[1], height)
     pixels = np.array(image.pixels[:], "f4").reshape(image.size[1], image.size[0], 4)
     bpy.data.images.remove(image)
     return pixels

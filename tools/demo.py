@@ -23,7 +23,7 @@ def play() -> None:
 def render() -> None:
     bpy.ops.raymarch.add_example(example=EXAMPLE)
     scene = bpy.context.scene
-    scene.render.resolution_percentage, scene.cycles.samples = 50, 24
+    scene.render.resolution_x, scene.render.resolution_y, scene.cycles.samples = 1280, 720, 20
     scene.render.filepath = str(checkout.ROOT / "build" / "demo" / f"{EXAMPLE}.png")
     bpy.ops.render.render(write_still=True)
 
