@@ -13,13 +13,14 @@ _OWN = {"order", "pulse", "dependency"}
 def copy_settings(original: Any, others: list[Any], *, only_look: bool) -> None:
     is_emitter = role_of(original) == "EMITTER"
     part = "sonar" if is_emitter else "sdf"
-    source = getattr(settings_of(original), part)
+    model = getattr(settings_of(original), part)
     if only_look:
         names = list(LOOK_SETTINGS if is_emitter else (*CHANNELS, "material", "look", "density"))
     else:
-        names = [each.identifier for each in source.bl_rna.properties if each.is_runtime]
+        names = [each.identifier for each in model.bl_rna.properties if each.is_runtime]
     for other in others:
         target = getattr(settings_of(other), part)
+        own = _OWN | ({"source"} if getattr(target, "source", None) else set())
         for name in names:
-            if name not in _OWN and getattr(source, name) != other:
-                setattr(target, name, getattr(source, name))
+            if name not in own and getattr(model, name) != other:
+                setattr(target, name, getattr(model, name))

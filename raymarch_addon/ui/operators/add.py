@@ -76,7 +76,7 @@ class RAYMARCH_OT_add_emitter(_Placed):
     def add(self, context: Any) -> list[Any]:
         if bone := _active_bone(context):
             self.default("location", bone.id_data.matrix_world @ bone.tail)
-        return [self.place(context, new_empty(context, "Emitter", "EMITTER"))]
+        return [self.place(context, new_empty(context, f"{bone.name} Emitter" if bone else "Emitter", "EMITTER"))]
 
 
 class RAYMARCH_OT_add_shape(_Placed):

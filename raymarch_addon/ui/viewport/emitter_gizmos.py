@@ -9,18 +9,15 @@ from mathutils import Matrix, Vector
 from ...core.sonar.forms import form_of
 from ...scene.properties.settings import settings_of
 from ...scene.relations import look_owner
-from .handles import has_handles, new_handle, pointing
+from .handles import Handles, has_handles, new_handle, pointing
 
 
 def _look() -> Any:
     return settings_of(look_owner(bpy.context.object)).sonar
 
 
-class RAYMARCH_GGT_emitter(bpy.types.GizmoGroup):
+class RAYMARCH_GGT_emitter(Handles):
     bl_label = "Sonar Emitter"
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "WINDOW"
-    bl_options = {"3D", "PERSISTENT"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:

@@ -3,10 +3,17 @@
 from collections.abc import Callable
 from typing import Any
 
+import bpy
 from mathutils import Matrix, Vector
 
 from ... import compat
 from ...scene.properties.settings import role_of, settings_of
+
+
+class Handles(bpy.types.GizmoGroup):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "WINDOW"
+    bl_options = {"3D", "PERSISTENT"}
 
 
 def has_handles(context: Any, role: str) -> bool:

@@ -9,7 +9,7 @@ from mathutils import Matrix
 from ...authoring.sizes import half_size, resize
 from ...core.shapes.catalog import SHAPE_NAMED
 from ...scene.properties.settings import settings_of
-from .handles import has_handles, new_handle, pointing
+from .handles import Handles, has_handles, new_handle, pointing
 
 
 def _half_size(axis: int) -> float:
@@ -22,11 +22,8 @@ def _resize(axis: int, wanted: float) -> None:
     resize(context.object, axis, wanted)
 
 
-class RAYMARCH_GGT_size(bpy.types.GizmoGroup):
+class RAYMARCH_GGT_size(Handles):
     bl_label = "Shape Size"
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "WINDOW"
-    bl_options = {"3D", "PERSISTENT"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:
