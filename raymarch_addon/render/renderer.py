@@ -18,7 +18,7 @@ from .shapes.reflections import with_reflections
 from .shapes.shadow_catcher import catch_shadows
 from .shapes.solids import Solids, SolidsTracer
 from .shapes.tracing import Rays, Surface
-from .shapes.upsampling import enlarged, enlarged_surface
+from .shapes.upsampling import enlarged_surface
 from .shapes.volumes import draw_volume
 from .sonar.painter import SonarPainter, Tiles
 from .world.mesh_depth import Depth, MeshRasteriser
@@ -83,7 +83,7 @@ class Renderer:
         view = view.cropped(*corner, crop.width, crop.height)
         coarse = view.resized(_scaled(view.size, preview.resolution))
         depth = self._shifted(depth, corner, view.size) if depth else self._mesh_depth(load_meshes(), view, sample)
-        grid = PixelGrid.for_shadows(round(1080 * scale * preview.resolution), sample.seed)
+        grid = PixelGrid.for_shadows(round(1080 * scale), sample.seed)
         # Meshes are at full resolution, so their grid is as much coarser as the shapes are.
         mesh_grid = grid._replace(stride=round(grid.stride / preview.resolution))
         rings = self._sonar.prepare(frame, frame.sonar, view, load_meshes) if frame.sonar else None
@@ -110,6 +110,7 @@ class Renderer:
 
         def paint_solids(target: GPUTexture) -> None:
             if not solids or not surface or frame.style.holds_out:
+                device.clear(target)
                 return
             color = solids.bounces[0].color
             if solids.mirrors:
@@ -117,12 +118,14 @@ class Renderer:
             values = {
                 **sight.values(device),
                 **mesh_grid.values(),
-                "t_color": enlarged(device, "color", color, solids.surface.texture, view.size),
+                "t_color": color,
+                "u_color_scale": (coarse.size[0] / view.size[0], coarse.size[1] / view.size[1]),
                 "t_shadows": shadows.texture if shadows else device.blank,
                 "u_has_shadows": shadows is not None,
                 "u_ghost": (preview.ghost, max(preview.ghost, preview.selected_ghost)),
             }
-            device.draw("combine", [target], values, region=None if shadows else surface.rays.region, clear=True)
+            region = None if shadows else surface.rays.region
+            device.draw("combine", [target], values, region=region, clear=region is not None)
 
         def paint_sonar(target: GPUTexture) -> None:
             if rings:
@@ -138,7 +141,6 @@ class Renderer:
 
         def compose() -> Layer:
             color = device.target("layer", view.size)
-            device.clear(color)
             for paint in (paint_solids, paint_sonar, paint_volume):
                 paint(color)
             tiles = self._sonar.tiles("view", sight, rings) if rings else None

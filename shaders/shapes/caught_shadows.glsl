@@ -3,6 +3,8 @@
 #include "common/camera.glsl"
 #include "shapes/pixel_grid.glsl"
 
+#define NO_SHADOW_NEAR (-1e-9)  // a darkness which says that the next texels up and to the right have none either
+
 uniform sampler2D t_shadows;
 
 struct Caught {

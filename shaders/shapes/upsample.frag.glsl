@@ -1,45 +1,38 @@
-// Enlarges a picture of the shapes without mixing across their silhouettes.
+// Enlarges the surface of shapes that were drawn coarser, without mixing depths across their silhouettes.
 
 #include "shapes/surface.glsl"
 
-uniform sampler2D t_guide;  // the distance along each of the source's rays
-uniform sampler2D t_source;
-uniform vec2 u_scale;  // the source's size over the target's
-uniform bool u_is_surface;  // then only its distance can be averaged, and half of a pixel must be covered
+#define LEAST_COVER 0.15  // combine.frag.glsl fades the rim out before this
 
-out vec4 o_value;
+uniform sampler2D t_surface;
+uniform vec2 u_scale;  // its size over the target's
+
+out vec4 o_surface;
 
 void main()
 {
   vec2 place = gl_FragCoord.xy * u_scale - 0.5;
   ivec2 corner = ivec2(floor(place));
-  float cover = 0.0;
-  vec2 heaviest = vec2(0.0);  // the weight and the distance of the texel with the largest share
-  ivec2 nearest = corner;
+  vec4 distances = vec4(0.0);
+  vec4 weights = vec4(0.0);
+  float heaviest = 0.0;
+  o_surface = vec4(RS_FAR, 0.0, 0.0, 0.0);
   for (int i = 0; i < 4; i++) {
     ivec2 tap = corner + ivec2(i & 1, i >> 1);
-    vec4 guide = pixel_texel(t_guide, tap);
+    vec4 surface = pixel_texel(t_surface, tap);
     vec2 tent = 1.0 - abs(vec2(tap) - place);
-    float weight = has_hit(guide) ? tent.x * tent.y : 0.0;
-    cover += weight;
-    if (weight > heaviest.x) {
-      heaviest = vec2(weight, guide.x);
-      nearest = tap;
+    float weight = has_hit(surface) ? tent.x * tent.y : 0.0;
+    distances = vec4(distances.yzw, has_hit(surface) ? surface.x : 0.0);
+    weights = vec4(weights.yzw, weight);
+    if (weight > heaviest) {
+      heaviest = weight;
+      o_surface = surface;
     }
   }
-  if (cover <= (u_is_surface ? 0.5 : 0.0)) {
-    o_value = vec4(u_is_surface ? RS_FAR : 0.0, 0.0, 0.0, 0.0);
+  if (dot(weights, vec4(1.0)) <= LEAST_COVER) {
+    o_surface = vec4(RS_FAR, 0.0, 0.0, 0.0);
     return;
   }
-  vec4 sum = vec4(0.0);
-  float total = 0.0;
-  for (int i = 0; i < 4; i++) {
-    ivec2 tap = corner + ivec2(i & 1, i >> 1);
-    vec2 tent = 1.0 - abs(vec2(tap) - place);
-    if (abs(pixel_texel(t_guide, tap).x - heaviest.y) <= 0.03 * abs(heaviest.y)) {
-      sum += tent.x * tent.y * pixel_texel(t_source, tap);
-      total += tent.x * tent.y;
-    }
-  }
-  o_value = u_is_surface ? vec4(sum.x / total, pixel_texel(t_source, nearest).yzw) : sum / total;
+  weights *= step(abs(distances - o_surface.x), vec4(0.03 * abs(o_surface.x)));
+  o_surface.x = dot(weights, distances) / dot(weights, vec4(1.0));
 }

@@ -33,8 +33,11 @@ vec4 displayed(vec4 layer)
   if (u_view.z == 0.0 || is_same(layer, vec4(0.0))) {
     return layer;
   }
-  vec3 backdrop = view_transformed(vec3(ASSUMED_BACKDROP));
   vec3 mixed = view_transformed(layer.rgb + (1.0 - layer.a) * ASSUMED_BACKDROP);
+  if (layer.a == 1.0) {
+    return vec4(mixed, 1.0);
+  }
+  vec3 backdrop = view_transformed(vec3(ASSUMED_BACKDROP));
   vec3 darkening = 1.0 - mixed / max(backdrop, 1e-6);
   float alpha = is_same(layer.rgb, vec3(0.0)) ? unit_clamp(darkening.g) : layer.a;
   return vec4(max(mixed - (1.0 - alpha) * backdrop, 0.0), alpha);

@@ -50,7 +50,6 @@ class RaymarchEngine(bpy.types.RenderEngine):
         from .shot import Shot
 
         pictures = {wanted.picture for wanted in self._passes.values()}
-        pictures |= {MATTE} if loses_added_light(depsgraph.scene) else set()
         shot = Shot(depsgraph, self.camera_override.original, ENGINE, pictures)  # type: ignore[union-attr]
         return shot, [*shot.problems, *mismatches(depsgraph.scene)]
 

@@ -92,6 +92,7 @@ class Shot:
         raise_fatal(self.problems)
         adds_light = frame.sonar and (frame.sonar.rings["blend_mode"] == BlendMode.ADD).any()
         self._keeps_added_light = bool(adds_light) and loses_added_light(scene)
+        self._names |= {MATTE, DATA} if self._keeps_added_light else set()
         self._moments: list[_Moment] = []
         if frame.is_blank and not (shutter and _may_appear(depsgraph.scene, engine)):
             return

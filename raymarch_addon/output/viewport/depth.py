@@ -30,15 +30,16 @@ class DepthSource:
         key = view.key, space.shading.type, _options(space), _options(space.overlay), _options(space.shading)
         is_same_view, self._key = key == self._key, key
         touched = changes.moved | changes.reshaped | changes.edited
+        if changes.reset or changes.settings or not self._listener.detailed:
+            self._survey(context.view_layer.depsgraph)
+        self._listener.detailed = True
+        self._is_light &= changes.reshaped <= self._bodiless
         if not overlays:
-            if changes.reset or changes.settings or not self._listener.detailed:
-                self._survey(context.view_layer.depsgraph)
             touched -= self._bodiless
-            self._is_light &= changes.reshaped <= self._bodiless
-        self._listener.detailed = not overlays
 
+        # Our own depth also needs no repair of what overlays spoil.
         is_own = needs_own or not has_surface_depth(space, context.scene)
-        is_own |= not overlays and self._is_light and context.mode == "OBJECT"
+        is_own |= self._is_light and context.mode == "OBJECT"
         if is_own and not overlays:
             self._key = None
             return None, None

@@ -1,6 +1,6 @@
 """The coarser grids of pixels at which shadows, occlusion and soft reflections are found."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from gpu.types import GPUTexture
@@ -43,15 +43,15 @@ class PixelGrid(NamedTuple):
     def texels(self, pixels: Rect) -> Rect:
         return pixels.in_blocks(self.stride)
 
-    def levels(self, device: Device, rays: Rays, kept: GPUTexture | None = None) -> Iterator[Level]:
-        """The draws that fill it, coarse to fine. Each finds the one before in `t_shadows`, and the last is `kept`."""
-        coarser = None
-        for stride in (2 * self.stride, self.stride)[not self.is_refined :]:
-            target = kept if kept and stride == self.stride else device.spare(rays.view.rect.in_blocks(stride)[2:])
-            values = {"u_grid_stride": stride, "u_refines": coarser is not None, "t_shadows": coarser or device.blank}
-            region = rays.region and rays.region.in_blocks(stride).grown(stride // self.stride)
-            yield Level(target, {**self.values(), **values}, region)
-            coarser = target
+    def levels(self, rays: Rays, target_for: Callable[[tuple[int, int]], GPUTexture]) -> Iterator[Level]:
+        """The draws that fill it, coarse to fine. The finer finds the coarser in `t_shadows`."""
+        strides = (2 * self.stride, self.stride)
+        targets = [target_for(rays.view.rect.in_blocks(stride)[2:]) for stride in strides]
+        for level in (0, 1) if self.is_refined else (1,):
+            stride = strides[level]
+            values = {"u_grid_stride": stride, "u_refines": level and self.is_refined, "t_shadows": targets[1 - level]}
+            region = rays.region and rays.region.in_blocks(stride).grown(2 - level)
+            yield Level(targets[level], {**self.values(), **values}, region)
 
     def view_of(self, view: View) -> View:
         """The view whose rays are those of the grid's pixels."""

@@ -92,6 +92,7 @@ def with_reflections(
         "t_reflections": folded,
     }
     rays = first.surface.rays
-    return device.scratch(
-        rays.view.size, object(), lambda target: device.draw("reflect", [target], values, region=rays.region)
-    )
+    target = device.spare(rays.view.size)
+    # Enlarging looks up to three pixels beyond the rays.
+    device.draw("reflect", [target], values, region=rays.region and rays.region.grown(3))
+    return target

@@ -12,13 +12,13 @@ def catch_shadows(
 ) -> TextureVersion:
     def draw() -> TextureVersion:
         shared = {**field.values(visibility.rays.view), **visibility.values(device)}
-        caught = device.target("caught shadows", grid.texels(visibility.rays.view.rect)[2:], "RG32F")
-        for target, level, _ in grid.levels(device, visibility.rays, caught):
+        levels = grid.levels(visibility.rays, lambda size: device.target(f"caught shadows {size}", size, "RG32F"))
+        for target, level, _ in levels:
             blend = "NONE"
             for lamps, cost in illumination.batches():
                 values = {**shared, **level, **lamps}
                 device.draw("shadow_catcher", [target], values, blend=blend, features=field.features, cost=cost)
                 blend = "ADDITIVE_PREMULT"
-        return TextureVersion(caught)
+        return TextureVersion(target)
 
     return device.cached("caught shadows", (visibility, illumination, field, grid), draw)

@@ -133,7 +133,7 @@ class SolidsTracer:
         blend, shadows = "NONE", device.blank
         for lamps, cost in light.batches():
             batch = {**values, **lamps}
-            for shadows, level, region in grid.levels(device, rays) if style.occludes else ():
+            for shadows, level, region in grid.levels(rays, device.spare) if style.occludes else ():
                 device.draw("shadows", [shadows], {**batch, **level}, region=region, features=field.features, cost=cost)
             batch["t_shadows"] = shadows
             device.draw("shade", targets, batch, region=rays.region, blend=blend, features=field.features | {LIT})

@@ -29,7 +29,7 @@ class Rays:
 
     def values(self, device: Device) -> Values:
         """Those of shaders/shapes/bounces.glsl and shaders/world/mesh_probe.glsl."""
-        surfaces = [*self.bounces, *[device.blank] * MAX_BOUNCES]
+        surfaces = [*self.bounces, *[device.blank_picture] * MAX_BOUNCES]
         textures = {f"t_bounce_{index}": surfaces[index] for index in range(MAX_BOUNCES)}
         probe = probe_values(device, self.probe, self.view.position, self.seed)
         return {**camera_values(self.view), **textures, **probe, "u_bounces": len(self.bounces), "u_seed": self.seed}
@@ -50,7 +50,7 @@ def _beams(device: Device, name: str, field: Field, rays: Rays, tallies: list[GP
     """
     view = rays.view
     if rays.bounces:
-        return {"t_beams": device.blank, "u_block": 1, "u_far": FAR}
+        return {"t_beams": device.blank_picture, "u_block": 1, "u_far": FAR}
     widest, *sides = _BEAM_SIDES
     beams = device.target(f"{name} beams", view.rect.in_blocks(widest)[2:], "RGBA32F")
     device.clear(beams, (view.clip[0], 0, 0, 0))

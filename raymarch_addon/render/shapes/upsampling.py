@@ -1,31 +1,33 @@
 """Brings shapes that were drawn coarser back to the size of the view."""
 
+import numpy as np
 from gpu.types import GPUTexture
 
+from ...core.rect import Rect
 from ...core.view import View
-from ..gpu.device import Device
+from ..gpu.device import NO_DEPTH, Device
 from .tracing import Rays, Surface
 
 
 def enlarged_surface(device: Device, surface: Surface, view: View) -> Surface:
-    if surface.rays.view.size == view.size:
+    coarse = surface.rays
+    if coarse.view.size == view.size:
         return surface
 
     def enlarge() -> Surface:
-        texture = enlarged(device, "surface", surface.texture, surface.texture, view.size, is_surface=True)
-        return Surface(Rays(view), texture)
+        scale = np.divide(coarse.view.size, view.size)
+        region = coarse.region and Rect.between(*coarse.region.grown(1).corners / scale).within(view.rect)
+        target = device.target("enlarged surface", view.size, "RGBA32F")
+        device.clear(target, NO_DEPTH)
+        device.draw("upsample", [target], {"t_surface": surface.texture, "u_scale": scale}, region=region)
+        return Surface(Rays(view, region), target)
 
     return device.cached("enlarged surface", (surface, view.key), enlarge)
 
 
-def enlarged(
-    device: Device, name: str, source: GPUTexture, guide: GPUTexture, size: tuple[int, int], *, is_surface: bool = False
-) -> GPUTexture:
-    """`guide` holds the distance along each of the source's rays."""
-    if (source.width, source.height) == size:
-        return source
-    target = device.target(f"enlarged {name}", size, "RGBA32F" if is_surface else "RGBA16F")
-    scale = source.width / size[0], source.height / size[1]
-    values = {"t_source": source, "t_guide": guide, "u_scale": scale, "u_is_surface": is_surface}
-    device.draw("upsample", [target], values)
+def enlarged_fog(device: Device, fog: GPUTexture, size: tuple[int, int]) -> GPUTexture:
+    if (fog.width, fog.height) == size:
+        return fog
+    target = device.target("enlarged fog", size)
+    device.draw("enlarge", [target], {"t_color": fog, "u_color_scale": np.divide((fog.width, fog.height), size)})
     return target

@@ -8,7 +8,7 @@ from ...core.view import View
 from ..gpu.device import Device, TextureVersion, camera_values
 from ..world.points import Visibility, nearest_points
 from .field import field_of, upload_materials
-from .upsampling import enlarged
+from .upsampling import enlarged_fog
 
 
 def draw_volume(
@@ -35,6 +35,6 @@ def draw_volume(
         device.draw(
             "volume", [target], values, region=region, clear=True, features=field.features, cost=MAX_VOLUME_STEPS
         )
-        return TextureVersion(enlarged(device, "volume", target, device.white, size))
+        return TextureVersion(enlarged_fog(device, target, size))
 
     return device.cached("volume", (field, materials, visibility, view.key, seed), draw)
