@@ -91,14 +91,14 @@ def on_a_floor(camera=(0, -5, 3)):
     return scene
 
 
-def heaps(kind, count=300, **settings):
-    """Overlapping shapes in groups of ten. One group in five is a mirror."""
+def heaps(kind, count=300, axes=3, **settings):
+    """Overlapping shapes in groups of ten. One group in five is a mirror. With one of `axes`, none is squashed."""
     scene, rng = on_a_floor(), np.random.default_rng(9)
     for index in range(count):
         if index % 10 == 0:
             group = stage.group(rng.uniform(-1, 1, 3) * (2.2, 1.5, 0.4), blend=0.05, order=index)
             material = {"color": rng.uniform(0.1, 0.9, 3), "reflectivity": 0.4 * (index % 50 == 0)}
-        placement = {"scale": rng.uniform(0.08, 0.2, 3), "rotation": rng.uniform(0, 6, 3), "parent": group}
+        placement = {"scale": rng.uniform(0.08, 0.2, axes), "rotation": rng.uniform(0, 6, 3), "parent": group}
         item = stage.shape(
             kind, rng.uniform(-0.3, 0.3, 3), blend=0.05, order=index, **placement, **material, **settings
         )
@@ -219,7 +219,7 @@ FEATURES = {
 DEFAULT_SHADING = {
     "300 boxes": lambda: heaps("BOX", rounding=0.02),
     "300 cylinders": lambda: heaps("CYLINDER"),
-    "200 noisy rocks": lambda: heaps("SPHERE", 200, noise=0.15),
+    "200 noisy rocks": lambda: heaps("SPHERE", 200, axes=1, noise=0.15),
     "Twist": lambda: clump(twist=1.5),
     "Bend": lambda: clump(bend=1.0),
     "Noise": lambda: clump(noise=0.1),

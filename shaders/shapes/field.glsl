@@ -72,12 +72,12 @@ void join_operand(int entry)
 #endif
   }
   else {
-    operand = shape_slope(entry, field_point, gradient_width);
+    operand = leaf_slope(entry, field_point, gradient_width);
   }
   operand = finished(entry, operand);
   vec4 joined = combined(entry, field_result, operand.w);
   field_result = joined.x;
-  MIX_IN(operand_material(entry, is_group, members), operand.xyz, joined)
+  MIX_IN(operand_material(shape_of(entry), is_group, members), operand.xyz, joined)
 }
 
 // Loops test at their end, here and elsewhere: a software GPU runs the turn in which a test at the head fails.

@@ -12,9 +12,11 @@
 #define closes_group(entry) false
 #endif
 #ifdef DEFORMATIONS
+#define wraps_shape(entry) entry_is(entry, ENTRY_WRAPS)
 #define is_warped(entry) (node_radius(entry) > 0.0)
 #define has_noise(entry) (node_noise_height(entry) > 0.0)
 #else
+#define wraps_shape(entry) false
 #define is_warped(entry) false
 #define has_noise(entry) false
 #endif
@@ -56,8 +58,12 @@ vec3 enter_group(int entry, vec3 point)
     return point - 2.0 * (axes * (min(p, 0.0) * vec3(ivec3(folds, folds >> 1, folds >> 2) & 1)));
   }
   p *= held_within(node_radius(entry), length(p)) / max(length(p), 1e-20);
-  p.xz = turned(p.xz, node_bend(entry) * p.z);
-  p.xy = turned(p.xy, -node_twist(entry) * p.z);
+  if (node_bend(entry) != 0.0) {
+    p.xz = turned(p.xz, node_bend(entry) * p.z);
+  }
+  if (node_twist(entry) != 0.0) {
+    p.xy = turned(p.xy, -node_twist(entry) * p.z);
+  }
   if (is_tapered(entry)) {
     p.xy = untapered(entry, p);
   }
@@ -111,4 +117,24 @@ vec4 group_slope(int entry, vec3 point, vec4 members, float width)
     values = vec4(leave_group(entry, p, members.w + (along - at_centre)), values.xyz);
   }
   return vec4((values.xyz - values.w) / stencil, values.w);
+}
+
+// The entry that holds the shape itself.
+int shape_of(int entry)
+{
+  return wraps_shape(entry) ? entry + (1 << ENTRY_SHIFT) : entry;
+}
+
+// That of a shape, with whatever deforms it alone.
+vec4 leaf_slope(int entry, vec3 point, float width)
+{
+  vec3 inner = point;
+  if (wraps_shape(entry)) {
+    inner = enter_group(entry, point);
+  }
+  vec4 slope = shape_slope(shape_of(entry), inner, width);
+  if (wraps_shape(entry)) {
+    slope = group_slope(entry, point, finished(shape_of(entry), slope), width);
+  }
+  return slope;
 }

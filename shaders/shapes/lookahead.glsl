@@ -89,10 +89,28 @@ vec3 union_bound(vec3 first, vec3 second, float blend, bool chamfer)
   return vec3(value, end - value, max(first.lower_sag, second.lower_sag));
 }
 
-vec3 joined_bound(int entry, vec3 result, vec3 operand, float span)
+vec3 finished_bound(int entry, vec3 operand, float span)
 {
   vec4 own = finished(entry, vec4(operand.lower_rise, operand.lower_sag, 1.0, operand.lower_value));
-  operand = own.z > 0.0 ? own.wxy : vec3(own.w, -span, 0.0);  // a shell's inner wall is not convex
+  return own.z > 0.0 ? own.wxy : vec3(own.w, -span, 0.0);  // a shell's inner wall is not convex
+}
+
+vec3 leaf_bound(int entry, Stretch stretch)
+{
+  Stretch inner = stretch;
+  if (wraps_shape(entry)) {
+    inner = stretch_in_group(entry, stretch);
+  }
+  vec3 bound = shape_bound(shape_of(entry), inner);
+  if (wraps_shape(entry)) {
+    bound = group_bound(entry, stretch, finished_bound(shape_of(entry), bound, length(inner.travel)));
+  }
+  return bound;
+}
+
+vec3 joined_bound(int entry, vec3 result, vec3 operand, float span)
+{
+  operand = finished_bound(entry, operand, span);
   if (entry_is(entry, ENTRY_START)) {
     result = vec3(RS_FAR, 0.0, 0.0);
   }
@@ -140,7 +158,7 @@ vec3 field_bound(Cell cell, Stretch stretch)
         stack_pop(outer_bounds, depth, result)
       }
       else {
-        operand = shape_bound(entry, stretch);
+        operand = leaf_bound(entry, stretch);
       }
       result = joined_bound(entry, result, operand, length(stretch.travel));
     }

@@ -103,6 +103,7 @@ bool reach_surface_cell()
       }
       else {
         int lone = cell.count == 1 ? list_entry(cell.first) : ENTRY_NONE;
+        lone = wraps_shape(lone) ? ENTRY_NONE : lone;
         // The secant through a convex shape's distances must not use another shape's.
         ray_march.previous.y = entry_is(lone, ENTRY_CONVEX) && lone != ray_march.lone ? 0.0 : ray_march.previous.y;
         ray_march.lone = lone;

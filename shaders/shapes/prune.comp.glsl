@@ -3,6 +3,12 @@
 
 #include "shapes/pruning.glsl"
 
+// A deformed shape costs as much as three others.
+#ifdef DEFORMATIONS
+#define UNSPLIT_SHAPES 1.0
+#else
+#define UNSPLIT_SHAPES float(UNSPLIT_ENTRIES)
+#endif
 // Spheres are so cheap that longer lists of them pay.
 #define UNSPLIT_SPHERES 8.0
 // The more cells a level has, the fewer rays meet each to repay its split.
@@ -47,7 +53,7 @@ Place place_of(int item)
 bool is_worth_splitting(bool among_spheres)
 {
   float crowding = float(level_items()) / CELLS_PER_UNSPLIT_ENTRY;
-  float longest = among_spheres ? max(UNSPLIT_SPHERES, crowding) : max(float(UNSPLIT_ENTRIES), 0.5 * crowding);
+  float longest = among_spheres ? max(UNSPLIT_SPHERES, crowding) : max(UNSPLIT_SHAPES, 0.5 * crowding);
   return u_may_split && abs(kept.value) <= u_half_size * CELL_RADIUS && kept.count > int(longest) &&
          2.0 * u_half_size > kept.detail * SIDE_PER_DETAIL;
 }

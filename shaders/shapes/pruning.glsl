@@ -26,6 +26,7 @@ struct Pruning {
 
 struct Pruned {
   float value;
+  float change;  // the most by which the value differs anywhere in the cell
   float detail;
   int count;
   int first_other;  // the position of the first entry that is no sphere
@@ -37,6 +38,7 @@ Pruning pruning;
 Pruned kept;
 vec4 outer_results[STACK_SIZE];  // each open group's point and result so far
 int outer_bases[STACK_SIZE];
+float outer_changes[STACK_SIZE];
 
 void write_entry(int position, int entry)
 {
@@ -45,6 +47,22 @@ void write_entry(int position, int entry)
     imageStore(i_lists, table_address(pruning.target + position), vec4(float(entry)));
   }
 }
+
+// Noise flattens a distance at large, since it is divided by the noise's steepest slope. So it drops more.
+#ifdef DEFORMATIONS
+#define result_change() kept.change
+
+float operand_change(int entry, float members)
+{
+  float height = node_noise_height(entry);
+  float noise = min(2.0 * height, (1.0 / node_distance_scale(entry) - 1.0) * pruning.radius);
+  return height > 0.0 ? (pruning.radius + noise) * node_distance_scale(entry) :
+         is_warped(entry) ? pruning.radius : members;
+}
+#else
+#define result_change() pruning.radius
+#define operand_change(entry, members) pruning.radius
+#endif
 
 bool is_above_ceiling(float operand)
 {
@@ -55,7 +73,7 @@ void prune_sphere(int entry)
 {
   float operand = sphere_distance(entry, pruning.point);
   float gap = operand - kept.value;
-  float margin = node_blend(entry) + 2.0 * pruning.radius;
+  float margin = node_blend(entry) + pruning.radius + result_change();
   if (gap <= margin && !is_above_ceiling(operand)) {
     if (gap < -margin) {
       kept.count = pruning.base;
@@ -63,6 +81,7 @@ void prune_sphere(int entry)
       kept.dissolved = pruning.depth == 0 ? -1 : kept.dissolved;
     }
     kept.detail = kept.count == 0 ? node_detail(entry) : min(kept.detail, node_detail(entry));
+    kept.change = pruning.radius;
     kept.value = blended_min(kept.value, operand, node_blend(entry), false).x;
     kept.first_other = kept.count <= kept.first_other ? pruning.end : kept.first_other;
     write_entry(kept.count++, entry);
@@ -84,6 +103,7 @@ void open_group(int entry)
   write_entry(kept.count++, entry);
   stack_push(outer_results, pruning.depth, vec4(pruning.point, kept.value))
   stack_push(outer_bases, pruning.depth, pruning.base)
+  stack_push(outer_changes, pruning.depth, kept.change)
   pruning.depth++;
   pruning.reshaping += int(reshapes(entry));
   pruning.base = kept.count;
@@ -99,6 +119,7 @@ float close_group(int entry)
   vec4 saved;
   stack_pop(outer_results, pruning.depth, saved)
   stack_pop(outer_bases, pruning.depth, pruning.base)
+  stack_pop(outer_changes, pruning.depth, kept.change)
 #ifdef DEFORMATIONS
   pruning.point = saved.xyz;
   pruning.radius /= node_warp_stretch(entry);
@@ -134,12 +155,16 @@ void prune_operand(int entry)
 {
   int position = kept.count;
   float operand;
+  float change = closes_group(entry) ? kept.change : pruning.radius;
   if (closes_group(entry)) {
     position = pruning.base - 1;
     operand = close_group(entry);
   }
   else {
-    operand = shape_slope(entry, pruning.point, 0.0).w;
+    operand = leaf_slope(entry, pruning.point, 0.0).w;
+  }
+  if (closes_group(entry) || wraps_shape(entry)) {
+    change = operand_change(entry, change);
   }
   int operation = node_operation(entry);
   operand = finished(entry, vec4(operand)).w;
@@ -153,9 +178,9 @@ void prune_operand(int entry)
     float surface = adds(operation) ? kept.value : -kept.value;
     gap = max(relief_of(entry, surface, operand).x - surface, 0.0);  // it always needs what stands before it
   }
-  float margin = joint_width(entry) + 2.0 * pruning.radius;
+  float margin = joint_width(entry) + (operation > OPERATION_INTERSECT ? 2.0 * pruning.radius : change + result_change());
   bool starts = entry_is(entry, ENTRY_START) || kept.value == RS_FAR || (gap < -margin && node_influence(entry) == 1.0);
-  bool is_out_of_reach = operation == OPERATION_UNION ? is_above_ceiling(operand) :
+  bool is_out_of_reach = operation == OPERATION_UNION ? is_above_ceiling(operand + pruning.radius - change) :
                                                         kept.value == OUT_OF_REACH && !starts;
   if (is_out_of_reach || (!starts && gap > margin)) {
     kept.count = starts ? pruning.base : position;
@@ -163,6 +188,7 @@ void prune_operand(int entry)
     return;
   }
   int marked = starts ? entry | ENTRY_START : entry;
+  kept.change = starts || kept.value == OUT_OF_REACH ? change : max(kept.change, change);
   kept.value = combined(marked, kept.value, operand).x;
   kept.detail = min(kept.detail, node_detail(entry));
   if (starts) {
@@ -184,6 +210,7 @@ void prune(vec3 centre, float radius)
   pruning.reshaping = 0;
   pruning.base = 0;
   kept.value = RS_FAR;
+  kept.change = radius;
   kept.detail = RS_FAR;
   kept.count = 0;
   kept.first_other = pruning.end;

@@ -85,6 +85,15 @@ def large_interface(space):
     bpy.context.preferences.view.ui_scale = 1.6
 
 
+def heavy_meshes(_space):
+    """These take Blender's depth, with the overlays' pixels repaired."""
+    bpy.data.objects["Cube"].modifiers.new("Heavy", "TRIANGULATE")
+
+
+def heavy_orthographic(space):
+    heavy_meshes(space), orthographic(space)
+
+
 def no_overlays(space):
     space.overlay.show_overlays = False
 
@@ -111,7 +120,20 @@ def sculpt_mode(space):
 
 @pytest.mark.parametrize(
     "change",
-    [None, orthographic, camera, quad, large_interface, no_overlays, in_front, edit_mode, pose_mode, sculpt_mode],
+    [
+        None,
+        orthographic,
+        camera,
+        quad,
+        large_interface,
+        heavy_meshes,
+        heavy_orthographic,
+        no_overlays,
+        in_front,
+        edit_mode,
+        pose_mode,
+        sculpt_mode,
+    ],
 )
 @steps
 def test_solid_views(change):

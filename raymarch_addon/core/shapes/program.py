@@ -43,8 +43,9 @@ MATERIAL = Layout(
     "float transmission, float ior, bool selected, int links",
     "bool has_point_colors, bool yields",
 )
-ENTRY_SHIFT = 5
+ENTRY_SHIFT = 6
 
+_NO_ENTRY = -1 << ENTRY_SHIFT
 _CONVEX = np.array([shape.convex for shape in ALL_SHAPES])
 
 
@@ -56,6 +57,7 @@ class Entry(IntFlag):
     OPEN = 4
     CLOSE = 8
     START = 16  # set by pruning: nothing before it in its group matters
+    WRAPS = 32  # a group that deforms one shape, in the next row. It stands for both, and CONVEX is the shape's
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +74,7 @@ class Program:
     entries: Array
     endless_entries: Array  # planes, and stray shapes far from the rest
     has_strays: bool
-    depth: int  # of its deepest group
+    depth: int  # of its deepest group that has entries of its own
     find_entry_bounds: Callable[[], Array]  # for each entry, a row of `culling.BOUND`
     slowdown: float  # true distances are at most about this many times the computed ones
     typical_size: float
@@ -111,7 +113,7 @@ class Program:
     @property
     def is_lone(self) -> bool:
         """Whether it is one shape that is quick to evaluate, with no group or deformation."""
-        return len(self.entries) == 1 and self.nodes["shape"][0] != POINTS
+        return len(self.nodes) == 1 and self.nodes["shape"][0] != POINTS
 
     @property
     def signed_count(self) -> int:
@@ -184,12 +186,14 @@ def compile_program(
         rest = take(operands, _shapes_with_groups(~strays, operands))
         origin, half_size, radius = _extent(rest, Bounds(rest, parents_of(rest["depth"]), place(rest)))
     codes = _codes(operands, placement, bounds)
+    only_joins = codes & Entry.CONVEX.value != 0
+    codes = _with_wrappers(codes, parents, bounds)
     entries = _entries(operands["depth"], codes)
     outside = bounds.endless if strays is None else _shapes_with_groups(bounds.endless | strays, operands)
     radii = bounds.radius[~operands["is_group"] & ~outside]
 
     def find_entry_bounds() -> Array:
-        table = culling_bounds(operands, parents, bounds, codes & Entry.CONVEX.value != 0, origin)
+        table = culling_bounds(operands, parents, bounds, only_joins, origin)
         return take(table, entries.astype(int) >> ENTRY_SHIFT)
 
     return Program(
@@ -203,7 +207,7 @@ def compile_program(
         entries=entries,
         endless_entries=_endless_entries(operands, bounds, codes, outside),
         has_strays=strays is not None,
-        depth=int(operands["depth"].max()),
+        depth=int(operands["depth"][codes != _NO_ENTRY].max()),
         find_entry_bounds=find_entry_bounds,
         slowdown=float((bounds.slack * bounds.warp_stretch).max()),
         # Weighted by size, so that a shape that shrinks away changes it smoothly.
@@ -310,12 +314,25 @@ def _codes(operands: Array, placement: Placement, bounds: Bounds) -> Array:
     return np.arange(len(operands)) << ENTRY_SHIFT | flags
 
 
+def _with_wrappers(codes: Array, parents: Array, bounds: Bounds) -> Array:
+    """Gives each deformed shape one entry in place of three, which shortens every list that it is in."""
+    groups = np.flatnonzero(bounds.is_deformed)
+    if not groups.size:
+        return codes
+    members = np.bincount(parents + 1, minlength=len(codes) + 1)[1:]
+    wrappers = groups[(members[groups] == 1) & (codes[groups + 1] & Entry.OPEN.value == 0)]
+    codes = codes.copy()
+    codes[wrappers] = wrappers << ENTRY_SHIFT | Entry.WRAPS.value | codes[wrappers + 1] & Entry.CONVEX.value
+    codes[wrappers + 1] = _NO_ENTRY
+    return codes
+
+
 def _entries(depth: Array, codes: Array) -> Array:
     """The codes in order, with a closing entry after each group's last member."""
     groups = np.flatnonzero(codes & Entry.OPEN.value)[::-1]
     if groups.size:
         codes = np.insert(codes, ends_of(depth)[groups], codes[groups] ^ (Entry.OPEN | Entry.CLOSE).value)
-    return codes.astype("f4")
+    return codes[codes != _NO_ENTRY].astype("f4")
 
 
 def _endless_entries(operands: Array, bounds: Bounds, codes: Array, outside: Array) -> Array:

@@ -9,7 +9,7 @@ import bpy
 from ..renders import main_thread
 from ..renders.failures import report_failure
 from .mismatches import mismatches
-from .passes import ENGINE, LAYER, MATTE, loses_added_light, passes_of
+from .passes import ENGINE, LAYER, MATTE, passes_of
 
 if TYPE_CHECKING:
     from .shot import Print, Shot

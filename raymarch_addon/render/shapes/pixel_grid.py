@@ -7,7 +7,7 @@ from gpu.types import GPUTexture
 
 from ...core.rect import Rect
 from ...core.view import View
-from ..gpu.device import Device, Values
+from ..gpu.device import Values
 from .tracing import Rays
 
 # A smaller picture is quick anyway, and would show the grid.

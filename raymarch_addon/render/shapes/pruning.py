@@ -19,6 +19,7 @@ _FIRST_SPARSE_CELL = _SHORTLISTS + sum(side**3 for side in _DENSE_SIDES)
 _CHUNK = 2 * WORD_BITS  # the entries that one invocation of the shortlist pass tests
 _MOST_ENTRIES = 2**24  # indices are stored in floats, which count exactly up to this
 _MOST_BLOCKS = 160_000  # of eight cells; crowded levels stop splitting before they need more
+_MOST_SLOWDOWN = 8  # distances that fall short reach more cells, and so need larger pools
 _SURELY_FINISHED = 10_000  # entries: no driver is known to cut short a run through this many
 
 
@@ -29,7 +30,7 @@ def prune_into_cells(
     count = len(program.entries)
     cube = float(program.half_size.max()) + reach
     sparse_levels = _sparse_levels(program, cube)
-    entries, blocks = _pool_sizes(count)
+    entries, blocks = _pool_sizes(round(count * min(program.slowdown, _MOST_SLOWDOWN)))
     blocks = blocks if sparse_levels else 1
     chunks = ceil(count / _CHUNK)
     most_items = max(_SHORTLISTS * chunks, TOP_CELLS**3, 8 * blocks)
@@ -97,7 +98,7 @@ def prune_into_cells(
 
 def _sparse_levels(program: Program, cube: float) -> int:
     """How often a cell can be split before it is too small for the smallest shape."""
-    if len(program.entries) <= UNSPLIT_ENTRIES:
+    if len(program.nodes) <= UNSPLIT_ENTRIES:
         return 0
     smallest_side = max(float(program.nodes["detail"].min()) * SIDE_PER_DETAIL, 1e-30)
     return min(max(ceil(log2(2 * cube / TOP_CELLS / smallest_side)), 0), SPARSE_LEVELS)
