@@ -4,39 +4,63 @@ from math import ceil
 
 _STEPS = (1.0, 0.71, 0.5, 0.35, 0.25)
 _LAST_RESORTS = (0.125, 0.0625)  # only against a frozen interface, never for the frame rate
-_WORTHWHILE = 0.9  # a coarser step must take less than this share of the finer one's time
+_WORTHWHILE = 0.9  # a coarser step must take less than this share of the finer one's whole frame
+_MARGIN = 0.9  # of the frame's time is handed out
+_BLENDERS_SHARE = 0.2  # of a frame, until playback has shown more
+_LATE = 1.1  # frame times
 _LONGEST_REDRAW = 1.0  # seconds
 _STRIP_SECONDS = 0.25
 
 
 class Pacer:
-    """Follows the frame rate, one step at a time."""
+    """Follows the frame rate: at once when it is missed, and one step at a time when there is room again."""
 
     def __init__(self) -> None:
         self._step = 0
-        self._finer_seconds = 0.0  # what the step above took, when it was given up
+        self._finer: tuple[int, float] | None = None  # the step that was just given up, and what it took
         self._is_futile = False
 
     @property
     def resolution(self) -> float:
         return _STEPS[self._step]
 
-    def record(self, seconds: float, budget: float) -> None:
-        """Notes how long a frame took at the current resolution."""
-        finer, self._finer_seconds = self._finer_seconds, 0.0
-        if finer and seconds > _WORTHWHILE * finer:
+    def record(self, seconds: float, frame_time: float, elsewhere: float = 0.0) -> None:
+        """Notes how long the layer took at the current resolution, and how long all the rest of that frame took."""
+        budget = _MARGIN * frame_time - elsewhere
+        finer, self._finer = self._finer, None
+        if finer and seconds > budget and seconds + elsewhere > _WORTHWHILE * (finer[1] + elsewhere):
             # The time goes elsewhere, so a coarser picture would gain nothing.
-            self._step -= 1
-            self._is_futile = True
+            self._step, self._is_futile = finer[0], True
         elif seconds > budget and self._step < len(_STEPS) - 1 and not self._is_futile:
-            self._step += 1
-            self._finer_seconds = seconds
-        elif 2 * seconds < budget and self._step:
+            self._finer = self._step, seconds
+            fitting = (seconds * (step / self.resolution) ** 2 <= budget for step in _STEPS)
+            self._step = next((index for index, fits in enumerate(fitting) if fits), len(_STEPS) - 1)
+        elif 2.1 * seconds < budget and self._step:
             self._step -= 1
 
     def rest(self) -> None:
         self._is_futile = False
-        self._finer_seconds = 0.0
+        self._finer = None
+
+
+class Playback:
+    """Finds what a frame takes outside the layer. Only a late frame shows that: in any other, Blender also waits."""
+
+    def __init__(self) -> None:
+        self._last: tuple[float, float] | None = None  # when the last layer started and ended
+        self._between = self._elsewhere = 0.0
+
+    def elsewhere(self, started: float, seconds: float, frame_time: float, *, is_playing: bool) -> float:
+        last, self._last = self._last, (started, started + seconds) if is_playing else None
+        if last and is_playing:
+            between = started - last[1]
+            is_late = started - last[0] > _LATE * frame_time
+            # It takes two frames in a row to raise it, so that one hitch does not.
+            self._elsewhere = min(self._between if is_late else self._elsewhere, between)
+            self._between = between
+        else:
+            self._between = self._elsewhere = 0.0
+        return max(self._elsewhere, _BLENDERS_SHARE * frame_time)
 
 
 class Forecast:

@@ -32,6 +32,7 @@ class Tracing(NamedTuple):
     tolerance: float = 0.25  # of a pixel's footprint
     max_distance: float = 1e5
     prune: bool = True  # off only to check and time the fast path against the plain one
+    skipped_levels: int = 0  # the finest of the tree of cells, which a coarse picture has too few rays to repay
 
 
 class Style(NamedTuple):

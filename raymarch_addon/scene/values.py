@@ -34,17 +34,24 @@ def getter(group: Any, name: str) -> Callable[[Any], Any]:
 
 
 @cache
-def _snapshot_plan(group: Any, names: tuple[str, ...]) -> tuple[Any, list[tuple[int, Callable[[Any], Any]]]]:
-    """One getter for all the settings, and the converters that enums and arrays need after it."""
-    converters = enumerate(_converter(group, name) for name in names)
-    return attrgetter(*names), [(index, convert) for index, convert in converters if convert]
+def _snapshot_plan(group: Any, names: tuple[str, ...]) -> tuple[list[Any], dict[str, tuple[int, Callable[[Any], Any]]]]:
+    """The defaults, and each setting's place among them with its getter."""
+    defaults = []
+    for name in names:
+        definition, convert = group.bl_rna.properties[name], _converter(group, name)
+        default = definition.default_array if getattr(definition, "is_array", False) else definition.default
+        defaults.append(convert(default) if convert else default)
+    return defaults, {name: (index, getter(group, name)) for index, name in enumerate(names)}
 
 
 def snapshot(settings: Any, layout: np.dtype[Any]) -> tuple[Any, ...]:
-    get, converters = _snapshot_plan(settings.__class__, layout.names)
-    values = list(get(settings))
-    for index, convert in converters:
-        values[index] = convert(values[index])
+    """Blender stores only the settings that were ever set, and most never are. So only those are read."""
+    defaults, getters = _snapshot_plan(settings.__class__, layout.names)
+    values = defaults.copy()
+    for name in settings.keys():  # noqa: SIM118 (a property group cannot be iterated)
+        if name in getters:
+            index, get = getters[name]
+            values[index] = get(settings)
     return tuple(values)
 
 

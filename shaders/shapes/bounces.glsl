@@ -5,6 +5,13 @@
 
 #define GOLDEN_ANGLE 2.39996323
 
+// The camera's own rays have a variant with no bounces and no meshes, which is quicker to compile and to run.
+#ifdef CAMERA_RAYS
+#define IS_REFLECTED false
+#else
+#define IS_REFLECTED true
+#endif
+
 uniform sampler2D t_bounce_0;
 uniform sampler2D t_bounce_1;
 uniform sampler2D t_bounce_2;
@@ -58,7 +65,7 @@ Ray bounced(Ray ray, vec4 surface, ivec2 pixel)
 Ray pixel_ray(ivec2 pixel)
 {
   Ray ray = camera_ray(pixel);
-  for (int bounce = 0; bounce < u_bounces && ray.exists; bounce++) {
+  for (int bounce = 0; IS_REFLECTED && bounce < u_bounces && ray.exists; bounce++) {
     vec4 surface = bounce == 0 ? texelFetch(t_bounce_0, pixel, 0) :
                    bounce == 1 ? texelFetch(t_bounce_1, pixel, 0) :
                    bounce == 2 ? texelFetch(t_bounce_2, pixel, 0) :

@@ -13,7 +13,7 @@ vec3 hit_gradient(Ray ray, vec2 hit, bool with_material)
 {
   vec3 point = ray.origin + hit.x * ray.direction;
   vec3 gradient;
-  if (hit.y == 0.0) {
+  if (IS_REFLECTED && hit.y == 0.0) {
     field_depth = 0;
     vec4 mesh = probe_texel(point - u_probe_centre);
     gradient = probe_normal(mesh);

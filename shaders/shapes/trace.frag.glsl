@@ -22,7 +22,7 @@ void main()
   vec4 beam = beam_of(ivec2(gl_FragCoord.xy));
   beam.xy *= ray.per_depth;
   vec2 span = vec2(beam.x, min(u_far * ray.per_depth, u_max_distance));
-  float to_mesh = ray.side > 0.0 && u_probe_scale > 0.0 ? trace_meshes(ray) : RS_FAR;
+  float to_mesh = IS_REFLECTED && ray.side > 0.0 && u_probe_scale > 0.0 ? trace_meshes(ray) : RS_FAR;
   span.y = min(span.y, to_mesh);
   for (int attempt = 0; attempt < 2; attempt++) {
     march(ray.origin + u_camera, ray.direction, ray.side, span, beam, ray.footprint * u_tolerance);

@@ -2,23 +2,38 @@
 
 import pytest
 
-from raymarch_sonar.raymarch_addon.core.pacing import Forecast, Pacer
+from raymarch_sonar.raymarch_addon.core.pacing import Forecast, Pacer, Playback
 from raymarch_sonar.raymarch_addon.core.rect import Rect
 
-BUDGET = 0.03
+FRAME_TIME = 1 / 30
 
 
-def played(pacer, fixed, at_full_resolution, frames=20):
+def played(pacer, fixed, at_full_resolution, frames=20, elsewhere=0.0):
     resolutions = []
     for _ in range(frames):
         resolutions.append(pacer.resolution)
-        pacer.record(fixed + at_full_resolution * pacer.resolution**2, BUDGET)
+        pacer.record(fixed + at_full_resolution * pacer.resolution**2, FRAME_TIME, elsewhere)
     return resolutions
 
 
 @pytest.mark.parametrize(("seconds", "settled"), [(0.02, 1), (0.05, 0.71), (0.1, 0.5), (0.2, 0.35), (5, 0.25)])
-def test_it_settles_on_the_finest_step_that_holds_the_rate(seconds, settled):
-    assert set(played(Pacer(), 0, seconds)[5:]) == {settled}
+def test_the_second_frame_has_the_finest_step_that_holds_the_rate(seconds, settled):
+    assert set(played(Pacer(), 0, seconds)[1:]) == {settled}
+
+
+@pytest.mark.parametrize("fixed", [0, 0.003])
+@pytest.mark.parametrize("blender", [0.002, 0.015, 0.022])
+def test_playback_learns_what_blender_takes_and_then_runs_on_time_without_flicker(blender, fixed):
+    pacer, playback, now, intervals, resolutions = Pacer(), Playback(), 0.0, [], []
+    for _ in range(30):
+        resolutions.append(pacer.resolution)
+        seconds = fixed + 0.04 * pacer.resolution**2
+        pacer.record(seconds, FRAME_TIME, playback.elsewhere(now, seconds, FRAME_TIME, is_playing=True))
+        intervals.append(max(blender + seconds, FRAME_TIME))
+        now += intervals[-1]
+    (resolution,) = set(resolutions[5:])
+    assert max(intervals[5:]) <= 1.1 * FRAME_TIME
+    assert resolution >= (0.71 if blender < 0.01 else 0.35)
 
 
 def test_it_climbs_back_when_the_scene_gets_light():
@@ -27,9 +42,10 @@ def test_it_climbs_back_when_the_scene_gets_light():
     assert played(pacer, 0, 0.01)[:6] == [0.25, 0.35, 0.5, 0.71, 1, 1]
 
 
-def test_it_keeps_the_resolution_where_the_time_goes_elsewhere_and_tries_again_after_a_rest():
+@pytest.mark.parametrize(("fixed", "elsewhere"), [(0.2, 0), (0, 0.2)])
+def test_it_keeps_the_resolution_where_the_time_goes_elsewhere_and_tries_again_after_a_rest(fixed, elsewhere):
     pacer = Pacer()
-    assert played(pacer, 0.2, 0.01, 6) == [1, 0.71, 1, 1, 1, 1]
+    assert played(pacer, fixed, 0.01, 6, elsewhere)[2:] == [1, 1, 1, 1]
     pacer.rest()
     assert played(pacer, 0, 0.1)[-1] == 0.5
 

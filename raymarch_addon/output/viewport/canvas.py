@@ -2,15 +2,16 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from math import ceil
+from math import ceil, log2
 from typing import Any
 
 import gpu
 from mathutils import Color
 
 from ...core.frame import Frame
-from ...core.pacing import Forecast, Pacer
+from ...core.pacing import Forecast, Pacer, Playback
 from ...core.rect import Rect
 from ...core.sampling import Sample, samples
 from ...core.view import View
@@ -30,7 +31,6 @@ from .view_transform import view_tables
 
 _SELECTED_GHOST = 0.35
 _REST = 0.2  # seconds without change before the picture is refined
-_SHARE_OF_FRAME = 0.7  # the rest is left to Blender
 _MOST_HALF_FLOAT_SAMPLES = 32  # a longer sum would lose its last digits
 
 Draw = Callable[..., Layer]  # `Renderer.draw`, with the frame, the view and the sample given
@@ -45,11 +45,12 @@ class Canvas:
         self._window = Window(self.renderer.device)
         self._depth_source = DepthSource(self._window)
         self._samples = Accumulator(self.renderer.device, "viewport")
-        self._pacer, self._forecast = Pacer(), Forecast()
+        self._pacer, self._forecast, self._playback = Pacer(), Forecast(), Playback()
         self._geometry: object = None  # what the shapes' resolution depends on
         self._picture: object = None  # and everything else
         self._changed_at = 0.0
         self._resolution = 1.0
+        self._shapes: object = None
         self._layer: Layer | None = None
         self._shown: tuple[Capture | None, View] | None = None
         self._outline: Outline | None = None
@@ -63,6 +64,10 @@ class Canvas:
         capture, depth = self._depth_source.read(context, view, needs_own=own_depth)
         times.append(time.perf_counter())
 
+        # The shadows' shaders take as long to compile as all the rest, so the very first picture goes without them.
+        is_draft = bool(frame.solid) and frame.style.occludes and not device.shaders.has_compiled("shade")
+        if is_draft:
+            frame = replace(frame, style=frame.style._replace(shadows=False, ambient_occlusion=False))
         meshes = load_meshes() if depth is None or frame.needs_meshes else None
         geometry = frame.shapes, view.key, depth, meshes, frame.lighting and frame.lighting.key
         preview = Preview(1.0, see_through(space), _SELECTED_GHOST if overlays else 0.0)
@@ -73,7 +78,9 @@ class Canvas:
 
         plan = samples(settings.viewport_samples)
         plan[0] = Sample(ring_filter=float(len(plan) > 1))  # the pixel's centre, as while things move
-        draw = partial(self.renderer.draw, frame, view, load_meshes, depth=depth, preview=preview)
+        draw = partial(
+            self.renderer.draw, frame=frame, view=view, load_meshes=load_meshes, depth=depth, preview=preview
+        )
         has_rested = times[0] >= self._changed_at + _REST and not context.screen.is_animation_playing
         if has_changed:
             self._start_picture(context, frame, view, partial(draw, sample=plan[0]), preview, is_moving, has_rested)
@@ -90,7 +97,7 @@ class Canvas:
 
         if has_changed:
             self._changed_at = time.perf_counter()
-        self.refine_at = None if self._finished_samples >= len(plan) else self._changed_at + _REST
+        self.refine_at = None if self._finished_samples >= len(plan) and not is_draft else self._changed_at + _REST
         if not has_changed:
             return None
         device.free_unused()
@@ -115,6 +122,10 @@ class Canvas:
         self._samples.restart()
         self._samples.layout = "RGBA16F" if settings.viewport_samples <= _MOST_HALF_FLOAT_SAMPLES else "RGBA32F"
         draw = partial(draw, preview=preview._replace(resolution=self._resolution))
+        if frame.shapes is not self._shapes:  # otherwise their cells are kept
+            tracing = frame.style.tracing._replace(skipped_levels=int(-log2(self._resolution)))
+            draw = partial(draw, frame=replace(frame, style=frame.style._replace(tracing=tracing)))
+        self._shapes, started = frame.shapes, time.perf_counter()
         # Waiting for the GPU is only worth it to time it.
         self._layer, seconds = (
             self._timed(draw, work * self._resolution**2) if is_paced or status.is_watched else (draw(), None)
@@ -123,7 +134,9 @@ class Canvas:
         if not is_paced:
             self._pacer.rest()
         elif seconds and not has_rested:  # the first frame after a rest also pays for new textures
-            self._pacer.record(seconds, _SHARE_OF_FRAME / fps_of(context.scene))
+            frame_time, is_playing = 1 / fps_of(context.scene), context.screen.is_animation_playing
+            elsewhere = self._playback.elsewhere(started, seconds, frame_time, is_playing=is_playing)
+            self._pacer.record(seconds, frame_time, elsewhere)
 
     def _refine(self, context: Any, frame: Frame, view: View, draw: Draw) -> None:
         """Draws the next sample, or in a heavy scene the next strip of it."""

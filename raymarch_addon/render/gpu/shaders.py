@@ -95,6 +95,10 @@ class Shaders:
             self.compiles += 1
         return self._compiled[key]
 
+    def has_compiled(self, name: str) -> bool:
+        """In any variant."""
+        return any(key[0] == name for key in self._compiled)
+
     def clear(self) -> None:
         compat.keep_if_unsafe_to_free([shader.program for shader in self._compiled.values()])
         self._compiled = {}

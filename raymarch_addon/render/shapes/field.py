@@ -24,8 +24,13 @@ class Field:
         return {**self.uniforms, "u_camera": view.position - self.program.origin}
 
 
-def field_of(device: Device, name: str, program: Program, *, reach: float = 0.0, prune: bool = True) -> Field:
-    """Distances are exact up to `reach` from the surface. Farther out they may be lower bounds."""
+def field_of(
+    device: Device, name: str, program: Program, *, reach: float = 0.0, prune: bool = True, skipped: int = 0
+) -> Field:
+    """Distances are exact up to `reach` from the surface. Farther out they may be lower bounds.
+
+    `skipped` levels of cells make it quicker to build and slower to use, and change no distance.
+    """
 
     def build() -> Field:
         features, sources = _features_of(program), program.sources
@@ -41,10 +46,10 @@ def field_of(device: Device, name: str, program: Program, *, reach: float = 0.0,
             "u_has_strays": program.has_strays,
         }
         if prune and not program.is_lone:
-            uniforms |= prune_into_cells(device, name, program, reach, uniforms, features)
+            uniforms |= prune_into_cells(device, name, program, reach, uniforms, features, skipped)
         return Field(program, uniforms, features)
 
-    return device.cached(f"{name} field", (program.geometry_key, reach, prune), build)
+    return device.cached(f"{name} field", (program.geometry_key, reach, prune, skipped), build)
 
 
 def upload_materials(device: Device, name: str, program: Program) -> TextureVersion:

@@ -24,12 +24,12 @@ _SURELY_FINISHED = 10_000  # entries: no driver is known to cut short a run thro
 
 
 def prune_into_cells(
-    device: Device, name: str, program: Program, reach: float, uniforms: Values, features: Features
+    device: Device, name: str, program: Program, reach: float, uniforms: Values, features: Features, skipped: int = 0
 ) -> Values:
     """The values of shaders/shapes/cells.glsl that differ from those of the unpruned program."""
     count = len(program.entries)
     cube = float(program.half_size.max()) + reach
-    sparse_levels = _sparse_levels(program, cube)
+    sparse_levels = max(_sparse_levels(program, cube) - skipped, 0)
     entries, blocks = _pool_sizes(round(count * min(program.slowdown, _MOST_SLOWDOWN)))
     blocks = blocks if sparse_levels else 1
     chunks = ceil(count / _CHUNK)

@@ -42,7 +42,9 @@ class Solids:
 def solid_field(device: Device, program: Program, style: Style) -> Field:
     """The one field that the camera's rays, shadows and lines of sight share."""
     reach = _REACH_PER_SIZE * program.typical_size if style.occludes else 0.0
-    return field_of(device, "solid", program, reach=reach, prune=style.tracing.prune)
+    return field_of(
+        device, "solid", program, reach=reach, prune=style.tracing.prune, skipped=style.tracing.skipped_levels
+    )
 
 
 class SolidsTracer:
@@ -125,18 +127,18 @@ class SolidsTracer:
         light: Illumination | None,
         grid: PixelGrid,
     ) -> None:
-        device = self._device
+        device, features = self._device, rays.features_in(field)
         if not light:
             values = {**values, "u_shading": style.shading, "u_distances": _distance_range(field, rays.view)}
-            device.draw("shade", targets, values, region=rays.region, features=field.features)
+            device.draw("shade", targets, values, region=rays.region, features=features)
             return
         blend, shadows = "NONE", device.blank
         for lamps, cost in light.batches():
             batch = {**values, **lamps}
             for shadows, level, region in grid.levels(rays, device.spare) if style.occludes else ():
-                device.draw("shadows", [shadows], {**batch, **level}, region=region, features=field.features, cost=cost)
+                device.draw("shadows", [shadows], {**batch, **level}, region=region, features=features, cost=cost)
             batch["t_shadows"] = shadows
-            device.draw("shade", targets, batch, region=rays.region, blend=blend, features=field.features | {LIT})
+            device.draw("shade", targets, batch, region=rays.region, blend=blend, features=features | {LIT})
             targets, blend = targets[:1], "ADDITIVE_PREMULT"
 
 

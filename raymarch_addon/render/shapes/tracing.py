@@ -11,6 +11,7 @@ from ...core.style import MAX_BOUNCES, Tracing
 from ...core.view import View
 from ..gpu.constants import FAR, STEP_RANGE
 from ..gpu.device import NO_DEPTH, Device, TextureVersion, Values, camera_values
+from ..gpu.variants import CAMERA_RAYS, Features
 from ..world.mesh_probe import MeshProbe, probe_values
 from .field import Field
 
@@ -26,6 +27,9 @@ class Rays:
     bounces: tuple[GPUTexture, ...] = ()  # the surfaces from which they have been reflected
     seed: float = -1.0
     probe: MeshProbe | None = None  # the meshes that they can meet
+
+    def features_in(self, field: Field) -> Features:
+        return field.features if self.bounces else field.features | {CAMERA_RAYS}
 
     def values(self, device: Device) -> Values:
         """Those of shaders/shapes/bounces.glsl and shaders/world/mesh_probe.glsl."""
@@ -87,7 +91,7 @@ def trace(
     }
     hits = device.target(f"{name} hits {rays.view.size}", rays.view.size, "RG32F")
     device.clear(hits, NO_DEPTH)
-    device.draw("trace", [hits], values, region=rays.region, features=field.features, cost=steps)
+    device.draw("trace", [hits], values, region=rays.region, features=rays.features_in(field), cost=steps)
     return TextureVersion(hits)
 
 
