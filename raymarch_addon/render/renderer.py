@@ -33,6 +33,7 @@ class Preview(NamedTuple):
     resolution: float = 1.0  # of the shapes
     ghost: float = 0.0  # the opacity of shapes behind meshes
     selected_ghost: float = 0.0
+    depth_error: tuple[float, float] = (0, 0)  # given to our own depth, so that meshes win the same ties with either
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +83,9 @@ class Renderer:
         corner = crop.x + sample.shift[0], crop.y + sample.shift[1]
         view = view.cropped(*corner, crop.width, crop.height)
         coarse = view.resized(_scaled(view.size, preview.resolution))
-        depth = self._shifted(depth, corner, view.size) if depth else self._mesh_depth(load_meshes(), view, sample)
+        depth = (
+            self._shifted(depth, corner, view.size) if depth else self._mesh_depth(load_meshes(), view, sample, preview)
+        )
         grid = PixelGrid.for_shadows(round(1080 * scale), sample.seed)
         # Meshes are at full resolution, so their grid is as much coarser as the shapes are.
         mesh_grid = grid._replace(stride=round(grid.stride / preview.resolution))
@@ -150,12 +153,12 @@ class Renderer:
         key = frame.style.holds_out, solids, rings, sight, shadows, volume, sample, preview
         return device.cached("layer", key, compose)
 
-    def _mesh_depth(self, meshes: Meshes, view: View, sample: Sample) -> Depth | None:
-        return self.device.cached(
-            "depth",
-            (meshes, view.key, sample),
-            lambda: self._rasteriser.draw("depth", meshes, view, meshes.is_seen, sample=sample),
-        )
+    def _mesh_depth(self, meshes: Meshes, view: View, sample: Sample, preview: Preview) -> Depth | None:
+        def draw() -> Depth | None:
+            depth = self._rasteriser.draw("depth", meshes, view, meshes.is_seen, sample=sample)
+            return depth and Depth(depth.texture, preview.depth_error)
+
+        return self.device.cached("depth", (meshes, view.key, sample, preview.depth_error), draw)
 
     def _shifted(self, depth: Depth, shift: tuple[float, float], size: tuple[int, int]) -> Depth:
         if not any(shift) and size == (depth.texture.width, depth.texture.height):

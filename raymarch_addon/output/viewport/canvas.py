@@ -21,7 +21,7 @@ from ...render.gpu.shaders import Shaders
 from ...render.renderer import CROP_OVERLAP, Layer, Preview, Renderer
 from ...render.shapes.tracing import Surface
 from ...render.sonar.wavefront import draw_wavefronts
-from ...render.viewport.framebuffer import Capture, Outline, Window
+from ...render.viewport.framebuffer import Capture, Outline, Window, depth_error
 from ...scene.properties.settings import settings_of
 from ...scene.sonar.speed import fps_of
 from .depth import DepthSource
@@ -70,7 +70,7 @@ class Canvas:
             frame = replace(frame, style=frame.style._replace(shadows=False, ambient_occlusion=False))
         meshes = load_meshes() if depth is None or frame.needs_meshes else None
         geometry = frame.shapes, view.key, depth, meshes, frame.lighting and frame.lighting.key
-        preview = Preview(1.0, see_through(space), _SELECTED_GHOST if overlays else 0.0)
+        preview = Preview(1.0, see_through(space), _SELECTED_GHOST if overlays else 0.0, depth_error(view))
         options = preview, settings.viewport_samples, space.overlay.show_outline_selected
         picture = geometry, frame.style, frame.sonar and frame.sonar.key, options
         is_moving, has_changed = geometry != self._geometry, picture != self._picture

@@ -18,10 +18,10 @@ _FEW_FACES = 50_000  # our own pass draws this many in less time than Blender's 
 class DepthSource:
     def __init__(self, window: Window) -> None:
         self._window = window
-        self._listener = ChangeListener()
+        self._listener = ChangeListener(detailed=True)
         self._key: object = None
         self._bodiless: set[int] = set()  # objects that show only as overlays
-        self._is_light = False  # the surfaces are a few plain meshes, and none deforms
+        self._is_light = False  # the surfaces are a few plain meshes
 
     def read(self, context: Any, view: View, *, needs_own: bool) -> tuple[Capture | None, Depth | None]:
         """Blender's buffers if they are needed, and the depth of the surfaces in them unless our own pass serves."""
@@ -30,16 +30,15 @@ class DepthSource:
         key = view.key, space.shading.type, _options(space), _options(space.overlay), _options(space.shading)
         is_same_view, self._key = key == self._key, key
         touched = changes.moved | changes.reshaped | changes.edited
-        if changes.reset or changes.settings or not self._listener.detailed:
+        is_reshaped = not changes.reshaped <= self._bodiless
+        if changes.reset or changes.settings or (is_reshaped and not changes.time and context.mode == "OBJECT"):
             self._survey(context.view_layer.depsgraph)
-        self._listener.detailed = True
-        self._is_light &= changes.reshaped <= self._bodiless
         if not overlays:
             touched -= self._bodiless
 
         # Our own depth also needs no repair of what overlays spoil.
         is_own = needs_own or not has_surface_depth(space, context.scene)
-        is_own |= self._is_light and context.mode == "OBJECT"
+        is_own |= self._is_light and context.mode == "OBJECT" and not (is_reshaped and changes.time)
         if is_own and not overlays:
             self._key = None
             return None, None

@@ -38,6 +38,12 @@ class Outline(NamedTuple):
     color: Color
 
 
+def depth_error(view: View) -> tuple[float, float]:
+    """That of Blender's depth buffer, as `Depth.error`."""
+    near, far = view.clip
+    return (0, _DEPTH_ERROR / near) if view.is_perspective else (_DEPTH_ERROR * (far - near), 0)
+
+
 class _Copy:
     """One of Blender's buffers. Two arrays take turns, since new memory of this size is slow to touch."""
 
@@ -109,8 +115,7 @@ class Window:
         def repair() -> Depth:
             target = self._device.target("window depth", view.size, "R32F")
             self._device.draw("repair", [target], self._values(capture, view))
-            near, far = view.clip
-            return Depth(target, (0, _DEPTH_ERROR / near) if view.is_perspective else (_DEPTH_ERROR * (far - near), 0))
+            return Depth(target, depth_error(view))
 
         return self._device.cached("window depth", (capture.depth, capture.overlays, view.key), repair)
 
