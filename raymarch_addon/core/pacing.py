@@ -69,9 +69,14 @@ class Forecast:
     def __init__(self) -> None:
         self._seconds_per_work = 5e-11  # a modest card's, until one is measured
 
-    def record(self, seconds: float, work: float, *, is_part: bool = False) -> None:
-        """A part may be empty sky, or mostly overhead. So unless it was too slow, it can only ease the forecast."""
+    def record(self, seconds: float, work: float, *, is_part: bool = False, resolution: float = 1.0) -> None:
+        """A part may be empty sky, or mostly overhead. So unless it was too slow, it can only ease the forecast.
+
+        A quick draw at a coarse resolution is partly overhead too, so it only bounds the forecast from both sides.
+        """
         measured = seconds / work
+        if seconds <= _STRIP_SECONDS:
+            measured = min(max(self._seconds_per_work, measured * resolution), measured)
         if is_part and seconds <= _LONGEST_REDRAW:
             measured = min(max(measured, 0.9 * self._seconds_per_work), self._seconds_per_work)
         elif is_part:

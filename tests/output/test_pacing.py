@@ -58,6 +58,15 @@ def test_no_redraw_is_forecast_to_take_over_a_second(seconds):
     assert min(seconds, 0.2) <= seconds / forecast.strips(1e9) <= 1
 
 
+def test_the_overhead_of_a_coarse_frame_does_not_send_a_light_scene_into_strips():
+    forecast = Forecast()
+    forecast.record(0.5, 1e9)
+    forecast.record(0.1, 1e9 / 16, resolution=0.25)
+    assert forecast.strips(1e9) == 1
+    forecast.record(0.6, 1e9 / 16, resolution=0.25)
+    assert forecast.strips(1e9) > 30
+
+
 def test_overhead_does_not_shrink_the_strips_without_end():
     forecast = Forecast()
     forecast.record(2, 1e9)

@@ -128,7 +128,7 @@ class Canvas:
         self._shapes, started = frame.shapes, time.perf_counter()
         # Waiting for the GPU is only worth it to time it.
         self._layer, seconds = (
-            self._timed(draw, work * self._resolution**2) if is_paced or status.is_watched else (draw(), None)
+            self._timed(draw, work, resolution=self._resolution) if is_paced or status.is_watched else (draw(), None)
         )
         self._outline = self._outlined(context, frame, self._layer)
         if not is_paced:
@@ -162,7 +162,9 @@ class Canvas:
         layer, _ = self._timed(draw_strip, work * strip.height / height, is_part=True)
         samples.add_rows(layer.color, strip.y, end)
 
-    def _timed(self, draw: Draw, work: float, *, is_part: bool = False) -> tuple[Layer, float | None]:
+    def _timed(
+        self, draw: Draw, work: float, *, is_part: bool = False, resolution: float = 1.0
+    ) -> tuple[Layer, float | None]:
         """The layer, and the seconds that it took unless it had to compile."""
         device, started = self.renderer.device, time.perf_counter()
         compiles, traces = device.shaders.compiles, device.counts["trace"] + device.counts["volume"]
@@ -172,7 +174,7 @@ class Canvas:
             return layer, None
         seconds = time.perf_counter() - started
         if device.counts["trace"] + device.counts["volume"] > traces:
-            self._forecast.record(seconds, work, is_part=is_part)
+            self._forecast.record(seconds, work * resolution**2, is_part=is_part, resolution=resolution)
         return layer, seconds
 
     @property
