@@ -14,7 +14,7 @@ vec3 normal_at(ivec2 pixel, vec4 point)
 // The angle between two faces is the same from any view, so a crease does not come and go along its length.
 float crease_towards(ivec2 other, vec4 point, vec3 normal)
 {
-  vec4 neighbour = pixel_texel(t_points, other);
+  vec4 neighbour = point_at(other);
   if (neighbour.w == 0.0) {
     return 1.0;
   }
@@ -29,7 +29,7 @@ float crease_towards(ivec2 other, vec4 point, vec3 normal)
 void main()
 {
   ivec2 pixel = ivec2(gl_FragCoord.xy);
-  vec4 point = texelFetch(t_points, pixel, 0);
+  vec4 point = point_at(pixel);
   float crease = 0.0;
   if (catches_rings(point)) {
     vec3 normal = normal_at(pixel, point);

@@ -54,7 +54,7 @@ void main()
 {
   ivec2 pixel = ivec2(gl_FragCoord.xy);
   Ray ray = camera_ray(pixel);
-  vec4 point = texelFetch(t_points, pixel, 0);
+  vec4 point = point_at(pixel);
   float depth = point.w > 0.0 ? distance(point.xyz, ray.origin) : RS_FAR;
   vec4 color = vec4(0.0);
   for (int ring = 0; ring < u_ring_count; ring++) {

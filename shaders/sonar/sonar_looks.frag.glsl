@@ -180,7 +180,7 @@ void main()
 {
   ivec2 pixel = ivec2(gl_FragCoord.xy);
   ivec2 tile = tile_of(pixel);
-  vec4 point = texelFetch(t_points, pixel, 0);
+  vec4 point = point_at(pixel);
   bool is_native = (u_native_kinds >> (int(point.w) & (POINT_LINKS - 1)) & 1) != 0;
   revealed = float(is_native || (int(point.w) / POINT_LINKS & (u_spared_bit | UNDARKENED_BIT)) != 0);
   vec4 color = vec4(0.0);

@@ -18,7 +18,7 @@ void main()
 {
   ivec2 pixel = ivec2(gl_FragCoord.xy);
   ivec2 tile = tile_of(pixel);
-  vec4 point = texelFetch(t_points, pixel, 0);
+  vec4 point = point_at(pixel);
   vec4 color = vec4(0.0);
   if (catches_rings(point) && tile.y > 0) {
     vec3 step_x = vec3(0.0);

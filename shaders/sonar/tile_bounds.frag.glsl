@@ -1,8 +1,6 @@
 // A sphere round the surface points of each tile.
 
-#include "common/helpers.glsl"
-
-uniform sampler2D t_points;
+#include "world/points.glsl"
 
 out vec4 o_sphere;  // with a negative radius on the background
 
@@ -12,7 +10,7 @@ void main()
   vec3 low = vec3(RS_FAR);
   vec3 high = vec3(-RS_FAR);
   for (int i = 0; i < TILE_SIZE * TILE_SIZE; i++) {
-    vec4 point = pixel_texel(t_points, corner + ivec2(i % TILE_SIZE, i / TILE_SIZE));
+    vec4 point = point_at(corner + ivec2(i % TILE_SIZE, i / TILE_SIZE));
     low = point.w > 0.0 ? min(low, point.xyz) : low;
     high = point.w > 0.0 ? max(high, point.xyz) : high;
   }

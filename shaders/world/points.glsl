@@ -4,7 +4,24 @@
 
 #include "common/helpers.glsl"
 
+#ifdef MESHES_ONLY
+#include "world/mesh_points.glsl"
+
+uniform sampler2D t_points;  // the depth and the links alone, which spares writing the points out
+
+vec4 point_at(ivec2 pixel)
+{
+  ivec2 inside = clamp(pixel, ivec2(0), textureSize(t_points, 0) - 1);
+  return mesh_point(inside, texelFetch(t_points, inside, 0).xy);
+}
+#else
 uniform sampler2D t_points;
+
+vec4 point_at(ivec2 pixel)
+{
+  return pixel_texel(t_points, pixel);
+}
+#endif
 
 bool catches_rings(vec4 point)
 {
@@ -14,8 +31,8 @@ bool catches_rings(vec4 point)
 // 1 or -1: the side on which the next pixel stays on the same surface. 0 if neither does.
 int surface_side(ivec2 pixel, vec4 point, ivec2 along)
 {
-  vec4 after = pixel_texel(t_points, pixel + along);
-  vec4 before = pixel_texel(t_points, pixel - along);
+  vec4 after = point_at(pixel + along);
+  vec4 before = point_at(pixel - along);
   float forwards = after.w == point.w && !is_same(after, point) ? distance(after.xyz, point.xyz) : RS_FAR;
   float backwards = before.w == point.w && !is_same(before, point) ? distance(before.xyz, point.xyz) : RS_FAR;
   return min(forwards, backwards) == RS_FAR ? 0 : forwards < backwards ? 1 : -1;
@@ -24,8 +41,8 @@ int surface_side(ivec2 pixel, vec4 point, ivec2 along)
 // The step to the next pixel's point on the same surface.
 vec3 surface_step(ivec2 pixel, vec4 point, ivec2 along)
 {
-  vec4 after = pixel_texel(t_points, pixel + along);
-  vec4 before = pixel_texel(t_points, pixel - along);
+  vec4 after = point_at(pixel + along);
+  vec4 before = point_at(pixel - along);
   int side = surface_side(pixel, point, along);
   return float(side) * ((side > 0 ? after : before).xyz - point.xyz);
 }

@@ -129,7 +129,10 @@ class Shot:
             for sample, moment in zip(samples(self._count, self._filter_size), self._moments, strict=True)
         ]
         area = _painted_area(exposures).within(self.border)
-        return Print(area, (yield from draw_plate(exposures, area, self._names, self._mist_at)))
+        # Only solid shapes have a depth and normals.
+        names = self._names if any(moment.frame.solid for moment in self._moments) else self._names - {DATA, MATTE}
+        pictures = yield from draw_plate(exposures, area, names, self._mist_at if MATTE in names else None)
+        return Print(area, blank_pictures(self._names - names, area) | pictures)
 
     def _render_panorama(self, name: str, panorama: Panorama) -> Drawing:
         pictures = blank_pictures(self._names, self.border)

@@ -1,4 +1,4 @@
-"""Culls the rings per tile, and draws them on a picture of surface points."""
+"""Draws the rings on a picture of surface points."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,13 +13,14 @@ from ...core.sonar.looks import Pattern
 from ...core.sonar.sonar import Sonar
 from ...core.view import View
 from ...core.world.meshes import Meshes
-from ..gpu.constants import POINT_MESH, POINT_SHAPE, TILE_SIZE, WORD_BITS
-from ..gpu.device import Device, Values, camera_values, table_size
+from ..gpu.constants import POINT_MESH, POINT_SHAPE
+from ..gpu.device import Device, Values, camera_values
 from ..gpu.variants import RICH_LOOKS, SIGHT, Features
 from ..world.distance_maps import no_maps
 from ..world.mesh_depth import MeshRasteriser
-from ..world.points import Visibility, nearest_points
+from ..world.points import Visibility, points_for
 from . import receivers
+from .culling import Tiles, cull_rings
 from .sight import Sight, SightMapper
 
 _NATIVE_MESHES, _NATIVE_SHAPES = 1 << POINT_MESH, 1 << POINT_SHAPE
@@ -33,19 +34,6 @@ class Rings:
     sight: Sight
     values: Values
     features: Features
-
-
-@dataclass(frozen=True, eq=False)
-class Tiles:
-    """Which rings cross each tile."""
-
-    table: GPUTexture
-    columns: int
-    rows: int
-    texels: int  # for each tile
-
-    def ring_counts(self, device: Device) -> Array:
-        return device.read(self.table).reshape(-1, 4)[:: self.texels, 0][: self.columns * self.rows]
 
 
 class SonarPainter:
@@ -102,8 +90,9 @@ class SonarPainter:
         if (in_air := sonar.rings["shell"] > 0).any():
             count = int(in_air.sum())
             values = {**self._part("shells", rings, in_air, view).values, **camera_values(view)}
-            values |= {"t_points": nearest_points(device, visibility), "u_ring_count": count}
-            device.draw("shell", [target], values, blend="ALPHA_PREMULT", cost=12 * count)
+            points, features = points_for(device, visibility)
+            values |= {**points, "u_ring_count": count}
+            device.draw("shell", [target], values, blend="ALPHA_PREMULT", features=features, cost=12 * count)
         if (shows := sonar.rings["through"] > 0).any():
             part = self._part("hidden rings", rings, shows, view, sonar.rings["through"][shows])
             bits = int(np.bitwise_or.reduce(part.sonar.rings["receivers"]))
@@ -127,12 +116,13 @@ class SonarPainter:
         bounce = len(visibility.rays.bounces)
         darkness = 0.0 if bounce else sonar.darkness
         has_outlines = sonar.has_pattern(Pattern.OUTLINES)
+        points, features = points_for(device, visibility)
         values = {
             **rings.values,
+            **points,
             "t_tiles": tiles.table,
             "t_outlines": receivers.outlines(device, name, visibility, scale) if has_outlines else device.blank,
             "t_details": details or device.blank,
-            "t_points": nearest_points(device, visibility),
             "u_has_details": details is not None,
             "u_tiling": (tiles.columns, tiles.texels),
             "u_filter": sample.ring_filter,
@@ -147,29 +137,10 @@ class SonarPainter:
         }
         shader = "sonar_looks" if sonar.has_looks else "sonar_plain"
         cost = max(len(sonar.rings), 1)
-        device.draw(shader, [target], values, blend="ALPHA_PREMULT", features=rings.features, cost=cost)
+        device.draw(shader, [target], values, blend="ALPHA_PREMULT", features=rings.features | features, cost=cost)
 
     def tiles(self, name: str, visibility: Visibility, rings: Rings) -> Tiles:
-        return self._device.cached(f"{name} tiles", (visibility, rings), lambda: self._cull(name, visibility, rings))
+        def cull() -> Tiles:
+            return cull_rings(self._device, name, visibility, rings.sonar, rings.values)
 
-    def _cull(self, name: str, visibility: Visibility, rings: Rings) -> Tiles:
-        device = self._device
-        columns, rows = visibility.rays.view.rect.in_blocks(TILE_SIZE)[2:]
-
-        def bound_tiles() -> GPUTexture:
-            spheres = device.target(f"{name} tile bounds", (columns, rows), "RGBA32F")
-            device.draw("tile_bounds", [spheres], {"t_points": nearest_points(device, visibility)})
-            return spheres
-
-        count = len(rings.sonar.rings)
-        texels = 1 + -(-count // WORD_BITS)
-        tiles = device.target(f"{name} tiles", table_size(columns * rows * texels), "RGBA32F")
-        values = {
-            "i_tiles": tiles,
-            "t_spheres": device.cached(f"{name} tile bounds", visibility, bound_tiles),
-            "u_ring_count": count,
-            "u_tile_texels": texels,
-            "u_has_forms": rings.sonar.has_looks,
-        }
-        device.compute("cull", columns * rows, {**rings.values, **values}, cost=max(count, 1))
-        return Tiles(tiles, columns, rows, texels)
+        return self._device.cached(f"{name} tiles", (visibility, rings), cull)

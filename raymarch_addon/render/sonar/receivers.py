@@ -8,7 +8,7 @@ from ...core.frame import Frame
 from ...core.world.meshes import Meshes
 from ..gpu.device import Device
 from ..world.mesh_depth import Depth, MeshRasteriser
-from ..world.points import Visibility, nearest_points
+from ..world.points import Visibility, points_for
 
 _CROWD_RADIUS = 7  # in widths of a line
 _WIDEST_CROWD = 14  # pixels; with the line's width it stays within the overlap of tiles
@@ -22,7 +22,8 @@ def outlines(device: Device, name: str, visibility: Visibility, scale: float) ->
         creases, dimmed = (
             device.target(f"{name} {own}", visibility.rays.view.size, "R8") for own in ("creases", "outlines")
         )
-        device.draw("creases", [creases], {"t_points": nearest_points(device, visibility), "u_width": width})
+        points, features = points_for(device, visibility)
+        device.draw("creases", [creases], {**points, "u_width": width}, features=features)
         device.draw("outlines", [dimmed], {"t_creases": creases, "u_radius": min(_CROWD_RADIUS * width, _WIDEST_CROWD)})
         return dimmed
 

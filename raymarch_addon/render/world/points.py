@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 from gpu.types import GPUTexture
 
-from ..gpu.device import Device, TextureVersion, Values
+from ..gpu.device import Device, TextureVersion, Values, camera_values
+from ..gpu.variants import Features
 from ..shapes.tracing import Rays, Surface
 from .mesh_depth import Depth
+
+MESHES_ONLY = "MESHES_ONLY"
 
 
 class Visibility(NamedTuple):
@@ -28,6 +31,13 @@ class Visibility(NamedTuple):
             "t_surface": surface.texture if surface else device.no_depth,
             "u_see_through": self.see_through,
         }
+
+
+def points_for(device: Device, visibility: Visibility) -> tuple[Values, Features]:
+    """What a pass needs for shaders/world/points.glsl. It is valid until the scratch target is next used."""
+    if visibility.depth and not visibility.surface:
+        return {**camera_values(visibility.rays.view), "t_points": visibility.depth.texture}, frozenset({MESHES_ONLY})
+    return {"t_points": nearest_points(device, visibility)}, frozenset()
 
 
 def nearest_points(device: Device, visibility: Visibility) -> GPUTexture:

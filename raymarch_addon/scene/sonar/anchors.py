@@ -9,7 +9,7 @@ from ...core.arrays import Array
 from ...core.sonar import pulses
 from ..animation import can_move, simulated_carrier
 from ..properties.settings import role_of, settings_of
-from ..relations import instancers_of
+from ..relations import instancers_of, look_owner
 from ..tracking.history import Query, history
 from ..tracking.objects import SceneObjects
 from .firing import loop_of, read_trains
@@ -54,7 +54,8 @@ def prefetch(scene: Any) -> None:
         own_instancers = instancers_of([emitter]) & present if instancers else set()
         if emitter not in present and not own_instancers:
             continue
-        read_odometer(emitter, scene)
+        if look_owner(emitter).animation_data:
+            read_odometer(emitter, scene)
         _prefetch_echoes(emitter, scene)
         if not leaves_pulses_behind(emitter):
             continue
