@@ -76,4 +76,4 @@ def _image(ring: Any, plane: Any) -> Any:
     tiled = math("FRACTION", plane / combine(ring.tree, 1, ring.stencil_aspect, 1))
     inside = math("MINIMUM", math("MAXIMUM", tiled, 0.5 / STENCIL_SIDE), 1 - 0.5 / STENCIL_SIDE)
     place = (inside + combine(ring.tree, 0, ring.stencil_index, 0)) * combine(ring.tree, 1, ring.stencil_height, 0)
-    return ring.is_image * ring.look_up(ring.images.stencils, place, "Cubic")[1]
+    return ring.is_image * ring.look_up(ring.images.stencils, place, ring.images.smooth)[1]

@@ -34,6 +34,7 @@ class Images(NamedTuple):
     panoramas: Any
     stencils: Any
     extension: str
+    smooth: str  # the interpolation that uses no mipmaps, which would mix an image's rows
 
 
 class Inputs:
@@ -50,7 +51,6 @@ class Inputs:
         return Value(self._sockets[name])
 
     def look_up(self, image: Any, place: Any, interpolation: str = "Closest") -> list[Any]:
-        """Never Linear: EEVEE would use mipmaps, which mix the rows."""
         settings = {"image": image, "interpolation": interpolation, "extension": self.images.extension}
         return nodes_out(self.tree, "ShaderNodeTexImage", {"Vector": place}, **settings)
 

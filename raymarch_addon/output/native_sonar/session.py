@@ -54,18 +54,18 @@ class Session:
             device.release()
 
         constants = ring_constants(sonar, lookups, _shutter(depsgraph.scene_eval))
-        needed = Structure.of(sonar, constants)
+        needed, is_cycles = Structure.of(sonar, constants), self._engine == "CYCLES"
         # Cycles compiles in no time, and pays for every node. EEVEE is the other way round.
-        self._structure = needed if self._engine == "CYCLES" else self._structure.with_room_for(needed)
+        self._structure = needed if is_cycles else self._structure.with_room_for(needed)
         covers = np.concatenate([stencil.covers for stencil in sonar.stencils] or [np.zeros((1, 1))])
-        tables = lookups.sections, lookups.panoramas, np.repeat(covers[..., None], 4, axis=2)
-        images = [_image(pixels) for pixels in tables]
-        groups = frame_group(sonar, constants, self._structure, Images(*images, next(_extensions)))  # type: ignore[call-arg]
+        sections, panoramas, stencils = map(_image, (lookups.sections, lookups.panoramas, np.dstack([covers] * 4)))
+        images = Images(sections, panoramas, stencils, next(_extensions), "Linear" if is_cycles else "Cubic")
+        groups = frame_group(sonar, constants, self._structure, images)
 
         self._mark_links(depsgraph, reader.links_of_objects)
         self._wrapper.show(groups[0])
         self._wrap(depsgraph, has_darkness=sonar.darkness > 0)
-        self._frames.append([*groups, *images])
+        self._frames.append([*groups, sections, panoramas, stencils])
         if len(self._frames) > 2:
             bpy.data.batch_remove(self._frames.pop(0))
 

@@ -5,11 +5,9 @@ from typing import NamedTuple
 from gpu.types import GPUTexture
 
 from ..gpu.device import Device, TextureVersion, Values, camera_values
-from ..gpu.variants import Features
+from ..gpu.variants import MESHES_ONLY, Features
 from ..shapes.tracing import Rays, Surface
 from .mesh_depth import Depth
-
-MESHES_ONLY = "MESHES_ONLY"
 
 
 class Visibility(NamedTuple):
