@@ -53,7 +53,8 @@ void begin_group(int entry)
 void join_operand(int entry)
 {
   bool is_group = closes_group(entry);
-  vec4 operand = vec4(0.0);
+  // The shape goes first, so that only one material is held in registers while it is evaluated.
+  vec4 operand = is_group ? vec4(0.0) : leaf_slope(entry, field_point, gradient_width);
 #ifdef WITH_MATERIAL
   Material members = field_material;
 #endif
@@ -70,9 +71,6 @@ void join_operand(int entry)
     stack_pop(outer_materials, field_depth, field_material)
     stack_pop(outer_gradients, field_depth, field_gradient)
 #endif
-  }
-  else {
-    operand = leaf_slope(entry, field_point, gradient_width);
   }
   operand = finished(entry, operand);
   vec4 joined = combined(entry, field_result, operand.w);

@@ -45,6 +45,7 @@ MATERIAL = Layout(
 )
 ENTRY_SHIFT = 6
 
+_CLOUD_COST = 64
 _NO_ENTRY = -1 << ENTRY_SHIFT
 _CONVEX = np.array([shape.convex for shape in ALL_SHAPES])
 
@@ -114,6 +115,11 @@ class Program:
     def is_lone(self) -> bool:
         """Whether it is one shape that is quick to evaluate, with no group or deformation."""
         return len(self.nodes) == 1 and self.nodes["shape"][0] != POINTS
+
+    @cached_property
+    def step_cost(self) -> int:
+        """The work of one step of a ray, against that among ordinary shapes."""
+        return _CLOUD_COST if (self.nodes["shape"] == POINTS).any() else 1
 
     @property
     def signed_count(self) -> int:

@@ -17,7 +17,14 @@ def catch_shadows(
             blend = "NONE"
             for lamps, cost in illumination.batches():
                 values = {**shared, **level, **lamps}
-                device.draw("shadow_catcher", [target], values, blend=blend, features=field.features, cost=cost)
+                device.draw(
+                    "shadow_catcher",
+                    [target],
+                    values,
+                    blend=blend,
+                    features=field.features,
+                    cost=cost * field.program.step_cost,
+                )
                 blend = "ADDITIVE_PREMULT"
         return TextureVersion(target)
 

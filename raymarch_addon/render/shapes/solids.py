@@ -136,7 +136,14 @@ class SolidsTracer:
         for lamps, cost in light.batches():
             batch = {**values, **lamps}
             for shadows, level, region in grid.levels(rays, device.spare) if style.occludes else ():
-                device.draw("shadows", [shadows], {**batch, **level}, region=region, features=features, cost=cost)
+                device.draw(
+                    "shadows",
+                    [shadows],
+                    {**batch, **level},
+                    region=region,
+                    features=features,
+                    cost=cost * field.program.step_cost,
+                )
             batch["t_shadows"] = shadows
             device.draw("shade", targets, batch, region=rays.region, blend=blend, features=features | {LIT})
             targets, blend = targets[:1], "ADDITIVE_PREMULT"

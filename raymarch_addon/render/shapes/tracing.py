@@ -68,7 +68,9 @@ def _beams(device: Device, name: str, field: Field, rays: Rays, tallies: list[GP
             tallies.append(device.target(f"beam work {side}", (beams.width, beams.height), "RG32F"))
             device.clear(tallies[-1])
             targets.append(tallies[-1])
-        device.draw("beam", targets, values, region=region, features=field.features, cost=_BEAM_COST)
+        device.draw(
+            "beam", targets, values, region=region, features=field.features, cost=_BEAM_COST * field.program.step_cost
+        )
         wider |= {"t_beams": beams, "u_block": side}
     return wider
 
@@ -91,7 +93,14 @@ def trace(
     }
     hits = device.target(f"{name} hits {rays.view.size}", rays.view.size, "RG32F")
     device.clear(hits, NO_DEPTH)
-    device.draw("trace", [hits], values, region=rays.region, features=rays.features_in(field), cost=steps)
+    device.draw(
+        "trace",
+        [hits],
+        values,
+        region=rays.region,
+        features=rays.features_in(field),
+        cost=steps * field.program.step_cost,
+    )
     return TextureVersion(hits)
 
 

@@ -33,7 +33,13 @@ def draw_volume(
         }
         region = field.program.rect_in(view)
         device.draw(
-            "volume", [target], values, region=region, clear=True, features=field.features, cost=MAX_VOLUME_STEPS
+            "volume",
+            [target],
+            values,
+            region=region,
+            clear=True,
+            features=field.features,
+            cost=MAX_VOLUME_STEPS * program.step_cost,
         )
         return TextureVersion(enlarged_fog(device, target, size))
 
