@@ -172,6 +172,28 @@ def test_cut_outs_stay_open_through_groups_and_keys(scene, floor):
         assert picture[..., 1].mean() == pytest.approx(alpha.mean(), abs=0.01)
 
 
+def test_a_holdout_shader_stays_a_hole(scene, floor):
+    tree = floor.data.materials[0].node_tree
+    tree.links.new(tree.nodes.new("ShaderNodeHoldout").outputs[0], tree.get_output_node("ALL").inputs[0])
+    stage.emitter(**EVEN)
+    scene.render.engine, scene.render.film_transparent = "CYCLES", True
+    assert not stage.render().any()
+
+
+def test_each_view_layer_has_its_own_emitters(scene, floor):
+    first, second = scene.view_layers[0], scene.view_layers.new("Second")
+    for layer, color in ((second, (1, 0, 0)), (first, (0, 1, 0))):
+        held = stage.collection("Held")
+        stage.emitter(collection=held, **{**EVEN, "color": color})
+        layer.layer_collection.children[held.name].exclude = True
+    tree = compat.new_compositor(scene)
+    sources = [stage.assign(tree.nodes.new("CompositorNodeRLayers"), layer=layer.name) for layer in scene.view_layers]
+    output = compat.new_compositor_output(tree)
+    for source, color in zip(sources, ((1, 0, 0), (0, 1, 0)), strict=True):
+        tree.links.new(source.outputs[0], output.inputs[0])
+        assert rendered()[36, 48] == pytest.approx(color, abs=0.01)
+
+
 def described():
     trees = [owner.node_tree for owner in (*bpy.data.materials, *bpy.data.worlds) if compat.node_tree_of(owner)]
     return {

@@ -54,6 +54,7 @@ CLEAR: Leaves = {
     "BSDF_PRINCIPLED": lambda node: 1 - value_of(node.inputs["Alpha"]),
     "EEVEE_SPECULAR": lambda node: value_of(node.inputs["Transparency"]),
 }
+HOLDOUT: Leaves = {"HOLDOUT": lambda _: 1.0}
 GLASS: Leaves = {"BSDF_GLASS": lambda _: 1.0, "BSDF_REFRACTION": lambda _: 1.0, "BSDF_PRINCIPLED": _principled_glass}
 
 

@@ -21,12 +21,13 @@ from ..waves.formulas import (
 )
 from .frame_nodes import OUTPUTS
 from .marks import ADDED, WAS_PLAIN, added
-from .shares import CLEAR, GLASS, ShareFinder
+from .shares import CLEAR, GLASS, HOLDOUT, ShareFinder
 
 # Cycles samples a surface as a lamp if its Strength is above a half, whatever its colour. Rings are wide and dim, so
 # bounced rays find them well enough, and a list of all the scene's triangles would cost far more.
 _STRENGTH = 1 / 64
 _FRAME_NODE = "Frame"
+_SHARES = {"Clear": CLEAR, "Glass": GLASS, "Holdout": HOLDOUT}
 
 
 class Wrapper:
@@ -39,7 +40,7 @@ class Wrapper:
             _surface_group(self._rings, is_clear=is_clear) for is_clear in (False, True)
         )
         self._for_world = _world_group(self._rings)
-        self._clear, self._glass = ShareFinder(CLEAR), ShareFinder(GLASS)
+        self._finders = {name: ShareFinder(leaves) for name, leaves in _SHARES.items()}
         self._wrapped: set[int] = set()
 
     def show(self, frame_group: Any) -> None:
@@ -89,7 +90,7 @@ class Wrapper:
         inputs: dict[str, Any] = {"Shader": Value(surface.links[0].from_socket)}
         group = self._for_world
         if not is_world:
-            inputs |= {"Clear": self._clear.share_of(surface), "Glass": self._glass.share_of(surface)}
+            inputs |= {name: finder.share_of(surface) for name, finder in self._finders.items()}
             group = self._for_opaque if inputs["Clear"] == 0 else self._for_clear
         node = add_node(surface.id_data, "ShaderNodeGroup", inputs, node_tree=group)
         node[WRAPPER] = True
@@ -98,13 +99,14 @@ class Wrapper:
 
 def _surface_group(rings: Any, *, is_clear: bool) -> Any:
     """Holes stay holes. A material without any gets no Transparent BSDF, which would slow its shadows down."""
-    inputs = {"Shader": "Shader", "Clear": "Float", "Glass": "Float"}
+    inputs = {"Shader": "Shader"} | dict.fromkeys(_SHARES, "Float")
     tree = added(new_group(".Native Sonar Surface", SHADER, inputs, {"Shader": "Shader"}))
     given, wave = group_inputs(tree), call(tree, rings)
     # What shows through glass is dark already.
     darkness = wave["Darkness"] * (1 - wave["Revealed"]) * (1 - given["Glass"])
-    mixed = {0: 1 - wave["Uncovered"] * (1 - darkness), 1: given["Shader"]}
-    light = wave["Light"]
+    receives = 1 - given["Holdout"]
+    mixed = {0: (1 - wave["Uncovered"] * (1 - darkness)) * receives, 1: given["Shader"]}
+    light = scaled(wave["Light"], receives)
     if is_clear:
         clear = clamp(given["Clear"])
         mixed[2] = nodes_out(tree, "ShaderNodeBsdfTransparent", {"Color": clear})[0]

@@ -104,7 +104,7 @@ class RAYMARCH_OT_new_trail_ramp(Operator):
         texture: Any = bpy.data.textures.new("Trail Ramp", "BLEND")  # only some kinds of data can hold a ramp
         texture.use_color_ramp = True
         crest, end = texture.color_ramp.elements
-        crest.color, end.color = (*look.color, 1), (*(look.trail_color if look.use_trail_color else look.color), 1)
+        crest.color, end.color = (*look.color, 1), (*look.trail_color, 1)
         look.trail_ramp = texture
 
 
