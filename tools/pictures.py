@@ -39,7 +39,7 @@ def preset(name: str, frame: int) -> np.ndarray:
         props.mesh("cube", "Block", stone, location=(x, y, height), rotation=(0, 0, x), scale=(0.8, 0.8, height))
     props.emitter((0, -1, 0.5), name)
     props.finish(frame)
-    return render(532, 12)
+    return render(532, 6)
 
 
 def presets() -> np.ndarray:
@@ -57,18 +57,18 @@ def shapes() -> np.ndarray:
         place = 2.9 * (index % 6 - 2.5), 3.6 * (1 - index // 6), 0.85
         scale = (0.85, 0.85, 0.25) if kind == "STAR" else 0.85
         props.shape(kind, place, scale, color=hsv_to_rgb(index / len(kinds), 0.9, 0.8), blend=0.15 * (kind == "POINTS"))
-    return render(1280, 24)
+    return render(1280, 16)
 
 
 def example(name: str) -> np.ndarray:
     bpy.ops.raymarch.add_example(example=name)
-    return render(1280, 32)
+    return render(1280, 20)
 
 
 def walkthrough(steps: Callable[[], Iterator[None]]) -> np.ndarray:
     bpy.ops.wm.read_homefile(use_factory_startup=True)
     list(steps())
-    return render(960, 24)
+    return render(960, 12)
 
 
 PICTURES = {
