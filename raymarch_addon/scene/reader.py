@@ -50,9 +50,9 @@ class SceneReader:
         self._last: tuple[object, Frame] | None = None
 
     def needs_own_depth(self, frame: Frame) -> bool:
-        """Blender's depth does not tell objects apart, is flattened where they are In Front, and stops at glass."""
-        tells_apart = bool(frame.sonar and (frame.sonar.has_links or frame.sonar.needs_details))
-        return self._finder.has_meshes_in_front or self._shows_materials or tells_apart
+        """Blender's depth is flattened where objects are In Front, and stops at glass."""
+        for_sonar = bool(frame.sonar and frame.sonar.needs_own_depth)
+        return self._finder.has_meshes_in_front or self._shows_materials or for_sonar
 
     @property
     def links_of_objects(self) -> dict[int, int]:

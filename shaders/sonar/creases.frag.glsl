@@ -6,24 +6,29 @@ uniform int u_width;  // in pixels
 
 out vec4 o_crease;
 
-vec3 normal_at(ivec2 pixel, vec4 point)
+// The normal, and the longest step to a neighbour on the same surface.
+vec4 slope_at(ivec2 pixel, vec4 point)
 {
-  return surface_normal(surface_step(pixel, point, ivec2(1, 0)), surface_step(pixel, point, ivec2(0, 1)));
+  vec3 step_x = surface_step(pixel, point, ivec2(1, 0));
+  vec3 step_y = surface_step(pixel, point, ivec2(0, 1));
+  return vec4(surface_normal(step_x, step_y), max(length(step_x), length(step_y)));
 }
 
 // The angle between two faces is the same from any view, so a crease does not come and go along its length.
-float crease_towards(ivec2 other, vec4 point, vec3 normal)
+float crease_towards(ivec2 other, vec4 point, vec4 slope)
 {
   vec4 neighbour = point_at(other);
   if (neighbour.w == 0.0) {
     return 1.0;
   }
-  vec3 beyond = normal_at(other, neighbour);
+  vec4 beyond = slope_at(other, neighbour);
   vec3 span = neighbour.xyz - point.xyz;
-  // On one surface the span leans no further from their mean plane than the two faces do. Across a gap it may.
-  float gap = 0.5 * (abs(dot(span, normal + beyond)) / max(length(span), 1e-20) - distance(normal, beyond));
+  // On one surface the span leans no further from their mean plane than the two faces do, and is as long as a step.
+  float lean = abs(dot(span, slope.xyz + beyond.xyz)) / max(length(span), 1e-20) - distance(slope.xyz, beyond.xyz);
+  float steps = length(span) / max(float(u_width) * max(slope.w, beyond.w), 1e-20);
+  float gap = max(soft_step(0.08, 0.24, lean), soft_step(2.0, 4.0, steps));
   // The facets of a smooth model meet at under 25 degrees.
-  return max(soft_step(0.1, 0.25, 1.0 - dot(normal, beyond)), soft_step(0.04, 0.12, gap));
+  return max(soft_step(0.1, 0.25, 1.0 - dot(slope.xyz, beyond.xyz)), gap);
 }
 
 void main()
@@ -32,10 +37,10 @@ void main()
   vec4 point = point_at(pixel);
   float crease = 0.0;
   if (catches_rings(point)) {
-    vec3 normal = normal_at(pixel, point);
+    vec4 slope = slope_at(pixel, point);
     ivec2 along = ivec2(u_width, 0);
     for (int side = 0; side < 4; side++) {
-      crease = max(crease, crease_towards(clamp(pixel + along, ivec2(0), textureSize(t_points, 0) - 1), point, normal));
+      crease = max(crease, crease_towards(clamp(pixel + along, ivec2(0), textureSize(t_points, 0) - 1), point, slope));
       along = ivec2(-along.y, along.x);
     }
   }

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import stage
 from fresh import FreshBlender, state
+from mathutils import Matrix
 from test_editing import populate, random_edit
 
 from raymarch_sonar.raymarch_addon import compat
@@ -147,7 +148,33 @@ def shadow_visibility(_scene, _folder):
     return lambda: setattr(cube, "visible_shadow", False)
 
 
+def answering(edit):
+    def build(_scene, _folder):
+        emitter, target = anchored(echoes=stage.collection("Targets")), stage.cube((1, 0, 0), 0.3)
+        stage.key(target, "location", {0: (1, 0, 0), 20: (0.6, 0, 0.5)})
+        emitter.raymarch.sonar.echoes.objects.link(target)
+        emitter.raymarch.sonar.highlights = emitter.raymarch.sonar.echoes
+        return lambda: edit(target)
+
+    build.__name__ = edit.__name__
+    return build
+
+
+def answer_is_rekeyed(target):
+    stage.key(target, "location", {0: (-0.5, 0, 0)})
+
+
+def answer_is_reshaped(target):
+    target.data.transform(Matrix.Translation((-1.5, 0, 0)))
+    target.data.update()
+
+
+def answer_leaves_its_collection(target):
+    bpy.data.collections["Targets"].objects.unlink(target)
+
+
 CASES = [
+    *map(answering, (answer_is_rekeyed, answer_is_reshaped, answer_leaves_its_collection)),
     driven_speed,
     driven_speed_and_a_change_of_frame,
     disabled_emitter,

@@ -8,6 +8,8 @@ import stage
 
 from raymarch_sonar.raymarch_addon.core.world.meshes import Geometry, Meshes, Triangles
 from raymarch_sonar.raymarch_addon.core.world.thinness import split_thin
+from raymarch_sonar.raymarch_addon.render.renderer import Renderer
+from raymarch_sonar.raymarch_addon.scene.world.cameras import camera_view
 
 EVEN = {"amplitude": 99, "exponent": 0.1, "falloff": 0, "line_of_sight": True}
 
@@ -46,7 +48,7 @@ def test_a_finely_split_sheet_is_not_thin(seed):
     sheet, every = Geometry(positions, Triangles.separate(len(positions))), np.ones(2, bool)
     matrices = np.array([np.eye(4), np.diag([0.1, 0.1, 0.1, 1])])
     meshes = Meshes((sheet,), (None,), np.ones((1, 3)), np.zeros(2, int), matrices, np.zeros(2, int), every, every)
-    assert split_thin(meshes, 0.08)[1].tolist() == [False, True]
+    assert split_thin(meshes, every, 0.08)[1].tolist() == [False, True]
 
 
 def test_soft_shadows_widen_by_their_angle_and_do_not_leak(scene, floor):
@@ -77,3 +79,23 @@ def test_the_character_that_carries_an_emitter_casts_no_shadow(scene, floor, bod
     assert not cover[others].any()
     sonar.ignore_carrier = False
     assert not stage.render()[ours, 3].any()
+
+
+def test_a_moving_carrier_draws_no_map_again(scene, floor):
+    rig = stage.link(bpy.data.objects.new("Rig", bpy.data.armatures.new("Rig")))
+    stage.key(rig, "location", {1: (0, 0, 0), 9: (1, 0, 0)})
+    stage.cube(scale=0.2).parent = rig
+    stage.key(stage.emitter(parent=rig, mode="PULSES", **EVEN), "raymarch.sonar.pulse", {1: 1})
+    wall, reader, renderer = stage.cube((4, 0, 0)), stage.SceneReader(), Renderer(stage.main_shaders())
+
+    def maps_drawn(frame):
+        scene.frame_set(frame)
+        depsgraph, before = bpy.context.evaluated_depsgraph_get(), renderer.device.counts["map_face"]
+        renderer.draw(
+            stage.read(reader), camera_view(depsgraph, scene, scene.camera), lambda: reader.read_meshes(depsgraph)
+        )
+        return renderer.device.counts["map_face"] - before
+
+    assert [maps_drawn(frame) for frame in (2, 3, 4)] == [6, 0, 0]
+    wall.location.y = 1
+    assert maps_drawn(4) == 6

@@ -13,6 +13,7 @@ from screen import steps
 from test_editing import random_edit
 from test_picture import populate
 
+from raymarch_sonar.raymarch_addon.output.native import preview
 from raymarch_sonar.raymarch_addon.output.viewport.status import status
 
 
@@ -44,7 +45,9 @@ class User:
     def render(self):
         """F12 or Ctrl F12, with edits while it runs."""
         scene, ended = bpy.context.scene, []
-        scene.render.engine = self.rng.choice(["CYCLES", "CYCLES", "RAYMARCH", "BLENDER_WORKBENCH"])
+        if screen.space().shading.type == "SOLID":
+            scene.render.engine = self.rng.choice(["CYCLES", "CYCLES", "RAYMARCH", "BLENDER_WORKBENCH"])
+        scene.raymarch.render_sonar = self.rng.choice(["LAYER", "NATIVE"])
         scene.render.filepath, scene.render.use_motion_blur = f"{self.folder}/", bool(self.rng.random() < 0.2)
         bpy.app.handlers.render_complete.append(lambda *_: ended.append(True))
         screen.send("MOUSEMOVE", "NOTHING")
@@ -57,6 +60,22 @@ class User:
         yield from screen.until(lambda: not bpy.app.is_job_running("RENDER"))
         bpy.app.handlers.render_complete.pop()
         assert not status.render_failure
+
+    def in_rendered_view(self):
+        """Something else, while the viewport shows native shapes."""
+        scene = bpy.context.scene
+        scene.render.engine, scene.render.preview_pixel_size, scene.cycles.preview_samples = "CYCLES", "8", 1
+        scene.raymarch.render_shapes = "NATIVE"
+        bpy.ops.ed.undo_push(message="Native")
+        bpy.ops.screen.animation_cancel(restore_frame=False)
+        screen.space().shading.type = "RENDERED"
+        for _ in range(100):  # the edits may have left no shape
+            if not preview.state.preview:
+                yield 0.05
+        bpy.ops.ed.undo_push(message="Previewed")
+        actions = [self.edit, self.undo, self.render, self.copy_scene, self.play_or_pause]
+        yield from actions[self.rng.integers(len(actions))]()
+        screen.space().shading.type = "SOLID"
 
     def copy_scene(self):
         if len(bpy.data.scenes) < 3:
@@ -121,7 +140,7 @@ def test_undo_after_the_first_render_of_a_copied_scene(tmp_path):
 def test_a_soak_of_random_use_ends_with_the_picture_of_a_fresh_load(tmp_path):
     prepare()
     user, memory = User(np.random.default_rng(int(os.environ.get("SOAK_SEED", 0))), tmp_path), []
-    rare = [user.reopen, user.render, user.copy_scene, user.delete_scene, user.edit_mesh]
+    rare = [user.reopen, user.render, user.copy_scene, user.delete_scene, user.edit_mesh, user.in_rendered_view]
     actions = [*rare, *[user.undo, user.play_or_pause] * 2, *[user.edit] * 16]
     count = int(os.environ.get("SOAK_STEPS", 50))
     for step, index in enumerate(user.rng.permutation(np.arange(count) % len(actions))):

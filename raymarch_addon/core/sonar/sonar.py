@@ -57,6 +57,11 @@ class Sonar:
         sticks = (self.rings["pattern_space"] == PatternSpace.OBJECT) & (self.rings["pattern"] != Pattern.NONE)
         return bool(sticks.any()) or self.has_pattern(Pattern.WIREFRAME)
 
+    @property
+    def needs_own_depth(self) -> bool:
+        """Blender's does not tell objects apart, and is too rough for outlines."""
+        return self.has_links or self.needs_details or self.has_pattern(Pattern.OUTLINES)
+
     @cached_property
     def has_links(self) -> bool:
         has_blockers = (self.rings["blockers"] | self.rings["carrier"])[self.rings["line_of_sight"]].any()

@@ -62,6 +62,19 @@ class Meshes:
     def has_bare(self) -> bool:
         return bool((self.links[self.is_seen] & BARE_BIT).any())
 
+    def key_of(self, chosen: Array) -> tuple[object, ...]:
+        """Equal for as long as the chosen instances look the same, whatever the others do."""
+        marks = chosen.tobytes()
+        if marks not in self._keys:
+            used, counts = np.unique(self.which[chosen], return_counts=True)
+            surfaces = [(self.geometries[index], self.opacities[index]) for index in used]
+            self._keys[marks] = surfaces, counts.tobytes(), self.matrices[chosen].tobytes()
+        return self._keys[marks]
+
+    @cached_property
+    def _keys(self) -> dict[bytes, tuple[object, ...]]:
+        return {}
+
     @cached_property
     def handedness(self) -> Array:
         return np.where(determinants(self.matrices) < 0, -1, 1)

@@ -12,16 +12,18 @@ _breadths: WeakKeyDictionary[Geometry, Array] = WeakKeyDictionary()
 _parts: WeakKeyDictionary[Geometry, tuple[bytes, tuple[Geometry, Geometry]]] = WeakKeyDictionary()
 
 
-def split_thin(meshes: Meshes, size: float) -> tuple[Meshes, Array]:
-    """The same surfaces, and whether each instance is thin. A geometry that holds both kinds becomes two."""
+def split_thin(meshes: Meshes, chosen: Array, size: float) -> tuple[Meshes, Array]:
+    """The chosen instances, and whether each is thin. A geometry that holds both kinds becomes two."""
     stretches = lengths(meshes.matrices[:, :3, :3].transpose(0, 2, 1)).max(axis=1)
     starts = np.searchsorted(meshes.which, np.arange(len(meshes.geometries) + 1))
     geometries: list[Geometry] = []
     sources, rows, thin = [], [np.zeros(0, int)], [np.zeros(0, bool)]
     for index, geometry in enumerate(meshes.geometries):
         own = np.arange(starts[index], starts[index + 1])
-        breadths = _breadths_of(geometry)
-        is_thin = breadths * stretches[own].max(initial=0) < size
+        if not (own := own[chosen[own]]).size:
+            continue
+        breadths = _breadths_of(geometry) if size else np.zeros(1)
+        is_thin = breadths * stretches[own].max() < size
         is_all_thin = breadths.max(initial=0) * stretches[own] < size
         is_mixed = is_thin.any() and not is_thin.all()
         for part, is_thin_part in zip(
@@ -37,7 +39,7 @@ def split_thin(meshes: Meshes, size: float) -> tuple[Meshes, Array]:
         geometries=tuple(geometries),
         opacities=tuple(meshes.opacities[index] for index in sources),
         colors=meshes.colors[sources],
-        which=np.repeat(np.arange(len(geometries)), [len(own) for own in rows[1:]]),
+        which=np.repeat(np.arange(len(geometries)), np.array([len(own) for own in rows[1:]], int)),
         **{name: getattr(meshes, name)[order] for name in ("matrices", "links", "is_seen", "casts_shadow")},
     )
     return split, np.concatenate(thin)

@@ -51,13 +51,12 @@ class SightMapper:
             rows_of.setdefault(_spot_of(rings[row]), []).append(row)
         cubes: list[tuple[_Spot, Meshes, Array, Field | None]] = []
         for spot, rows in rows_of.items():
-            meshes, is_thin = self._split(load_meshes(), spot.thin_size)
-            blocks = ((meshes.links & spot.blockers != 0) | (not spot.blockers)) & (meshes.links & spot.carrier == 0)
+            meshes, is_thin = self._blocking_meshes(load_meshes(), spot)
             firsts[rows, 0] = 6 * len(cubes)
-            cubes.append((spot, meshes, blocks & ~is_thin, self._blocking_field(frame, spot)))
-            if (blocks & is_thin).any():
+            cubes.append((spot, meshes, ~is_thin, self._blocking_field(frame, spot)))
+            if is_thin.any():
                 firsts[rows, 1] = 6 * len(cubes)
-                cubes.append((spot, meshes, blocks & is_thin, None))
+                cubes.append((spot, meshes, is_thin, None))
         if not cubes:
             return Sight(None, *firsts.T)
         size = map_size(6 * len(cubes), _MAP_SIZE)
@@ -68,10 +67,11 @@ class SightMapper:
         ]
         return Sight(self._atlas.draw(shadow_views), *firsts.T)
 
-    def _split(self, meshes: Meshes, thin_size: float) -> tuple[Meshes, Array]:
-        if not thin_size:
-            return meshes, np.zeros(len(meshes.links), bool)
-        return self._device.cached(("thin meshes", thin_size), meshes, lambda: split_thin(meshes, thin_size))
+    def _blocking_meshes(self, meshes: Meshes, spot: _Spot) -> tuple[Meshes, Array]:
+        """With whether each is thin."""
+        blocks = ((meshes.links & spot.blockers != 0) | (not spot.blockers)) & (meshes.links & spot.carrier == 0)
+        name = "blocking meshes", spot.blockers, spot.carrier, spot.thin_size
+        return self._device.cached(name, meshes.key_of(blocks), lambda: split_thin(meshes, blocks, spot.thin_size))
 
     def _blocking_field(self, frame: Frame, spot: _Spot) -> Field | None:
         program = frame.shapes.blockers(spot.blockers, spot.carrier) if frame.shapes else None

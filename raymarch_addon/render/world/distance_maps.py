@@ -70,7 +70,7 @@ class Atlas:
         self._layout: object = None
 
     def draw(self, shadow_views: Sequence[ShadowView]) -> Maps:
-        keys = [(view.key, meshes, chosen.tobytes(), *rest) for view, meshes, chosen, *rest in shadow_views]
+        keys = [(view.key, meshes.key_of(chosen), *rest) for view, meshes, chosen, *rest in shadow_views]
         return self._device.cached(self._name, keys, lambda: self._redraw(shadow_views, keys))
 
     def _redraw(self, shadow_views: Sequence[ShadowView], keys: Sequence[object]) -> Maps:
