@@ -48,6 +48,8 @@ INTEGER_FUNCTIONS(int) INTEGER_FUNCTIONS(ivec2) INTEGER_FUNCTIONS(ivec3) INTEGER
 vec3 cross(vec3, vec3), dFdx(vec3), dFdy(vec3);
 int findLSB(int), bitCount(int);
 uint floatBitsToUint(float);
+int floatBitsToInt(float);
+float intBitsToFloat(int);
 
 template<int N> struct Mask {};
 template<int N> constexpr int components<Mask<N>> = N;

@@ -24,7 +24,7 @@ float field_result;
 int field_depth;
 vec4 outer_results[STACK_SIZE];
 #ifdef WITH_MATERIAL
-Material outer_materials[STACK_SIZE];
+ShelvedMaterial outer_materials[STACK_SIZE];
 vec3 outer_gradients[STACK_SIZE];
 #endif
 
@@ -40,7 +40,7 @@ void join_sphere(int entry)
 void begin_group(int entry)
 {
 #ifdef WITH_MATERIAL
-  stack_push(outer_materials, field_depth, field_material)
+  stack_push(outer_materials, field_depth, shelved(field_material))
   stack_push(outer_gradients, field_depth, field_gradient)
 #endif
   stack_push(outer_results, field_depth, vec4(field_point, field_result))
@@ -53,22 +53,28 @@ void begin_group(int entry)
 void join_operand(int entry)
 {
   bool is_group = closes_group(entry);
+#ifdef CLOUDS
+  cloud_color = vec3(0.0);  // or the last cloud's would be held in registers
+#endif
   // The shape goes first, so that only one material is held in registers while it is evaluated.
-  vec4 operand = is_group ? vec4(0.0) : leaf_slope(entry, field_point, gradient_width);
+  vec4 operand = is_group ? vec4(0.0) : shape_slope(shape_of(entry), field_point, gradient_width);
 #ifdef WITH_MATERIAL
   Material members = field_material;
 #endif
-  if (is_group) {
+  if (is_group || wraps_shape(entry)) {
+    operand = is_group ? vec4(field_gradient, field_result) : finished(shape_of(entry), operand);
     field_depth--;
     vec4 saved;
     stack_pop(outer_results, field_depth, saved)
 #ifdef DEFORMATIONS
     field_point = saved.xyz;
 #endif
-    operand = group_slope(entry, field_point, vec4(field_gradient, field_result), gradient_width);
+    operand = group_slope(entry, field_point, operand, gradient_width);
     field_result = saved.w;
 #ifdef WITH_MATERIAL
-    stack_pop(outer_materials, field_depth, field_material)
+    ShelvedMaterial outer;
+    stack_pop(outer_materials, field_depth, outer)
+    field_material = unshelved(outer);
     stack_pop(outer_gradients, field_depth, field_gradient)
 #endif
   }
@@ -95,10 +101,10 @@ float field_distance(Cell cell, vec3 point)
         entry = ++next < end ? list_entry(next) : ENTRY_NONE;
       } while (entry_is(entry, ENTRY_SPHERE));
     }
-    if (opens_group(entry)) {
+    if (opens_group(entry) || wraps_shape(entry)) {
       begin_group(entry);
     }
-    else if (entry != ENTRY_NONE) {
+    if (!opens_group(entry) && entry != ENTRY_NONE) {
       join_operand(entry);
     }
   } while (++next < end);

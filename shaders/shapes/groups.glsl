@@ -124,17 +124,3 @@ int shape_of(int entry)
 {
   return wraps_shape(entry) ? entry + (1 << ENTRY_SHIFT) : entry;
 }
-
-// That of a shape, with whatever deforms it alone.
-vec4 leaf_slope(int entry, vec3 point, float width)
-{
-  vec3 inner = point;
-  if (wraps_shape(entry)) {
-    inner = enter_group(entry, point);
-  }
-  vec4 slope = shape_slope(shape_of(entry), inner, width);
-  if (wraps_shape(entry)) {
-    slope = group_slope(entry, point, finished(shape_of(entry), slope), width);
-  }
-  return slope;
-}

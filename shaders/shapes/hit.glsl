@@ -8,7 +8,7 @@
 
 uniform sampler2D t_hits;
 
-// The gradient of the distance, turned to face the ray. Leaves the material in `field_material`.
+// The gradient of the distance. Leaves the material in `field_material`.
 vec3 hit_gradient(Ray ray, vec2 hit, bool with_material)
 {
   vec3 point = ray.origin + hit.x * ray.direction;
@@ -23,10 +23,15 @@ vec3 hit_gradient(Ray ray, vec2 hit, bool with_material)
     field_material.node = -1.0 - mesh.w;
   }
   else {
-    gradient = probe(point + u_camera, 0.1 * footprint_at(ray, hit.x), with_material).xyz * sign(hit.y);
+    gradient = probe(point + u_camera, 0.1 * footprint_at(ray, hit.x), with_material).xyz;
   }
   // Later runs of the interpreter, as for shadows, find distances alone.
   wants_material = false;
   gradient_width = 0.0;
-  return dot(gradient, gradient) > 1e-12 ? gradient : -ray.direction;
+  return gradient;
+}
+
+vec3 facing_the_ray(vec3 gradient, Ray ray, vec2 hit)
+{
+  return dot(gradient, gradient) > 1e-12 ? (hit.y < 0.0 ? -gradient : gradient) : -ray.direction;
 }

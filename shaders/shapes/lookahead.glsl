@@ -95,19 +95,6 @@ vec3 finished_bound(int entry, vec3 operand, float span)
   return own.z > 0.0 ? own.wxy : vec3(own.w, -span, 0.0);  // a shell's inner wall is not convex
 }
 
-vec3 leaf_bound(int entry, Stretch stretch)
-{
-  Stretch inner = stretch;
-  if (wraps_shape(entry)) {
-    inner = stretch_in_group(entry, stretch);
-  }
-  vec3 bound = shape_bound(shape_of(entry), inner);
-  if (wraps_shape(entry)) {
-    bound = group_bound(entry, stretch, finished_bound(shape_of(entry), bound, length(inner.travel)));
-  }
-  return bound;
-}
-
 vec3 joined_bound(int entry, vec3 result, vec3 operand, float span)
 {
   operand = finished_bound(entry, operand, span);
@@ -122,11 +109,27 @@ vec3 joined_bound(int entry, vec3 result, vec3 operand, float span)
   return vec3(joined.x, kept * result.lower_rise - (1.0 - kept) * span, result.lower_sag);
 }
 
-vec3 field_bound(Cell cell, Stretch stretch)
+Stretch stretch_of(vec3 origin, vec3 direction, float t, float rest)
 {
+  Stretch stretch;
+  stretch.start = origin + t * direction;
+  stretch.travel = rest * direction;
+  return stretch;
+}
+
+// The outermost stretch is made again from the ray, which saves registers. Only those within groups are kept.
+#ifdef DEEP_GROUPS
+#define kept_stretch(depth) outer_stretches[max(depth - 1, 0)]
+#else
+#define kept_stretch(depth) outer_stretches[0]
+#endif
+
+vec3 field_bound(Cell cell, vec3 origin, vec3 direction, float t, float rest)
+{
+  Stretch stretch = stretch_of(origin, direction, t, rest);
   vec3 result = vec3(RS_FAR, 0.0, 0.0);
   vec3 outer_bounds[STACK_SIZE];
-  Stretch outer_stretches[STACK_SIZE];
+  Stretch outer_stretches[STACK_SIZE - 1];
   int depth = 0;
   int next = cell.first;
   int end = cell.first + cell.count;
@@ -138,27 +141,36 @@ vec3 field_bound(Cell cell, Stretch stretch)
         entry = ++next < end ? list_entry(next) : ENTRY_NONE;
       } while (entry_is(entry, ENTRY_SPHERE));
     }
-    if (opens_group(entry)) {
+    if (opens_group(entry) || wraps_shape(entry)) {
       stack_push(outer_bounds, depth, result)
 #ifdef DEFORMATIONS
-      stack_push(outer_stretches, depth, stretch)
+      kept_stretch(depth) = stretch;
       stretch = stretch_in_group(entry, stretch);
 #endif
       depth++;
       result = vec3(RS_FAR, 0.0, 0.0);
     }
-    else if (entry != ENTRY_NONE) {
-      vec3 operand;
-      if (closes_group(entry)) {
+    if (!opens_group(entry) && entry != ENTRY_NONE) {
+      vec3 operand = result;
+      if (!closes_group(entry)) {
+        operand = shape_bound(shape_of(entry), stretch);
+      }
+      if (wraps_shape(entry)) {
+        operand = finished_bound(shape_of(entry), operand, length(stretch.travel));
+      }
+      if (closes_group(entry) || wraps_shape(entry)) {
         depth--;
 #ifdef DEFORMATIONS
-        stack_pop(outer_stretches, depth, stretch)
+        // Adding a depth of 0 keeps the compiler from holding the first result.
+        stretch = stretch_of(origin, direction, t + float(depth), rest + float(depth));
+#ifdef GROUPS
+        if (depth > 0) {
+          stretch = kept_stretch(depth);
+        }
 #endif
-        operand = group_bound(entry, stretch, result);
+#endif
+        operand = group_bound(entry, stretch, operand);
         stack_pop(outer_bounds, depth, result)
-      }
-      else {
-        operand = leaf_bound(entry, stretch);
       }
       result = joined_bound(entry, result, operand, length(stretch.travel));
     }

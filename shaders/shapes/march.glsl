@@ -35,7 +35,6 @@ uniform float u_largest_tolerance;  // keeps shapes that are smaller than a pixe
 struct March {
   vec3 origin;
   vec3 direction;
-  vec3 inverse_direction;
   vec2 tolerance;  // along the ray: at the origin, and its growth
   vec4 beam;
   float t;
@@ -91,7 +90,9 @@ bool reach_surface_cell()
       vec3 point = march_point();
       Cell cell = find_cell(point);
       bool is_beyond = cell.half_size == 0.0;
-      vec2 span = box_span(point - cell.centre, ray_march.inverse_direction, vec3(is_beyond ? u_grid.x : cell.half_size));
+      // Adding nothing keeps the compiler from holding the inverse in registers for the whole march.
+      vec3 inverse_direction = safe_inverse(ray_march.direction + min(cell.half_size, 0.0));
+      vec2 span = box_span(point - cell.centre, inverse_direction, vec3(is_beyond ? u_grid.x : cell.half_size));
       float ahead = !is_beyond ? span.y : span.x < span.y && span.y > rounding_error() ? span.x : RS_FAR;
       ray_march.cell = cell;
       ray_march.visits++;
@@ -196,10 +197,7 @@ void step_among_shapes()
   take_step(field_distance(ray_march.cell, march_point()), 0.0);
 #else
   float rest = min(min(ray_march.cell_end, ray_march.end) - ray_march.t, u_longest_look);
-  Stretch stretch;
-  stretch.start = march_point();
-  stretch.travel = rest * ray_march.direction;
-  vec3 bound = field_bound(ray_march.cell, stretch);
+  vec3 bound = field_bound(ray_march.cell, ray_march.origin, ray_march.direction, ray_march.t, rest);
   take_step(bound.lower_value, rest * clear_share(bound));
 #endif
 }
@@ -209,10 +207,9 @@ void march(vec3 origin, vec3 direction, float side, vec2 span, vec4 beam, vec2 t
 {
   ray_march.origin = origin;
   ray_march.direction = direction;
-  ray_march.inverse_direction = safe_inverse(direction);
   ray_march.tolerance = tolerance;
   ray_march.beam = beam;
-  vec2 in_bounds = box_span(origin, ray_march.inverse_direction, u_bounds);
+  vec2 in_bounds = box_span(origin, safe_inverse(direction), u_bounds);
   ray_march.t = max(span.x, in_bounds.x);
   ray_march.end = min(span.y, in_bounds.y);
   ray_march.side = side;

@@ -55,3 +55,44 @@ Material mixed_material(Material first, Material second, float share)
   material.node = share > 0.5 ? second.node : first.node;
   return material;
 }
+
+// A material while a group is open. Lighting has too few registers for whole ones, and cannot show what this rounds off.
+#ifdef LIT
+#define ShelvedMaterial ivec4
+
+int upper_halves(float first, float second)
+{
+  return ((floatBitsToInt(first) + 0x8000) & ~0xFFFF) | ((floatBitsToInt(second) + 0x8000) >> 16);
+}
+
+vec2 from_upper_halves(int word)
+{
+  return vec2(intBitsToFloat(word & ~0xFFFF), intBitsToFloat(word << 16));
+}
+
+ivec4 shelved(Material material)
+{
+  ivec4 bytes = ivec4(round(255.0 * clamp(vec4(material.color.a, material.finish.xy, material.glass.x), 0.0, 1.0)));
+  return ivec4(upper_halves(material.color.r, material.color.g),
+               upper_halves(material.color.b, material.finish.z),
+               bytes.x | bytes.y << 8 | bytes.z << 16 | bytes.w << 24,
+               int(material.node));
+}
+
+// Lighting takes neither the density nor the index of refraction from it.
+Material unshelved(ivec4 words)
+{
+  vec4 shares = vec4(ivec4(words.z, words.z >> 8, words.z >> 16, words.z >> 24) & 255) / 255.0;
+  vec4 light = vec4(from_upper_halves(words.x), from_upper_halves(words.y));
+  Material material;
+  material.color = vec4(light.rgb, shares.x);
+  material.finish = vec4(shares.yz, light.a, 0.0);
+  material.glass = vec2(shares.w, 0.0);
+  material.node = float(words.w);
+  return material;
+}
+#else
+#define ShelvedMaterial Material
+#define shelved(material) material
+#define unshelved(material) material
+#endif

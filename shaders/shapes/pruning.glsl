@@ -150,6 +150,20 @@ void start_at(int entry, int position)
   }
 }
 
+// That of a shape, with whatever deforms it alone.
+float leaf_distance(int entry)
+{
+  vec3 inner = pruning.point;
+  if (wraps_shape(entry)) {
+    inner = enter_group(entry, pruning.point);
+  }
+  vec4 operand = shape_slope(shape_of(entry), inner, 0.0);
+  if (wraps_shape(entry)) {
+    return leave_group(entry, pruning.point, finished(shape_of(entry), operand).w);
+  }
+  return operand.w;
+}
+
 // A shape, or the end of a group.
 void prune_operand(int entry)
 {
@@ -161,7 +175,7 @@ void prune_operand(int entry)
     operand = close_group(entry);
   }
   else {
-    operand = leaf_slope(entry, pruning.point, 0.0).w;
+    operand = leaf_distance(entry);
   }
   if (closes_group(entry) || wraps_shape(entry)) {
     change = operand_change(entry, change);

@@ -52,13 +52,14 @@ void main()
     discard;
     return;
   }
-  vec3 normal = normalize(hit_gradient(pixel_ray(pixel), hit.xy, true));
+  vec3 gradient = hit_gradient(pixel_ray(pixel), hit.xy, true);
   Material material = field_material;
   // No group is open any more. But the compiler cannot know that, and so fetches the hit and its ray again
   // instead of holding a dozen registers through the interpreter.
   pixel = ivec2(gl_FragCoord.xy + float(field_depth));
   hit = texelFetch(t_hits, pixel, 0);
   Ray ray = pixel_ray(pixel);
+  vec3 normal = normalize(facing_the_ray(gradient, ray, hit.xy));
   Response response = shaded(pixel, ray, hit.xy, normal, material);
 
   // Rounded to the 8 bits of its target here, so that exactly as much is added back as is taken away.

@@ -61,7 +61,7 @@ void main()
       wanted = found.w;
     }
     if (wanted != 0) {
-      Receiver receiver = receiver_at(ray, hit.x, hit_gradient(ray, hit.xy, false));
+      Receiver receiver = receiver_at(ray, hit.x, facing_the_ray(hit_gradient(ray, hit.xy, false), ray, hit.xy));
       do {
         int slot = findLSB(wanted);
         Incoming light = slot_light(receiver, slot);

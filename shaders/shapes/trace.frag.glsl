@@ -24,12 +24,13 @@ void main()
   vec2 span = vec2(beam.x, min(u_far * ray.per_depth, u_max_distance));
   float to_mesh = IS_REFLECTED && ray.side > 0.0 && u_probe_scale > 0.0 ? trace_meshes(ray) : RS_FAR;
   span.y = min(span.y, to_mesh);
+  vec2 tolerance = ray.footprint * u_tolerance;
   for (int attempt = 0; attempt < 2; attempt++) {
-    march(ray.origin + u_camera, ray.direction, ray.side, span, beam, ray.footprint * u_tolerance);
+    march(ray.origin + u_camera, ray.direction, ray.side, span, beam, tolerance);
     if (ray_march.side >= 0.0 || ray_march.t > u_clearance) {
       break;
     }
-    span.x = ray_march.t + 2.0 * footprint_at(ray, ray_march.t);
+    span = vec2(ray_march.t + 2.0 * (tolerance.x + tolerance.y * abs(ray_march.t)) / u_tolerance, ray_march.end);
   }
   float work = float(min(ray_march.steps, STEP_RANGE - 1) + STEP_RANGE * min(ray_march.evaluations, 16383));
   o_hit = ray_march.side != 0.0 ? vec4(ray_march.t, ray_march.side * work, 0.0, 0.0) :

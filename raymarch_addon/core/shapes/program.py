@@ -75,7 +75,7 @@ class Program:
     entries: Array
     endless_entries: Array  # planes, and stray shapes far from the rest
     has_strays: bool
-    depth: int  # of its deepest group that has entries of its own
+    depth: int  # of its deepest group
     find_entry_bounds: Callable[[], Array]  # for each entry, a row of `culling.BOUND`
     slowdown: float  # true distances are at most about this many times the computed ones
     typical_size: float
@@ -120,6 +120,10 @@ class Program:
     def step_cost(self) -> int:
         """The work of one step of a ray, against that among ordinary shapes."""
         return _CLOUD_COST if (self.nodes["shape"] == POINTS).any() else 1
+
+    @property
+    def opens_groups(self) -> bool:
+        return bool((self.entries.astype(int) & Entry.OPEN.value).any())
 
     @property
     def signed_count(self) -> int:
@@ -213,7 +217,7 @@ def compile_program(
         entries=entries,
         endless_entries=_endless_entries(operands, bounds, codes, outside),
         has_strays=strays is not None,
-        depth=int(operands["depth"][codes != _NO_ENTRY].max()),
+        depth=int(operands["depth"].max()),
         find_entry_bounds=find_entry_bounds,
         slowdown=float((bounds.slack * bounds.warp_stretch).max()),
         # Weighted by size, so that a shape that shrinks away changes it smoothly.

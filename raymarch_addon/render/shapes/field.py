@@ -62,7 +62,7 @@ def _features_of(program: Program) -> variants.Features:
     shapes = set(np.unique(nodes["shape"]).tolist())
     is_unusual_joint = (nodes["operation"] >= Operation.EMBOSS) | (nodes["joint"] == Joint.STAIRS)
     used = {
-        variants.GROUPS: program.depth > 0,
+        variants.GROUPS: program.opens_groups,
         variants.DEEP_GROUPS: program.depth > SHALLOW_DEPTH,
         variants.DEFORMATIONS: any(nodes[name].any() for name in ("twist", "bend", "taper", "noise_height", "folds")),
         variants.FOLDS_AND_TAPERS: nodes["folds"].any() or nodes["taper"].any(),
