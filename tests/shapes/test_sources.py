@@ -340,7 +340,7 @@ def test_a_tube_takes_its_curves_radii(scene):
     def inside(points):
         return (oracle.norm(oracle.to_local(item, points)[:, None] - np.transpose(dense)) < reach).any(axis=1)
 
-    assert_solid(rng, inside, points_round(rng, item))
+    assert_solid(rng, inside, points_round(rng, item, 900))
 
 
 @pytest.mark.parametrize(
