@@ -25,14 +25,18 @@ void main()
   vec4 surface = texelFetch(t_surface, pixel, 0);
   float mesh_depth = pixel_texel(t_depth, pixel).x;
   o_color = vec4(0.0);
+  bool is_enlarged = !is_same(u_color_scale, vec2(1.0));
+  if (is_enlarged && !has_hit(surface) && surface.y != 0.0) {
+    surface.x = surface.y;  // the rim that upsample.frag.glsl marks
+  }
   if (has_hit(surface)) {
     float ghost = mix(u_ghost.x, u_ghost.y, selection_of(surface));
-    if (is_same(u_color_scale, vec2(1.0))) {
+    if (!is_enlarged) {
       o_color = texelFetch(t_color, pixel, 0);
     }
     else {
       o_color = enlarged_color(gl_FragCoord.xy);
-      o_color *= soft_step(0.2, 0.8, o_color.a) / max(o_color.a, 1e-6);  // it ends before the enlarged surface does
+      o_color *= unit_clamp((o_color.a - 0.125) / 0.87) / max(o_color.a, 1e-6);  // it ends where the rim does
     }
     o_color *= is_shape_in_front(camera_ray(pixel), surface, mesh_depth) ? 1.0 : ghost;
   }

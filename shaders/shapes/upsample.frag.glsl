@@ -1,8 +1,7 @@
 // Enlarges the surface of shapes that were drawn coarser, without mixing depths across their silhouettes.
+// A pixel that is under half covered is a miss, but keeps the distance in y, for the soft rim of the colour.
 
 #include "shapes/surface.glsl"
-
-#define LEAST_COVER 0.15  // combine.frag.glsl fades the rim out before this
 
 uniform sampler2D t_surface;
 uniform vec2 u_scale;  // its size over the target's
@@ -29,8 +28,8 @@ void main()
       o_surface = surface;
     }
   }
-  if (dot(weights, vec4(1.0)) <= LEAST_COVER) {
-    o_surface = vec4(RS_FAR, 0.0, 0.0, 0.0);
+  if (dot(weights, vec4(1.0)) <= 0.5) {
+    o_surface = vec4(RS_FAR, has_hit(o_surface) ? o_surface.x : 0.0, 0.0, 0.0);
     return;
   }
   weights *= step(abs(distances - o_surface.x), vec4(0.03 * abs(o_surface.x)));

@@ -137,7 +137,8 @@ class SonarPainter:
         }
         shader = "sonar_looks" if sonar.has_looks else "sonar_plain"
         cost = max(len(sonar.rings), 1)
-        device.draw(shader, [target], values, blend="ALPHA_PREMULT", features=rings.features | features, cost=cost)
+        features, region = rings.features | features, visibility.rays.region
+        device.draw(shader, [target], values, region=region, blend="ALPHA_PREMULT", features=features, cost=cost)
 
     def tiles(self, name: str, visibility: Visibility, rings: Rings) -> Tiles:
         def cull() -> Tiles:
