@@ -1,4 +1,4 @@
-// Enlarges a picture that was drawn coarser with a quadratic B-spline, whose edges are soft and have no steps.
+// Enlarges a picture that was drawn coarser with a quadratic B-spline, whose edges are soft.
 
 #include "common/helpers.glsl"
 

@@ -12,7 +12,6 @@ out vec4 o_point;
 void main()
 {
   ivec2 pixel = ivec2(gl_FragCoord.xy);
-  Ray ray = pixel_ray(pixel);
   vec2 mesh = pixel_texel(t_depth, pixel).xy;
   vec4 surface = pixel_texel(t_surface, pixel);
   o_point = mesh_point(pixel, mesh);
