@@ -15,6 +15,10 @@ void main()
   vec2 mesh = pixel_texel(t_depth, pixel).xy;
   vec4 surface = pixel_texel(t_surface, pixel);
   o_point = mesh_point(pixel, mesh);
+  if (!has_hit(surface)) {
+    return;
+  }
+  Ray ray = pixel_ray(pixel);
   if (is_shape_in_front(ray, surface, mesh.x)) {
     int links = 0;
     if (u_has_links) {
