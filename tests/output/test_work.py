@@ -33,6 +33,31 @@ def test_mixed_shapes_in_groups(scene):
     assert counts.measure(small(scenes.mixed()))["evaluations"] < 4.5
 
 
+@pytest.mark.parametrize(
+    ("build", "steps", "shapes"),
+    [
+        (scenes.rounded_boxes, 5, 16.5),
+        (lambda: scenes.clump(twist=1.5), 15.5, 68),
+        (lambda: scenes.clump(noise=0.1), 14, 84),
+    ],
+    ids=["boxes", "twist", "noise"],
+)
+def test_work_for_each_covered_pixel_with_beams_and_misses(scene, build, steps, shapes):
+    scene = small(build())
+    scene.raymarch.shading = "NORMALS"
+    measured = counts.measure(scene)
+    assert measured["covered steps"] < steps
+    assert measured["covered evaluations"] < shapes
+
+
+@pytest.mark.parametrize(
+    ("reflectivity", "emission", "traces"), [(0.003, 0, 1), (0.04, 0, 2), (0.04, 5, 3), (0.3, 0, 3)]
+)
+def test_a_bounce_is_traced_only_if_it_can_show(scene, reflectivity, emission, traces):
+    stage.shape(reflectivity=reflectivity, emission=emission)
+    assert counts.Counter(scene).draw()["trace"] == traces
+
+
 def test_ten_times_the_spheres_take_under_three_times_the_shapes_a_pixel(scene):
     few, many = (
         counts.measure(small(scenes.spheres(scenes.chain(count, radius), 0.8 * radius)))

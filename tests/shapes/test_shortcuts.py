@@ -1,5 +1,6 @@
 """Whatever the renderer skips to save time must not show."""
 
+import bpy
 import numpy as np
 import oracle
 import pytest
@@ -10,7 +11,9 @@ from test_tracing import passes
 
 from raymarch_sonar.raymarch_addon.output.layer.passes import DATA
 from raymarch_sonar.raymarch_addon.render.gpu.device import Device
+from raymarch_sonar.raymarch_addon.render.renderer import Preview, Renderer
 from raymarch_sonar.raymarch_addon.render.shapes.sampler import Sampler
+from raymarch_sonar.raymarch_addon.scene.world.cameras import camera_view
 
 pytestmark = pytest.mark.arithmetic
 
@@ -83,6 +86,48 @@ def test_a_render_of_only_the_covered_pixels_lacks_none(scene, seed):
     scene.raymarch.use_passes = True  # these fill the whole frame
     assert picture.any()
     assert stage.differing(picture, stage.render(), 0.1) < 0.001
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_looking_ahead_leaps_through_no_surface(scene, seed):
+    """Against the field's own sign at many points along each ray."""
+    rng = np.random.default_rng(seed)
+    stage.aim(scene.camera, (0, -5, 0))
+    group = stage.group(twist=1.5 * (seed % 2), noise=0.05, blend=0.1, order=5)
+    for order in range(14):
+        deformation = ({}, {"twist": 4}, {"bend": 2}, {"noise": 0.15, "noise_size": 0.4})[order % 4]
+        placement = {
+            "scale": rng.uniform(0.15, 0.6, 3),
+            "rotation": rng.uniform(0, 6, 3),
+            "parent": group if order > 9 else None,
+        }
+        joint = {"operation": "SUBTRACT" if order in (6, 13) else "UNION", "blend": rng.uniform(0, 0.2), "order": order}
+        stage.shape(rng.choice(["BOX", "CYLINDER", "CONE"]), rng.uniform(-1, 1, 3), **deformation, **placement, **joint)
+    origins, directions = (part[::2, ::2] for part in oracle.camera_rays(scene))
+    t = passes(scene)[DATA][::2, ::2, 3] / directions[..., 1]
+    hit, pixel = t < 1e9, 5 * (36 / 50) / 96
+    before = np.linspace(2.5, np.minimum(t, 7.5) - pixel / 4, 150)
+    points = origins + before[..., None] * directions
+    assert hit.sum() > 300
+    assert stage.distances(points.reshape(-1, 3)).min() > -pixel / 20
+    assert np.abs(stage.distances(oracle.points_at(origins, directions, t)[hit])).max() < pixel / 4
+
+
+def test_coarse_shapes_have_soft_edges_in_the_right_place(scene):
+    stage.shape(scale=2, color=(1, 0.5, 0))
+    scene.render.resolution_percentage = 200
+    renderer, view = (
+        Renderer(stage.main_shaders()),
+        camera_view(bpy.context.evaluated_depsgraph_get(), scene, scene.camera),
+    )
+    meshes = stage.SceneReader().read_meshes(bpy.context.evaluated_depsgraph_get())
+    fine, coarse = (
+        renderer.device.read(renderer.draw(stage.read(), view, lambda: meshes, preview=Preview(resolution)).color)
+        for resolution in (1, 0.25)
+    )
+    assert coarse == pytest.approx(coarse[..., 3:] * (1, 0.5, 0, 1), abs=2e-3)
+    assert max(np.abs(np.diff(coarse[..., 3], axis=axis)).max() for axis in (0, 1)) < 0.3
+    assert coarse[..., 3].sum() == pytest.approx(fine[..., 3].sum(), rel=0.02)
 
 
 def test_a_twisted_shape_keeps_its_blend_as_it_turns(scene):

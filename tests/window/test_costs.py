@@ -30,11 +30,24 @@ def test_a_first_emitter_compiles_few_shaders():
 
 
 @steps
+def test_a_first_shape_shows_before_its_shadows_are_compiled():
+    shaders = stage.main_shaders()
+    shaders.clear()
+    bpy.ops.raymarch.add_shape(location=(0, 0, 2.5))
+    bpy.ops.wm.redraw_timer(type="DRAW", iterations=1)
+    counts = screen.viewport().renderer.device.counts
+    assert (counts["present"], counts["shade"], shaders.has_compiled("shadows")) == (1, 1, False)
+    yield from screen.settle()
+    assert counts["shadows"] > 0 < counts["shadow_catcher"]
+
+
+@steps
 def test_a_moving_frame_reads_blenders_buffers_and_waits_once_more():
     yield from moving_shapes()
     counts = yield from counted(play())
     pause()
     assert counts["depth reads"] == counts["present"] > 0
+    assert counts["repair"] == counts["mesh"] == 0  # the cube's depth is our own, and is kept
     assert counts["read-backs"] <= 3 * counts["present"]
 
 
