@@ -23,6 +23,8 @@ def frame_times(scene, draw):
 
     frame(1)
     history.work()
+    if draw is redraw:
+        redraw()  # a viewport's very first picture leaves the shadows' shaders for the second
     times = [seconds(lambda: frame(2))]
     while len(times) < 5 and sum(times) < 1.5:
         times.append(seconds(lambda: frame(2 + len(times))))
