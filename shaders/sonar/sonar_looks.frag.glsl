@@ -25,10 +25,8 @@ out vec4 o_color;
 float revealed;
 
 struct Receiver {
-  Patch world;
-  Patch own;  // in its object's space
+  Patch surface;
   int links;
-  float wire_distance;
   float outline;
   bool is_native;
 };
@@ -39,12 +37,32 @@ bool is_among(Receiver receiver, int collection_bit)
   return collection_bit == 0 || (receiver.links & collection_bit) != 0;
 }
 
+Patch patch_of(vec3 point, vec3 step_x, vec3 step_y)
+{
+  Patch surface;
+  surface.point = point;
+  surface.step_x = u_filter * step_x;
+  surface.step_y = u_filter * step_y;
+  surface.normal = surface_normal(step_x, step_y) * (u_mirrored ? -1.0 : 1.0);
+  return surface;
+}
+
+#ifdef RICH_LOOKS
+vec3 own_step(ivec2 pixel, ivec2 along)
+{
+  int side = surface_side(pixel, point_at(pixel), along);
+  return float(side) * (pixel_texel(t_details, pixel + side * along) - pixel_texel(t_details, pixel)).xyz;
+}
+#endif
+
 Patch in_pattern_space(int ring, Receiver receiver)
 {
-  Patch surface = receiver.world;
+  Patch surface = receiver.surface;
 #ifdef RICH_LOOKS
-  if (ring_pattern_space(ring) == SPACE_OBJECT) {
-    return receiver.own;
+  if (ring_pattern_space(ring) == SPACE_OBJECT && u_has_details) {
+    // Read again for each ring, since keeping it would take too many registers.
+    ivec2 pixel = ivec2(gl_FragCoord.xy);
+    return patch_of(texelFetch(t_details, pixel, 0).xyz, own_step(pixel, ivec2(1, 0)), own_step(pixel, ivec2(0, 1)));
   }
   if (ring_pattern_space(ring) == SPACE_EMITTER) {
     surface.point = emitter_offset(ring, surface.point - ring_origin(ring));
@@ -67,14 +85,16 @@ float pattern_cover(int ring, Receiver receiver, vec3 travel, float blur)
   }
   if (pattern == PATTERN_RANGE_RINGS) {
     float spacing = ring_pattern_spacing(ring);
-    float facing = dot(travel, emitter_offset(ring, receiver.world.normal)) / max(length(travel), 1e-20);
+    float facing = dot(travel, emitter_offset(ring, receiver.surface.normal)) / max(length(travel), 1e-20);
     float slope = sqrt(max(1.0 - facing * facing, 0.0));
     return stripes(length(travel) / spacing, min(ring_pattern_width(ring) / spacing, 1.0) * slope, blur / spacing);
   }
+#ifdef RICH_LOOKS
   if (pattern == PATTERN_WIREFRAME) {
-    float pixel = sqrt(length(receiver.world.step_x) * length(receiver.world.step_y));
-    return line_cover(receiver.wire_distance, ring_pattern_width(ring), pixel);
+    float apart = u_has_details ? texelFetch(t_details, ivec2(gl_FragCoord.xy), 0).w : RS_FAR;
+    return line_cover(apart, ring_pattern_width(ring), sqrt(length(receiver.surface.step_x) * length(receiver.surface.step_y)));
   }
+#endif
   return spatial_pattern(ring, in_pattern_space(ring, receiver));
 }
 
@@ -91,7 +111,7 @@ vec4 with_ring(vec4 below, int ring, Receiver receiver)
   if (!is_among(receiver, ring_receivers(ring)) || (receiver.is_native && ring_pattern(ring) != PATTERN_OUTLINES)) {
     return below;
   }
-  Patch surface = receiver.world;
+  Patch surface = receiver.surface;
   vec3 offset = surface.point - ring_origin(ring);
   vec3 travel = wave_offset(ring, offset);
   float reached = length(travel);
@@ -140,39 +160,12 @@ vec4 with_ring(vec4 below, int ring, Receiver receiver)
   return laid_over(below, ring, light * reach);
 }
 
-Patch patch_of(vec3 point, vec3 step_x, vec3 step_y)
-{
-  Patch surface;
-  surface.point = point;
-  surface.step_x = u_filter * step_x;
-  surface.step_y = u_filter * step_y;
-  surface.normal = surface_normal(step_x, step_y) * (u_mirrored ? -1.0 : 1.0);
-  return surface;
-}
-
-#ifdef RICH_LOOKS
-vec3 own_step(ivec2 pixel, vec4 point, ivec2 along)
-{
-  int side = surface_side(pixel, point, along);
-  return float(side) * (pixel_texel(t_details, pixel + side * along) - pixel_texel(t_details, pixel)).xyz;
-}
-#endif
-
 Receiver receiver_at(ivec2 pixel, vec4 point)
 {
   Receiver receiver;
-  receiver.world = patch_of(point.xyz, surface_step(pixel, point, ivec2(1, 0)), surface_step(pixel, point, ivec2(0, 1)));
-  receiver.own = receiver.world;
+  receiver.surface = patch_of(point.xyz, surface_step(pixel, point, ivec2(1, 0)), surface_step(pixel, point, ivec2(0, 1)));
   receiver.links = int(point.w) / POINT_LINKS;
-  receiver.wire_distance = RS_FAR;
   receiver.outline = pixel_texel(t_outlines, pixel).x;
-#ifdef RICH_LOOKS
-  if (u_has_details) {
-    vec4 details = texelFetch(t_details, pixel, 0);
-    receiver.own = patch_of(details.xyz, own_step(pixel, point, ivec2(1, 0)), own_step(pixel, point, ivec2(0, 1)));
-    receiver.wire_distance = details.w;
-  }
-#endif
   return receiver;
 }
 

@@ -6,18 +6,17 @@ capped if they are small, and otherwise it is a sheet, which has no inside.
 
 import numpy as np
 
-from ..arrays import Array, lengths
+from ..arrays import Array
+from ..connectivity import components, position_hashes, triangle_areas
 
 _MOST_CAP = 0.4  # of a piece's area. A box without its lid is a solid; a bowl or a short pipe is a sheet.
-_SCRAMBLE = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], "u8")
 
 
 def closed(positions: Array, triangles: Array, *, fill_holes: bool) -> tuple[Array, Array, Array]:
     """The positions and triangles with the caps added, and which of the triangles belong to sheets."""
-    names = _names_of(positions)
+    names = position_hashes(positions)
     if _edges_cancel(names, triangles):
         return positions, triangles, np.zeros(len(triangles), bool)
-    # Importers split vertices along seams, so they are told apart by place alone.
     _, kept, welded = np.unique(names, return_index=True, return_inverse=True)
     positions, triangles = positions[kept], welded[triangles]
     is_sliver = (triangles == np.roll(triangles, 1, axis=1)).any(axis=1)
@@ -25,19 +24,10 @@ def closed(positions: Array, triangles: Array, *, fill_holes: bool) -> tuple[Arr
     triangles, pieces = _oriented(triangles)
     middles, caps, capped = _caps(positions, triangles, pieces)
     positions = np.concatenate([positions, middles])
-    cap_areas = np.bincount(capped, _areas(positions, caps), pieces.max() + 1)
-    is_sheet = cap_areas > _MOST_CAP * fill_holes * np.bincount(pieces, _areas(positions, triangles))
+    cap_areas = np.bincount(capped, triangle_areas(positions, caps), pieces.max() + 1)
+    is_sheet = cap_areas > _MOST_CAP * fill_holes * np.bincount(pieces, triangle_areas(positions, triangles))
     caps = caps[~is_sheet[capped]]
     return positions, np.concatenate([triangles, caps]), np.append(is_sheet[pieces], np.zeros(len(caps), bool))
-
-
-def _names_of(positions: Array) -> Array:
-    """A hash of each position. Adding zero makes a negative zero positive."""
-    names = np.zeros(len(positions), "u8")
-    for bits, factor in zip((positions + np.float32(0)).view("u4").T, _SCRAMBLE, strict=True):
-        names = (names ^ bits) * factor
-        names ^= names >> np.uint64(29)
-    return names
 
 
 def _edges_cancel(names: Array, triangles: Array) -> bool:
@@ -60,7 +50,7 @@ def _oriented(triangles: Array) -> tuple[Array, Array]:
     first, second = order[pairs], order[pairs + 1]
     # Each triangle has two sides. Neighbours that run the same way along their edge join front to back.
     fronts, met = 2 * (first // 3), 2 * (second // 3) + (starts[first] == starts[second])
-    sides = _components(2 * len(triangles), np.append(fronts, fronts + 1), np.append(met, met ^ 1))
+    sides = components(2 * len(triangles), np.append(fronts, fronts + 1), np.append(met, met ^ 1))
     pieces = np.unique(sides[::2] // 2, return_inverse=True)[1]
     is_odd = sides[::2] % 2 == 1
     is_turned = is_odd != (np.bincount(pieces, 2.0 * is_odd - 1) > 0)[pieces]
@@ -79,25 +69,8 @@ def _caps(positions: Array, triangles: Array, pieces: Array) -> tuple[Array, Arr
     low, high = np.divmod(np.repeat(edges, np.abs(surplus)), len(vertices))
     starts, ends = np.where(np.repeat(surplus, np.abs(surplus)) > 0, (low, high), (high, low))
 
-    holes = np.unique(_components(len(vertices), starts, ends)[starts], return_inverse=True)[1]
+    holes = np.unique(components(len(vertices), starts, ends)[starts], return_inverse=True)[1]
     capped, starts = np.divmod(vertices[starts], len(positions))
     middles = np.transpose([np.bincount(holes, axis) / np.bincount(holes) for axis in positions[starts].T])
     caps = np.column_stack([vertices[ends] % len(positions), starts, len(positions) + holes])
     return middles.astype("f4"), caps, capped
-
-
-def _components(count: int, first: Array, second: Array) -> Array:
-    """For each item, the lowest one that a chain of these links joins it to."""
-    roots = np.arange(count)
-    while (apart := first != second).any():
-        first, second = first[apart], second[apart]
-        roots[np.maximum(first, second)] = np.minimum(first, second)
-        while ((above := roots[roots]) != roots).any():
-            roots = above
-        first, second = roots[first], roots[second]
-    return roots
-
-
-def _areas(positions: Array, triangles: Array) -> Array:
-    first, second, third = positions.astype(float).take(triangles.T, axis=0)
-    return lengths(np.cross(second - first, third - first))

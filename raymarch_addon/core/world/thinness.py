@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..arrays import Array, lengths
+from ..connectivity import components, position_hashes, triangle_areas
 from .meshes import Geometry, Meshes, Triangles
 
 _breadths: WeakKeyDictionary[Geometry, Array] = WeakKeyDictionary()
@@ -57,32 +58,14 @@ def _split(geometry: Geometry, is_thin: Array) -> tuple[Geometry, Geometry]:
 def _breadths_of(geometry: Geometry) -> Array:
     """For each triangle, the area of its connected piece over that piece's length."""
     if geometry not in _breadths:
-        corners = geometry.positions[geometry.triangles.corners]
-        pieces = _connected_pieces(_welded(geometry.positions)[geometry.triangles.corners])
-        areas = lengths(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])) / 2
+        positions, triangles = geometry.positions, geometry.triangles.corners
+        welded = np.unique(position_hashes(positions), return_inverse=True)[1][triangles]
+        roots = components(len(positions), welded[:, :2].ravel(), welded[:, 1:].ravel())
+        pieces = np.unique(roots[welded[:, 0]], return_inverse=True)[1]
+        corners, areas = positions[triangles], triangle_areas(positions, triangles)
         order = np.argsort(pieces, kind="stable")
         firsts = np.searchsorted(pieces[order], np.arange(pieces.max(initial=-1) + 1))
         low = np.minimum.reduceat(corners.min(axis=1)[order], firsts)
         high = np.maximum.reduceat(corners.max(axis=1)[order], firsts)
         _breadths[geometry] = (np.bincount(pieces, areas) / np.maximum(lengths(high - low), 1e-30))[pieces]
     return _breadths[geometry]
-
-
-def _welded(positions: Array) -> Array:
-    """A number for each vertex, the same for those in one place. Imported meshes are split along their seams."""
-    words = (positions + 0.0).astype("f4").view("u4").astype("u8")  # adding turns minus zero into zero
-    mixers = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], "u8")
-    return np.unique((words * mixers).sum(axis=1), return_inverse=True)[1]
-
-
-def _connected_pieces(triangles: Array) -> Array:
-    """Numbers them from 0, by hooking trees together and flattening those (Shiloach and Vishkin)."""
-    roots = np.arange(triangles.max(initial=0) + 1)
-    first, second = triangles[:, :2].ravel(), triangles[:, 1:].ravel()
-    while first.size:
-        roots[np.maximum(first, second)] = np.minimum(first, second)
-        while not np.array_equal(flatter := roots[roots], roots):
-            roots = flatter
-        first, second = roots[first], roots[second]
-        first, second = first[first != second], second[first != second]
-    return np.unique(roots[triangles[:, 0]], return_inverse=True)[1]
