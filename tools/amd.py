@@ -110,9 +110,8 @@ class Compiler:
         outputs = range(len(fragment.declared("out")))
         targets = [vk.VkAttachmentDescription(format=vk.VK_FORMAT_R32G32B32A32_SFLOAT, samples=1) for _ in outputs]
         references = [vk.VkAttachmentReference(index, vk.VK_IMAGE_LAYOUT_GENERAL) for index in outputs]
-        creation = vk.VkRenderPassCreateInfo(
-            pAttachments=targets, pSubpasses=[vk.VkSubpassDescription(pColorAttachments=references)]
-        )
+        subpass = vk.VkSubpassDescription(pColorAttachments=references)  # named, since it owns their memory
+        creation = vk.VkRenderPassCreateInfo(pAttachments=targets, pSubpasses=[subpass])
         blends = [vk.VkPipelineColorBlendAttachmentState(colorWriteMask=15) for _ in outputs]
         dynamic = [vk.VK_DYNAMIC_STATE_VIEWPORT, vk.VK_DYNAMIC_STATE_SCISSOR]
         return {

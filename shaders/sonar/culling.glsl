@@ -27,10 +27,8 @@ bool crosses(int ring, vec4 sphere)
   }
   // The filter looks up to a pixel beyond the tile.
   float radius = sphere.w * (1.0 + 4.0 / float(TILE_SIZE)) + (u_has_forms ? ring_noise(ring) : 0.0);
-  vec2 crests = (reached + vec2(-radius, radius) - ring_travelled(ring)) / ring_interval(ring);
-  crests += vec2(-ring_ahead(ring), ring_behind(ring));
-  bool has_crest = ring_is_pulse(ring) ? crests.x <= 0.0 && crests.y >= 0.0 : ceil(crests.x) <= crests.y;
-  return has_crest || ring_is_turning(ring);
+  vec2 phases = (reached + vec2(-radius, radius) - ring_travelled(ring)) / ring_interval(ring);
+  return has_crest_within(ring, phases) || ring_is_turning(ring);
 }
 
 // Those of one word's rings that cross the sphere, out of the candidates.

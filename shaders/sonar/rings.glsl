@@ -24,6 +24,13 @@ vec3 wave_offset(int ring, vec3 offset)
   return emitter_offset(ring, offset) * ring_spread(ring);
 }
 
+// Whether the ring shows anywhere between two phases.
+bool has_crest_within(int ring, vec2 phases)
+{
+  vec2 crests = phases + vec2(-ring_ahead(ring), ring_behind(ring));
+  return ring_is_pulse(ring) ? crests.x <= 0.0 && crests.y >= 0.0 : ceil(crests.x) <= crests.y;
+}
+
 float crest_cover(int ring, vec2 sides)
 {
   return unit_clamp(0.5 * ring_gain(ring) * (sides.x + sides.y));

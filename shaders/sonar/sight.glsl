@@ -3,8 +3,7 @@
 #include "sonar/rings.glsl"
 #include "world/distance_maps.glsl"
 
-#define SIGHT_TAPS 12
-
+uniform int u_sight_taps;  // not a constant: unrolled, their loop takes too many registers
 uniform float u_seed;
 
 // The taps lie on the surface, but never farther along the wave's path, so none reaches through a wall.
@@ -21,12 +20,12 @@ float soft_visibility(int first_map, vec3 point, vec3 normal, float angle)
 
   float turn = RS_TAU * (pixel_noise(gl_FragCoord.xy) + u_seed);
   float seen = 0.0;
-  for (int tap = 0; tap < SIGHT_TAPS; tap++) {
-    vec2 place = turned(vec2(sqrt((float(tap) + 0.5) / float(SIGHT_TAPS)), 0.0), turn + 2.39996 * float(tap));
+  for (int tap = 0; tap < u_sight_taps; tap++) {
+    vec2 place = turned(vec2(sqrt((float(tap) + 0.5) / float(u_sight_taps)), 0.0), turn + 2.39996 * float(tap));
     vec3 tapped = offset + angle * reached * (place.x * across + place.y * along);
     seen += step(length(tapped) - texel, blocker_distance(first_map, tapped));
   }
-  return seen / float(SIGHT_TAPS);
+  return seen / float(u_sight_taps);
 }
 
 float line_of_sight(int ring, vec3 point, vec3 normal)

@@ -48,10 +48,13 @@ Patch patch_of(vec3 point, vec3 step_x, vec3 step_y)
 }
 
 #ifdef RICH_LOOKS
+// The shorter step stays on the same object.
 vec3 own_step(ivec2 pixel, ivec2 along)
 {
-  int side = surface_side(pixel, point_at(pixel), along);
-  return float(side) * (pixel_texel(t_details, pixel + side * along) - pixel_texel(t_details, pixel)).xyz;
+  vec3 middle = texelFetch(t_details, pixel, 0).xyz;
+  vec3 forwards = pixel_texel(t_details, pixel + along).xyz - middle;
+  vec3 backwards = middle - pixel_texel(t_details, pixel - along).xyz;
+  return length(backwards) == 0.0 || (length(forwards) > 0.0 && length(forwards) < length(backwards)) ? forwards : backwards;
 }
 #endif
 
@@ -92,78 +95,108 @@ float pattern_cover(int ring, Receiver receiver, vec3 travel, float blur)
 #ifdef RICH_LOOKS
   if (pattern == PATTERN_WIREFRAME) {
     float apart = u_has_details ? texelFetch(t_details, ivec2(gl_FragCoord.xy), 0).w : RS_FAR;
-    return line_cover(apart, ring_pattern_width(ring), sqrt(length(receiver.surface.step_x) * length(receiver.surface.step_y)));
+    float pixel = sqrt(length(receiver.surface.step_x) * length(receiver.surface.step_y));
+    return line_cover(apart, ring_pattern_width(ring), pixel);
   }
 #endif
   return spatial_pattern(ring, in_pattern_space(ring, receiver));
 }
 
 // Dims the ring's colour so that the surface keeps its form.
-float shading(int ring, Patch surface, vec3 offset)
+float shading(int ring, Patch surface)
 {
+  vec3 offset = surface.point - ring_origin(ring);
   float incidence = 0.5 - 0.5 * dot(surface.normal, offset) / max(length(offset), 1e-20);
   float rim = 1.0 - abs(dot(surface.normal, normalize(u_eye.xyz - u_eye.w * surface.point)));
   return mix(1.0, incidence * incidence, ring_incidence(ring)) * mix(1.0, rim * rim, ring_rim(ring));
 }
 
-vec4 with_ring(vec4 below, int ring, Receiver receiver)
+#ifdef SIGHT
+float exposure(int ring, Receiver receiver)
 {
-  if (!is_among(receiver, ring_receivers(ring)) || (receiver.is_native && ring_pattern(ring) != PATTERN_OUTLINES)) {
-    return below;
-  }
   Patch surface = receiver.surface;
+  float exposed = 1.0;
+  // A face that is turned away is hidden outright: the map would draw its edge in steps.
+  if (is_among(receiver, ring_blockers(ring)) && (receiver.links & ring_carrier(ring)) == 0) {
+    vec3 offset = surface.point - ring_origin(ring);
+    float facing = -dot(surface.normal, offset) / max(length(offset), 1e-20);
+    float through_leaf = ring_first_thin_map(ring) >= 0 ? 1.0 - THIN_OPACITY : 0.0;
+    exposed = max(soft_step(-0.15 - 2.0 * ring_shadow_softness(ring), -0.05, facing), through_leaf);
+  }
+  return exposed > 0.0 ? exposed * line_of_sight(ring, surface.point, surface.normal) : 0.0;
+}
+#endif
+
+// Where a point lies in a ring.
+struct Arrival {
+  vec3 travel;  // the wave's offset
+  float blur;   // the change of its length across the filter
+  vec2 phase;   // in intervals ahead of the crest, and the filter's width in those
+  float reach;  // what the range and the beam leave of the wave
+};
+
+Arrival arrival_at(int ring, Patch surface)
+{
   vec3 offset = surface.point - ring_origin(ring);
-  vec3 travel = wave_offset(ring, offset);
-  float reached = length(travel);
-  float blur = abs(length(travel + wave_offset(ring, surface.step_x)) - reached) +
-               abs(length(travel + wave_offset(ring, surface.step_y)) - reached);
-  float angle_blur = min(length(surface.step_x), length(surface.step_y)) / max(reached, 1e-20);
-  float reach = range_fade(ring, reached) * beam_cover(ring, travel, angle_blur);
-  if (ring_spread(ring).x == 0.0) {
-    // A flat wave starts from a whole plane, which would cut through the dark as a hard line.
-    reach *= mix(1.0, soft_step(0.0, 0.5 * min(ring_interval(ring), ring_range(ring)), reached), u_darkness.x);
-  }
-  if (reach == 0.0) {
-    return below;
-  }
   float strayed = 0.0;
 #ifdef RICH_LOOKS
   if (ring_noise(ring) > 0.0) {
     strayed = ring_noise(ring) * fractal_noise(vec4(offset / ring_noise_size(ring), 0.0), 3, 1.0, 0.5, 2.0).y;
   }
 #endif
-  vec2 phase = vec2(reached + strayed - ring_travelled(ring), blur) / ring_interval(ring);
+  Arrival arrival;
+  vec3 travel = wave_offset(ring, offset);
+  float reached = length(travel);
+  float angle_blur = min(length(surface.step_x), length(surface.step_y)) / max(reached, 1e-20);
+  arrival.travel = travel;
+  arrival.blur = abs(length(travel + wave_offset(ring, surface.step_x)) - reached) +
+                 abs(length(travel + wave_offset(ring, surface.step_y)) - reached);
+  arrival.reach = range_fade(ring, reached) * beam_cover(ring, travel, angle_blur);
+  if (ring_spread(ring).x == 0.0) {
+    // A flat wave starts from a whole plane, which would cut through the dark as a hard line.
+    arrival.reach *= mix(1.0, soft_step(0.0, 0.5 * min(ring_interval(ring), ring_range(ring)), reached), u_darkness.x);
+  }
+  arrival.phase = vec2(reached + strayed - ring_travelled(ring), arrival.blur) / ring_interval(ring);
   if (ring_is_turning(ring)) {
     float turns = fract(bearing(travel.xy) / RS_TAU) + strayed / max(RS_TAU * reached, 1e-20);
-    phase = vec2(turns - ring_travelled(ring), angle_blur / RS_TAU);
+    arrival.phase = vec2(turns - ring_travelled(ring), angle_blur / RS_TAU);
   }
+  return arrival;
+}
 
-  Section section = cross_section(ring, phase.x, phase.y);
-  vec4 light = receiver.is_native ? vec4(0.0) : section.light;
-  if (ring_pattern(ring) != PATTERN_NONE) {
-    float shown = pattern_cover(ring, receiver, travel, blur) * section.wake * ring_pattern_strength(ring);
-    light += vec4(section.pattern_tint, 1.0) * (1.0 - section.light.a) * unit_clamp(shown);
-  }
-  light.rgb *= shading(ring, surface, offset);
+// Premultiplied. In this order, few values are live at once.
+vec4 ring_light(int ring, Receiver receiver, Arrival arrival)
+{
+  float shown = ring_pattern(ring) != PATTERN_NONE ? pattern_cover(ring, receiver, arrival.travel, arrival.blur) : 0.0;
+  float reach = arrival.reach;
 #ifdef SIGHT
-  if (ring_first_map(ring) >= 0 && max(light.a, section.wake) > 0.0) {
-    // A face that is turned away is hidden outright: the map would draw its edge in steps.
-    if (is_among(receiver, ring_blockers(ring)) && (receiver.links & ring_carrier(ring)) == 0) {
-      float facing = -dot(surface.normal, offset) / max(length(offset), 1e-20);
-      float through_leaf = ring_first_thin_map(ring) >= 0 ? 1.0 - THIN_OPACITY : 0.0;
-      reach *= max(soft_step(-0.15 - 2.0 * ring_shadow_softness(ring), -0.05, facing), through_leaf);
-    }
-    reach *= reach > 0.0 ? line_of_sight(ring, surface.point, surface.normal) : 0.0;
-  }
+  reach *= ring_first_map(ring) >= 0 ? exposure(ring, receiver) : 1.0;
 #endif
+  Section section = cross_section(ring, arrival.phase.x, arrival.phase.y);
   revealed = max(revealed, section.wake * reach);
-  return laid_over(below, ring, light * reach);
+  shown = unit_clamp(shown * section.wake * ring_pattern_strength(ring));
+  vec4 light = receiver.is_native ? vec4(0.0) : section.light;
+  light += vec4(section.pattern_tint, 1.0) * (1.0 - section.light.a) * shown;
+  return vec4(light.rgb * shading(ring, receiver.surface), light.a) * reach;
+}
+
+vec4 with_ring(vec4 below, int ring, Receiver receiver)
+{
+  vec4 color = below;
+  if (is_among(receiver, ring_receivers(ring)) && (!receiver.is_native || ring_pattern(ring) == PATTERN_OUTLINES)) {
+    Arrival arrival = arrival_at(ring, receiver.surface);
+    if (arrival.reach > 0.0 && has_crest_within(ring, arrival.phase.x + vec2(-1.0, 1.0) * arrival.phase.y)) {
+      color = laid_over(below, ring, ring_light(ring, receiver, arrival));
+    }
+  }
+  return color;
 }
 
 Receiver receiver_at(ivec2 pixel, vec4 point)
 {
   Receiver receiver;
-  receiver.surface = patch_of(point.xyz, surface_step(pixel, point, ivec2(1, 0)), surface_step(pixel, point, ivec2(0, 1)));
+  vec3 step_x = surface_step(pixel, point, ivec2(1, 0));
+  receiver.surface = patch_of(point.xyz, step_x, surface_step(pixel, point, ivec2(0, 1)));
   receiver.links = int(point.w) / POINT_LINKS;
   receiver.outline = pixel_texel(t_outlines, pixel).x;
   return receiver;

@@ -28,23 +28,16 @@ bool catches_rings(vec4 point)
   return (int(point.w) & (POINT_MESH | POINT_SHAPE)) != 0;
 }
 
-// 1 or -1: the side on which the next pixel stays on the same surface. 0 if neither does.
-int surface_side(ivec2 pixel, vec4 point, ivec2 along)
+// The step to the next pixel's point, from whichever side stays on the same surface.
+vec3 surface_step(ivec2 pixel, vec4 point, ivec2 along)
 {
   vec4 after = point_at(pixel + along);
   vec4 before = point_at(pixel - along);
   float forwards = after.w == point.w && !is_same(after, point) ? distance(after.xyz, point.xyz) : RS_FAR;
   float backwards = before.w == point.w && !is_same(before, point) ? distance(before.xyz, point.xyz) : RS_FAR;
-  return min(forwards, backwards) == RS_FAR ? 0 : forwards < backwards ? 1 : -1;
-}
-
-// The step to the next pixel's point on the same surface.
-vec3 surface_step(ivec2 pixel, vec4 point, ivec2 along)
-{
-  vec4 after = point_at(pixel + along);
-  vec4 before = point_at(pixel - along);
-  int side = surface_side(pixel, point, along);
-  return float(side) * ((side > 0 ? after : before).xyz - point.xyz);
+  return min(forwards, backwards) == RS_FAR ? vec3(0.0) :
+         forwards < backwards               ? after.xyz - point.xyz :
+                                              point.xyz - before.xyz;
 }
 
 // Faces the camera. Zero on a lone pixel.

@@ -23,6 +23,7 @@ from . import receivers
 from .culling import Tiles, cull_rings
 from .sight import Sight, SightMapper
 
+_SIGHT_TAPS = 12
 _NATIVE_MESHES, _NATIVE_SHAPES = 1 << POINT_MESH, 1 << POINT_SHAPE
 
 
@@ -126,6 +127,7 @@ class SonarPainter:
             "u_has_details": details is not None,
             "u_tiling": (tiles.columns, tiles.texels),
             "u_filter": sample.ring_filter,
+            "u_sight_taps": _SIGHT_TAPS,
             "u_seed": sample.seed,
             "u_eye": (0, 0, 0, 1) if view.is_perspective else (*view.camera[:3, 2], 0),
             "u_darkness": (darkness, darkness * (sonar.darkens_background and not sonar.is_in_meshes)),
