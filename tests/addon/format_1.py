@@ -3,55 +3,10 @@
 Those files must never be written again. A later format gets a script and files of its own.
 """
 
-import json
 import sys
-from pathlib import Path
 
 import bpy
-import numpy as np
-
-DATA = Path(__file__).parents[1] / "data"
-
-
-def values_of(settings):
-    values = {}
-    for setting in settings.bl_rna.properties:
-        value = getattr(settings, setting.identifier)
-        if setting.is_runtime and isinstance(value, bpy.types.PropertyGroup):
-            values[setting.identifier] = values_of(value)
-        elif setting.is_runtime and setting.identifier != "dependency":
-            values[setting.identifier] = (
-                list(value) if getattr(setting, "is_array", False) else getattr(value, "name", value)
-            )
-    return values
-
-
-def snapshot(scene):
-    return {
-        owner.name: values_of(owner.raymarch)
-        for owner in (scene, *scene.objects)
-        if owner == scene or owner.type == "EMPTY"
-    }
-
-
-def vary(settings, index, **chosen):
-    """Moves each setting off its default. Successive indices go through every enum item."""
-    for setting in settings.bl_rna.properties:
-        name = setting.identifier
-        if not setting.is_runtime or name in {*chosen, "dependency", "format_version"} or setting.type == "POINTER":
-            continue
-        value = getattr(settings, name)
-        if setting.type == "ENUM":
-            value = setting.enum_items[index % len(setting.enum_items)].identifier
-        elif setting.type == "BOOLEAN":
-            value = [index == 3, False, False] if setting.is_array else value ^ (index % 2 == 1)
-        elif setting.type == "FLOAT":
-            value = np.multiply(value, 0.9) + 0.03 * (name != "shell" or index == 2)
-        else:
-            value = value + "!" if setting.type == "STRING" else np.add(value, index == 5).tolist()
-        setattr(settings, name, value)
-    for name, value in chosen.items():
-        setattr(settings, name, value)
+from formats import DATA, save, vary
 
 
 def write():
@@ -101,10 +56,7 @@ def write():
     vary(scene.raymarch, 5, shading="FLAT", render_samples=1, undarkened=held, use_passes=False)
     scene.frame_set(20)
     bpy.ops.raymarch.enable_render()
-    np.save(DATA / "format_1.npy", stage.render().astype("f2"))
-    scene.render.filepath = "//"
-    bpy.data.libraries.write(str(DATA / "format_1.blend"), set(bpy.data.scenes), compress=True)
-    (DATA / "format_1.json").write_text(json.dumps(snapshot(scene), separators=(",", ":")) + "\n")
+    save(scene, "format_1", stage.render())
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import sys
 
 import bpy
 import numpy as np
-from format_1 import DATA
+from formats import DATA
 
 KINDS = ("Plain", "Passes", "Faded")
 

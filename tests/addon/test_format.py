@@ -6,8 +6,8 @@ import bpy
 import numpy as np
 import pytest
 import stage
-from format_1 import DATA, snapshot
 from format_links import KINDS
+from formats import DATA, snapshot
 
 from raymarch_sonar.raymarch_addon.output.layer import compositor
 
@@ -21,11 +21,12 @@ def assert_within(saved, loaded, path=""):
             assert loaded[name] == value, f"{path}.{name}"
 
 
-def test_format_1_keeps_its_values_and_its_picture():
-    bpy.ops.wm.open_mainfile(filepath=str(DATA / "format_1.blend"))
+@pytest.mark.parametrize("name", ["format_1", "format_2"])
+def test_a_file_keeps_its_values_and_its_picture(name):
+    bpy.ops.wm.open_mainfile(filepath=str(DATA / f"{name}.blend"))
     scene = bpy.context.window.scene = bpy.data.scenes["Scene"]
-    assert_within(json.loads((DATA / "format_1.json").read_text()), snapshot(scene))
-    assert stage.differing(stage.render(), np.load(DATA / "format_1.npy"), 0.03) < 0.005
+    assert_within(json.loads((DATA / f"{name}.json").read_text()), snapshot(scene))
+    assert stage.differing(stage.render(), np.load(DATA / f"{name}.npy"), 0.03) < 0.005
     scene.render.engine = "CYCLES"
     assert compositor.reaches_renders(scene)
 
