@@ -12,6 +12,8 @@ from .glsl import LINES_PER_FILE, Source, stages_of
 from .interface import Interface
 from .variants import Features
 
+_SCALARS, _MATRICES = {"float", "int", "bool"}, {"mat3", "mat4"}
+
 
 class ShaderError(RaymarchError):
     def __init__(self, name: str, files: list[str]) -> None:
@@ -51,9 +53,14 @@ class Shader:
     def bind(self, values: Mapping[str, Any]) -> gpu.types.GPUUniformBuf:
         """Sets every declared uniform from `values`. The result must be kept until the draw is issued."""
         rows = np.zeros((self._interface.rows, 4), "f4")
-        for name, row in self._interface.first_rows.items():
-            columns = np.atleast_2d(np.transpose(values[name]))
-            rows[row : row + len(columns), : columns.shape[1]] = columns
+        for name, kind, row in self._interface.places:
+            value = values[name]
+            if kind in _SCALARS:
+                rows[row, 0] = value
+            elif kind in _MATRICES:
+                rows[row : row + len(value), : len(value)] = np.transpose(value)
+            else:
+                rows[row, : len(value)] = value
         buffer = gpu.types.GPUUniformBuf(rows.tobytes())  # type: ignore[arg-type]
         self.program.bind()
         self.program.uniform_block("rs_values", buffer)
