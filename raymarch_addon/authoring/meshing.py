@@ -13,7 +13,7 @@ from ..core.problems import raise_fatal
 from ..render.gpu.context import main_shaders
 from ..render.shapes.samplers import sampling
 from ..scene.reader import ReadOptions, SceneReader
-from ..scene.surfaces.materials import MaterialLibrary, palette
+from ..scene.surfaces.materials import SurfaceMaterials, palette
 from ..scene.surfaces.meshes import assign_materials, corner_normals, new_mesh
 
 _MOST_SWATCHES = 24
@@ -68,7 +68,7 @@ def finished(steps: Generator[float, None, Conversion | None]) -> Conversion | N
         return done.value
 
 
-def new_object(name: str, conversion: Conversion, library: MaterialLibrary) -> Any:
+def new_object(name: str, conversion: Conversion, library: SurfaceMaterials) -> Any:
     """Its origin is at the middle of the solid."""
     surface = conversion.surface
     centre = surface.origin + (surface.positions.min(axis=0) + surface.positions.max(axis=0)) / 2

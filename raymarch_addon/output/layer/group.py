@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 
 from ... import compat
+from ..nodes.formulas import add_node
 from . import images
 from .passes import DATA, EXTRA_PASSES, LAYER, LAYER_PASS, MATTE, SHAPES, SONAR, WHOLE_LAYER
 
@@ -114,16 +115,7 @@ class _Builder:
         self._group = group
 
     def add(self, kind: str, inputs: Mapping[Any, Any] | None = None, **settings: object) -> Any:
-        node = self._group.nodes.new(kind)
-        node.location = 200 * len(self._group.nodes), 0
-        for name, value in settings.items():
-            setattr(node, name, value)
-        for key, source in (inputs or {}).items():
-            if isinstance(source, bpy.types.NodeSocket):
-                self._group.links.new(source, node.inputs[key])
-            else:
-                node.inputs[key].default_value = source
-        return node
+        return add_node(self._group, kind, inputs, location=(200 * len(self._group.nodes), 0), **settings)
 
     def math(self, operation: str, *operands: Any) -> Any:
         return self.add(compat.COMPOSITOR_MATH, dict(enumerate(operands)), operation=operation).outputs[0]

@@ -12,10 +12,11 @@ from ...core.arrays import Array
 from ...core.problems import RaymarchError
 from ...render.gpu.context import main_shaders
 from ...render.shapes.samplers import sampling
+from ...scene.attributes import set_values
 from ...scene.properties.settings import role_of
 from ...scene.sonar.speed import fps_of
-from ...scene.surfaces.materials import MaterialLibrary
-from ...scene.surfaces.meshes import set_values, to_local
+from ...scene.surfaces.materials import SurfaceMaterials
+from ...scene.surfaces.meshes import to_local
 from ..layer.baking import bake_layer
 from ..renders import main_thread
 from . import marks
@@ -61,7 +62,7 @@ class _Track:
 
 class _Cache:
     def __init__(self, scene: Any, directory: str) -> None:
-        self.library = MaterialLibrary(marks.baked)
+        self.library = SurfaceMaterials(marks.baked)
         self._scene, self._engine = scene, scene.render.engine
         self._directory = f"{directory.rstrip('/')}/{bpy.path.clean_name(scene.name)}_shapes"
         self._tracks: dict[tuple[str, Part], _Track] = {}

@@ -8,20 +8,13 @@ import json
 from pathlib import Path
 from typing import Any
 
+from ...scene.attributes import LAYOUTS
 from ...scene.values import column
 
 Description = dict[str, Any]  # of one mesh: its sizes, and where its arrays lie
 
 _FORMAT = 3
 _HOLD = 0.499  # frames
-_LAYOUTS = {
-    "FLOAT": ("value", "f4", 1),
-    "INT": ("value", "i4", 1),
-    "BOOLEAN": ("value", "?", 1),
-    "INT32_2D": ("value", "i4", 2),
-    "FLOAT_VECTOR": ("vector", "f4", 3),
-    "FLOAT_COLOR": ("color", "f4", 4),
-}
 
 
 def write_mesh(mesh: Any, folder: Path, frame: int) -> Description:
@@ -35,7 +28,7 @@ def write_mesh(mesh: Any, folder: Path, frame: int) -> Description:
         offsets = column(mesh.polygons, "loop_start", "i4").tobytes() + len(mesh.loops).to_bytes(4, "little")
         attributes = []
         for attribute in mesh.attributes:
-            if layout := _LAYOUTS.get(attribute.data_type):
+            if layout := LAYOUTS.get(attribute.data_type):
                 data = stored(column(attribute.data, *layout).tobytes())
                 attributes.append(
                     {"name": attribute.name, "domain": attribute.domain, "type": attribute.data_type, "data": data}

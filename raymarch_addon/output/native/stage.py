@@ -28,7 +28,7 @@ def _prepare(scene: Any) -> bool:
 def _mesh(depsgraph: Any, camera: Any) -> Steps:
     from ...render.gpu.context import main_shaders
     from ...render.shapes.samplers import sampling
-    from ...scene.surfaces.materials import MaterialLibrary
+    from ...scene.surfaces.materials import SurfaceMaterials
     from .frames import ShapeFrame
     from .stand_ins import add_stand_in
 
@@ -41,7 +41,7 @@ def _mesh(depsgraph: Any, camera: Any) -> Steps:
         pieces = yield from frame.pieces(sampler_of)
     state.key = object()
     marks.retire()
-    library = MaterialLibrary(marks.temporary)
+    library = SurfaceMaterials(marks.temporary)
     for piece in pieces:
         add_stand_in(piece, frame, library, scene)
     state.key = key

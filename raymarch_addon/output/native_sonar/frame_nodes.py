@@ -11,7 +11,7 @@ import numpy as np
 from ...core.sonar.sonar import Sonar
 from ...core.world.meshes import bits_of
 from ..native.marks import MARK, link_attribute
-from ..waves.formulas import (
+from ..nodes.formulas import (
     SHADER,
     add_node,
     call,
@@ -22,7 +22,7 @@ from ..waves.formulas import (
     outputs_of,
     separate,
 )
-from ..waves.wavefront import along_axes
+from ..nodes.wavefront import along_axes
 from .constants import Constants, features_of
 from .marks import added
 from .ring_nodes import CARRIED, Images, ring_group

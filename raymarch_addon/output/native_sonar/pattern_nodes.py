@@ -5,8 +5,8 @@ from operator import add
 from typing import Any
 
 from ...core.sonar.stencils import STENCIL_SIDE
-from ..waves.formulas import combine, math, nodes_out, scaled, separate, smoothstep, switch
-from ..waves.wavefront import along_axes, emitter_axes
+from ..nodes.formulas import combine, math, nodes_out, scaled, separate, smoothstep, switch
+from ..nodes.wavefront import along_axes, emitter_axes
 
 
 def pattern_cover(ring: Any, offset: Any, travel: Any) -> Any:

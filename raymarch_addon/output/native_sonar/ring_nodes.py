@@ -5,7 +5,7 @@ from math import pi, tau
 from typing import Any, NamedTuple
 
 from ...core.sonar.looks import THIN_OPACITY, THIN_SOFTNESS
-from ..waves.formulas import (
+from ..nodes.formulas import (
     SHADER,
     Value,
     add_node,
@@ -22,7 +22,7 @@ from ..waves.formulas import (
     smoothstep,
     switch,
 )
-from ..waves.wavefront import along_axes, beam_of, emitter_axes, share_of_turn
+from ..nodes.wavefront import along_axes, beam_of, emitter_axes, share_of_turn
 from .marks import added
 from .pattern_nodes import pattern_cover
 

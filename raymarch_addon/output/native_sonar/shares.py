@@ -5,7 +5,7 @@ from typing import Any
 
 from ...scene.animation import animated_paths
 from ...scene.materials.graph import feeding
-from ..waves.formulas import Value, add_node, clamp, feed
+from ..nodes.formulas import Value, add_node, clamp, feed
 from .marks import added
 
 Share = Any  # a number, or a `Value` if it varies
@@ -28,7 +28,7 @@ def _is_animated(socket: Any) -> bool:
 def _mirror(source: Any, target: Any) -> None:
     """Gives an input what another one has: its link, its value, or its animation."""
     if output := feeding(source):
-        feed(target, Value(output))
+        feed(target, output)
     elif hasattr(source, "default_value"):
         target.default_value = source.default_value
         if _is_animated(source):

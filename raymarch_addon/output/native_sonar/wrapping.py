@@ -5,9 +5,8 @@ from typing import Any
 from ... import compat
 from ...scene.materials.graph import feeding
 from ...scene.sonar.wave_marks import WRAPPER
-from ..waves.formulas import (
+from ..nodes.formulas import (
     SHADER,
-    Value,
     add_node,
     call,
     clamp,
@@ -79,7 +78,7 @@ class Wrapper:
             if not had_nodes:
                 plain = add_node(tree, plain_kind, plain_values)
                 plain[WAS_PLAIN] = True
-                output = add_node(tree, output_kind, {"Surface": Value(plain.outputs[0])}, target=self._target)
+                output = add_node(tree, output_kind, {"Surface": plain.outputs[0]}, target=self._target)
             if output and feeding(output.inputs["Surface"]):
                 self._insert(output.inputs["Surface"], is_world=output_kind == "ShaderNodeOutputWorld")
         finally:
@@ -87,14 +86,14 @@ class Wrapper:
                 node[ADDED] = True
 
     def _insert(self, surface: Any, *, is_world: bool) -> None:
-        inputs: dict[str, Any] = {"Shader": Value(surface.links[0].from_socket)}
+        inputs: dict[str, Any] = {"Shader": surface.links[0].from_socket}
         group = self._for_world
         if not is_world:
             inputs |= {name: finder.share_of(surface) for name, finder in self._finders.items()}
             group = self._for_opaque if inputs["Clear"] == 0 else self._for_clear
         node = add_node(surface.id_data, "ShaderNodeGroup", inputs, node_tree=group)
         node[WRAPPER] = True
-        feed(surface, Value(node.outputs[0]))
+        feed(surface, node.outputs[0])
 
 
 def _surface_group(rings: Any, *, is_clear: bool) -> Any:

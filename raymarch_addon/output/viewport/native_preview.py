@@ -15,7 +15,7 @@ from ...render.gpu.context import main_shaders
 from ...render.shapes.samplers import sampling
 from ...scene.properties.settings import settings_of
 from ...scene.reader import ReadOptions, SceneReader
-from ...scene.surfaces.materials import MaterialLibrary
+from ...scene.surfaces.materials import SurfaceMaterials
 from ...scene.tracking.changes import clock
 from ..native import marks, preview
 from ..native.frames import Piece, ShapeFrame
@@ -111,7 +111,7 @@ def _request() -> _Request | None:
 
 
 def _show(pieces: list[Piece], frame: ShapeFrame, depsgraph: Any) -> None:
-    scene, library, names = depsgraph.scene, MaterialLibrary(marks.temporary), []
+    scene, library, names = depsgraph.scene, SurfaceMaterials(marks.temporary), []
     for piece in pieces:
         stand_in = add_stand_in(piece, frame, library, scene)
         # With no parent, it stays out of the way of edits to the user's hierarchy.

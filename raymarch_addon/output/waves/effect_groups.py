@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from .formulas import (
+from ..nodes.formulas import (
     GEOMETRY,
     SHADER,
     call,

@@ -7,8 +7,8 @@ import bpy
 
 from ... import compat
 from ...core.problems import RaymarchError
+from ..nodes.formulas import GEOMETRY, SHADER
 from .effect_groups import EFFECT, ripple_group, shader_group
-from .formulas import GEOMETRY, SHADER
 
 _LARGEST_RIPPLE_MESH = 250_000  # faces, after subdividing
 _RIPPLE_EDGE = 0.05  # metres; a sixth of half a swell at the default spacing

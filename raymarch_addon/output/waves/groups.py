@@ -9,7 +9,7 @@ import bpy
 from ...core.sonar.timeline import HEADER, SLOT_WIDTH, TEXELS, WAVE_ROW
 from ...core.texels import Layout
 from ...scene.sonar import wave_marks
-from .formulas import (
+from ..nodes.formulas import (
     GEOMETRY,
     SHADER,
     call,
@@ -24,7 +24,7 @@ from .formulas import (
     separate,
     smoothstep,
 )
-from .wavefront import along_axes, beam_of, emitter_axes, share_of_turn
+from ..nodes.wavefront import along_axes, beam_of, emitter_axes, share_of_turn
 
 _OUTPUTS = {
     "Color": ("Color", "The rings' color, times their glow. Mix it over a surface by Cover"),

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...lifetime import release_with_file
 from ...scene.sonar import wave_marks
-from .formulas import SHADER
+from ..nodes.formulas import SHADER
 
 _EXTENSIONS = ("REPEAT", "EXTEND", "CLIP", "MIRROR")
 _TICKER = "Frame for Cycles"

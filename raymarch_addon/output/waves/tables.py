@@ -15,7 +15,7 @@ from ...scene.tracking.changes import ChangeListener, Changes
 from ...scene.tracking.history import history
 from ...scene.tracking.objects import ObjectFinder
 from ...scene.tracking.other_frames import evaluate_edits
-from .formulas import GEOMETRY, SHADER
+from ..nodes.formulas import GEOMETRY, SHADER
 from .groups import make_group, widen_groups
 from .reloading import follow_frames, reload_in_cycles
 

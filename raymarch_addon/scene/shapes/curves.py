@@ -7,8 +7,8 @@ import numpy as np
 from ...core.arrays import Array
 from ...core.problems import RaymarchError
 from ...core.sources.curves import Curve, profile_of, smoothed
+from ..attributes import attribute
 from ..values import column
-from ..world.pieces import attribute
 
 
 def read_outline(mesh: Any) -> Curve:

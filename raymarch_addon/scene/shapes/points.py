@@ -8,8 +8,8 @@ from ... import compat
 from ...core.arrays import Array, transformed
 from ...core.problems import RaymarchError
 from ...core.sources.points import MAX_POINTS, MOST_SPHERES, Points
+from ..attributes import attribute
 from ..values import column
-from ..world.pieces import attribute
 
 
 def read_points(source: Any, mesh: Any, depsgraph: Any, radius: float, *, with_colors: bool) -> Points | None:

@@ -10,9 +10,9 @@ from ...core.problems import Problem, RaymarchError
 from ...core.shapes.catalog import EXTRUSION, MESH, POINTS, SHAPES, TUBE
 from ...core.sources.meshes import MOST_VERTICES, Mesh, MeshOptions
 from ...core.sources.tables import Source
+from ..attributes import attribute
 from ..tracking.changes import uid_of
 from ..values import column, finite_setting
-from ..world.pieces import attribute
 from .curves import read_outline, read_path, read_profile
 from .points import read_points
 

@@ -39,7 +39,7 @@ def palette(colors: Array, most: int) -> Array:
         levels = levels * 3 // 4
 
 
-class MaterialLibrary:
+class SurfaceMaterials:
     """Makes each material once, for any number of surfaces. `given` is the user's material on each face, or 0."""
 
     def __init__(self, mark: Callable[[Any], object] = lambda _material: None) -> None:

@@ -9,6 +9,7 @@ from ...core.arrays import Array, lengths, transformed
 from ...core.meshing.polygons import real_corners
 from ...core.meshing.surface import SMOOTH, Surface
 from ...core.shapes.catalog import CHANNELS
+from ..attributes import set_values
 from .materials import Slots, attribute_name
 
 
@@ -74,8 +75,3 @@ def assign_materials(mesh: Any, slots: Slots) -> None:
 
 def to_local(matrix: Array, points: Array) -> Array:
     return transformed(np.linalg.inv(matrix), points).astype("f4")
-
-
-def set_values(attribute: Any, values: Array) -> None:
-    name = {"FLOAT": "value", "FLOAT_COLOR": "color", "FLOAT_VECTOR": "vector"}[attribute.data_type]
-    attribute.data.foreach_set(name, np.ascontiguousarray(values, "f4").ravel())

@@ -5,12 +5,9 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import Array
+from ..attributes import LAYOUTS, attribute
 from ..materials.program import Attribute
 from ..values import column
-from .pieces import attribute
-
-_FIELDS = {"FLOAT2": ("vector", "f4", 2), "FLOAT_COLOR": ("color", "f4", 4), "BYTE_COLOR": ("color", "f4", 4)}
-_PLAIN_TYPES = {"FLOAT", "FLOAT_VECTOR", "INT", "INT8", "BOOLEAN"}
 
 
 def corner_values(mesh: Any, owner: Any, wanted: Attribute) -> Array:
@@ -33,9 +30,7 @@ def _read(mesh: Any, owner: Any, wanted: Attribute) -> Array | None:
     if kind == "UV" and not name:
         name = next((layer.name for layer in mesh.uv_layers if layer.active_render), "")
     found = mesh.attributes.get(name or (mesh.attributes.default_color_name if kind == "COLOR" else ""))
-    if found and found.data_type in _FIELDS:
-        return _on_corners(mesh, column(found.data, *_FIELDS[found.data_type]), found.domain)
-    if found and found.data_type in _PLAIN_TYPES:
+    if found and found.data_type in LAYOUTS:
         return _on_corners(mesh, attribute(mesh, found.name), found.domain)
     return None
 

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core.world.meshes import Geometry, Triangles
+from ..attributes import attribute, attribute_or
 from ..materials.library import Finish
 from ..materials.program import Attribute
 from ..values import column
 from .corners import corner_values
 from .grease_pencil import read_grease_pencil
 from .hair import read_hair_curves
-from .pieces import Piece, attribute, attribute_or, spheres
+from .pieces import Piece, spheres
 
 PENCILS = {"GPENCIL", "GREASEPENCIL"}
 SURFACES = {"MESH", "CURVES", "POINTCLOUD", *PENCILS}  # text, curves and metaballs come as instances of meshes

@@ -11,9 +11,10 @@ from ... import compat
 from ...core.arrays import Array, lengths, transformed
 from ...core.world.meshes import Geometry, Triangles
 from ...core.world.tubes import tubes
+from ..attributes import attribute_or
 from ..values import column
 from .hair import curve_paths
-from .pieces import Piece, attribute_or, spheres
+from .pieces import Piece, spheres
 
 _SIDES = 8
 _FAINTEST = 0.3  # the opacity below which a stroke or a fill hides nothing

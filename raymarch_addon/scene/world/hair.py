@@ -6,8 +6,9 @@ import numpy as np
 
 from ...core.arrays import Array, lengths, transformed
 from ...core.world.tubes import bezier_paths, spans_of, tubes
+from ..attributes import attribute, attribute_or
 from ..values import column
-from .pieces import Piece, attribute, attribute_or
+from .pieces import Piece
 
 _SIDES = 4
 _CATMULL_ROM, _BEZIER = 0, 2  # values of `curve_type`. The others are drawn through their points

@@ -8,13 +8,6 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.world.meshes import Geometry, Triangles
-from ..values import column
-
-_FIELDS: dict[str, tuple[Any, ...]] = {
-    "FLOAT_VECTOR": ("vector", "f4", 3),
-    "FLOAT": ("value", "f4"),
-    "BOOLEAN": ("value", "?"),
-}
 
 
 class Piece(NamedTuple):
@@ -22,16 +15,6 @@ class Piece(NamedTuple):
     copies: Array | None = None  # matrices, where it stands many times within its object
     slot: int | None = None  # of its material, where that is see-through
     is_bare: bool = False  # it has no material, though the rest of its object has
-
-
-def attribute(data: Any, name: str) -> Array:
-    """Attributes copy as one block, unlike `vertices` and `loops`."""
-    found = data.attributes[name]
-    return column(found.data, *_FIELDS.get(found.data_type, ("value", "i4")))
-
-
-def attribute_or(data: Any, name: str, count: int, default: float) -> Array:
-    return attribute(data, name) if name in data.attributes else np.full(count, default)
 
 
 def spheres(points: Array, subdivisions: int) -> Piece:

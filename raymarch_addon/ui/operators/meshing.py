@@ -68,12 +68,12 @@ class RAYMARCH_OT_convert_to_mesh(_Meshing):
 
     def steps(self, context: Any) -> Iterator[float]:
         from ...authoring.meshing import new_object, polygonise
-        from ...scene.surfaces.materials import MaterialLibrary
+        from ...scene.surfaces.materials import SurfaceMaterials
 
         conversion = yield from polygonise(context.evaluated_depsgraph_get(), self.request(context))
         if not conversion:
             raise RaymarchError("there is no solid surface to convert, or it is thinner than the voxel size")
-        mesh = new_object("Shapes", conversion, MaterialLibrary())
+        mesh = new_object("Shapes", conversion, SurfaceMaterials())
         context.scene.collection.objects.link(mesh)
         _disable_sources(context.scene, conversion.owners)
         select_only(context, [mesh])
@@ -88,13 +88,13 @@ class RAYMARCH_OT_bake_meshes(_Meshing):
 
     def steps(self, context: Any) -> Iterator[float]:
         from ...authoring.meshing import finished, new_object, polygonise
-        from ...scene.surfaces.materials import MaterialLibrary
+        from ...scene.surfaces.materials import SurfaceMaterials
 
         scene, request = context.scene, self.request(context)
         frames = range(scene.frame_start, scene.frame_end + 1)
         made: dict[int, Any] = {}
         owners: set[str] = set()
-        library = MaterialLibrary()
+        library = SurfaceMaterials()
         try:
             with restoring_playhead(scene):
                 for index, frame in enumerate(frames):

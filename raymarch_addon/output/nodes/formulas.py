@@ -34,7 +34,7 @@ class Value:
 
 
 def add_node(tree: Any, kind: str, inputs: Mapping[Any, Any] | None = None, **settings: Any) -> Any:
-    """`inputs` go by name or by index, and are values or constants."""
+    """`inputs` go by name or by index, and are values, sockets or constants."""
     node = tree.nodes.new(kind)
     for name, setting in settings.items():
         setattr(node, name, setting)
@@ -58,8 +58,9 @@ def call(tree: Any, group: Any, inputs: Mapping[Any, Any] | None = None) -> dict
 
 
 def feed(socket: Any, source: Any) -> None:
-    if isinstance(source, Value):
-        socket.id_data.links.new(source.socket, socket)
+    source = source.socket if isinstance(source, Value) else source
+    if isinstance(source, bpy.types.NodeSocket):
+        socket.id_data.links.new(source, socket)
     else:
         socket.default_value = (source,) * 3 if socket.type == "VECTOR" and isinstance(source, int | float) else source
 
