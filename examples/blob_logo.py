@@ -50,7 +50,8 @@ def build() -> None:
     floor = props.floor((0.012, 0.012, 0.016), 0.05, Specular_IOR_Level=1)
     bpy.ops.object.text_add(location=(0, 0, 0.22), rotation=(pi / 2 - 0.16, 0, 0))
     props.assign(props.active().data, body="MELT", size=2.5, offset=0.11, align_x="CENTER", space_character=1.17)
-    props.shape("EXTRUSION", (0, 0, 0), thickness=0.27, rounding=0.22, noise=0.03, noise_size=1.2, **CHROME)
+    lettering = props.shape("EXTRUSION", (0, 0, 0), thickness=0.27, rounding=0.22, noise=0.03, noise_size=1.2, **CHROME)
+    lettering.parent.hide_set(True)
     for x, y, width in (
         (-2.1, -0.2, 1.15),
         (-0.3, -0.45, 0.95),

@@ -20,6 +20,11 @@ import screen  # noqa: E402
 from contact_sheets import FOLDER, load, save, sheet  # noqa: E402
 
 EXAMPLE = "blob_logo"
+_PATIENCE = 600  # seconds, for a software GPU
+
+
+def is_at_rest() -> bool:
+    return not (screen.viewport().refine_at or bpy.app.is_job_running("SHADER_COMPILATION"))
 
 
 def encoded(linear: np.ndarray) -> np.ndarray:
@@ -44,8 +49,10 @@ def steps() -> Iterator[float | None]:
     bpy.context.scene.raymarch.show_wires = True
     space.shading.type, space.shading.use_scene_world = "MATERIAL", True
     space.region_3d.view_camera_zoom += 2
-    yield 120  # EEVEE compiles, and the picture refines
-    yield from screen.settle()
+    yield from screen.until(screen.viewport, _PATIENCE)
+    for _ in range(3):  # each of EEVEE's shaders that arrives starts the refinement again
+        yield 10
+        yield from screen.until(is_at_rest, _PATIENCE)
     linear = screen.grab(screen.area())
     rendered = load(str(FOLDER / f"{EXAMPLE}.jpg"), height=len(linear))
     save(sheet([encoded(linear), rendered[..., :3]], columns=2), "viewport")

@@ -71,13 +71,10 @@ def step_aside(source: Any) -> None:
 
 
 def _look_aside(source: Any) -> dict[str, Any]:
-    """Its wires would flicker on the shape's surface. Drawn in front, they have no depth, so shapes cover them."""
-    has_faces = source.type == "MESH" and source.data.polygons
-    return {
-        "display_type": "BOUNDS" if has_faces else "WIRE",
-        "hide_render": True,
-        "show_in_front": source.mode != "EDIT",
-    }
+    """A box or a line, drawn in front: wires that lay on the shape's surface would flicker there."""
+    is_edited = source.mode == "EDIT"
+    is_wire = is_edited or (source.type == "CURVE" and source.data.dimensions == "3D")
+    return {"display_type": "WIRE" if is_wire else "BOUNDS", "hide_render": True, "show_in_front": not is_edited}
 
 
 def _show(source: Any, state: str) -> None:

@@ -98,7 +98,7 @@ def test_a_source_comes_back_when_no_shape_takes_its_place(scene):
     first = bpy.context.object
     bpy.ops.object.duplicate()
     bpy.ops.object.delete()
-    assert look() == ("WIRE", True)
+    assert look() == ("BOUNDS", True)
     stage.select(text)
     for mode in ("EDIT", "OBJECT"):
         bpy.ops.object.mode_set(mode=mode)
