@@ -46,7 +46,8 @@ def steps() -> Iterator[float | None]:
         bpy.ops.raymarch.add_example(example=EXAMPLE)
         drop = bpy.context.view_layer.objects.active = bpy.data.objects["Drop.004"]
         drop.select_set(True)
-    bpy.context.scene.raymarch.show_wires = True
+    settings = bpy.context.scene.raymarch
+    settings.show_wires, settings.adaptive_resolution, settings.viewport_samples = True, False, 4
     space.shading.type, space.shading.use_scene_world = "MATERIAL", True
     space.region_3d.view_camera_zoom += 2
     yield from screen.until(screen.viewport, _PATIENCE)

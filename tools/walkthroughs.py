@@ -43,6 +43,7 @@ def first_shot() -> Iterator[None]:
     click("Cube")
     add_shape("MESH")
     add_shape("SPHERE")
+    active().location = 1.7, 0, 0
     yield
     add_shape("TORUS", size=1.4)
     bpy.ops.raymarch.place_on_surface(location=(0, 0, 1), normal=(0, 0, 1))
