@@ -14,7 +14,6 @@ import scenes
 from timing import Timing, ms, ratio
 
 PACKAGE = "earlier_raymarch_sonar"
-TURNS = 3
 
 
 def _example(name):
@@ -35,22 +34,30 @@ _WORK = {
 
 @contextmanager
 def _instead(package):
+    _keep_shaders(checkout.load())
     checkout.load().unregister()
     package.register()
     try:
         yield
     finally:
+        _keep_shaders(package)
         package.unregister()
         checkout.load().register()
 
 
-def _times(scene):
-    """Those of whole frames, through each interface."""
-    if bpy.app.background:
-        return {"F12": interfaces.frame_times(scene, bpy.ops.render.render)}
-    interfaces.look_through_camera(overlays=True)
-    draws = {"viewport": interfaces.redraw, "F12": bpy.ops.render.render}
-    return {way: interfaces.frame_times(scene, draw) for way, draw in draws.items()}
+def _keep_shaders(package):
+    """Disabling the add-on frees them, and compiling them for every turn would take most of the run."""
+    releases = importlib.import_module(f"{package.__name__}.raymarch_addon.lifetime")._with_addon
+    releases[:] = [release for release in releases if release.__qualname__ != "Shaders.clear"]
+
+
+def _times(scene, *, is_first):
+    """Those of whole frames, through each interface. A render keeps nothing but its shaders."""
+    times = {}
+    if not bpy.app.background:
+        interfaces.look_through_camera(overlays=True)
+        times["viewport"] = interfaces.frame_times(scene, interfaces.redraw)
+    return times | {"F12": interfaces.frame_times(scene, bpy.ops.render.render, warms_up=is_first)}
 
 
 def _pooled(turns, way):
@@ -67,12 +74,12 @@ def earlier(options):
         with _instead(package):
             scene = build()
         then, now = [], []
-        for _ in range(TURNS):
+        for turn in range(options.turns):
             with _instead(package):
-                then.append(_times(scene))
-            now.append(_times(scene))
+                then.append(_times(scene, is_first=not turn))
+            now.append(_times(scene, is_first=not turn))
         with interfaces.without_effect(scene):
-            empty = _times(scene)
+            empty = _times(scene, is_first=True)
         results = []
         for way, times in empty.items():
             alone = Timing(times)

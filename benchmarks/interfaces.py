@@ -14,14 +14,15 @@ from raymarch_sonar.raymarch_addon.scene.tracking.history import history
 PATIENCE = 6
 
 
-def frame_times(scene, draw):
+def frame_times(scene, draw, *, warms_up=True):
     """Of up to five frames in a row, after one that fills the caches."""
 
     def frame(number):
         scene.frame_set(number)
         draw()
 
-    frame(1)
+    if warms_up:
+        frame(1)
     history.work()
     if draw is redraw:
         redraw()  # a viewport's very first picture leaves the shadows' shaders for the second

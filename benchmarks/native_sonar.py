@@ -5,8 +5,7 @@ import statistics
 import bpy
 import numpy as np
 import stage
-from goals import ms
-from interfaces import seconds
+from timing import ms, seconds
 
 from raymarch_sonar.raymarch_addon import compat
 
@@ -30,7 +29,7 @@ def _room():
     return scene
 
 
-def native_sonar(_balls):
+def native_sonar(_options):
     looks = {"8 rings": {}, "8 rings with a grid and line of sight": {"pattern": "GRID", "line_of_sight": True}}
     for name, look in looks.items():
         scene, rng = _room(), np.random.default_rng(0)
