@@ -5,6 +5,7 @@ import numpy as np
 import oracle
 import pytest
 import stage
+from mathutils import Matrix
 
 PULSE = "raymarch.sonar.pulse"
 
@@ -85,3 +86,13 @@ def test_other_forms_are_answered_where_they_touch(scene, emitter, form, point, 
     else:
         frames = 24 * np.arctan2(2, 1) / np.pi
     assert echo["travelled"] == pytest.approx((24 - frames) / 6, abs=1e-4)
+
+
+@pytest.mark.parametrize(("kind", "reach"), [("SPHERE", 1), ("BOX", 1), ("MESH", 2)])
+def test_shapes_answer_from_their_surface(scene, emitter, kind, reach):
+    source = stage.assign(stage.cube((0, 9, 9)), hide_viewport=True)
+    source.data.transform(Matrix.Scale(2, 4))
+    emitter.raymarch.sonar.echoes = targets = stage.collection("Targets")
+    stage.shape(kind, (4, 0, 0), source=source, detail=16, collection=targets)
+    (echo,) = echoes_at(24)
+    assert echo["matrix"][:3, 3] == pytest.approx((4 - reach, 0, 0), abs=0.02)

@@ -20,6 +20,7 @@ from .targets import Touch, first_touch, surface_of
 
 _BOX_FACES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
 _SILENT = {"LIGHT", "CAMERA", "ARMATURE"}  # types of object
+_LIKE_THEIR_SOURCE = {"MESH", "POINTS", "EXTRUSION", "TUBE"}
 
 
 class _Target(NamedTuple):
@@ -64,10 +65,12 @@ class EchoFinder:
         return echoes[~echoes["is_pulse"] | ((echoes["travelled"] >= 0) & (echoes["travelled"] <= lifespan_of(echoes)))]
 
     def _target(self, item: Any, scene: Any, frame: float) -> _Target:
-        uid, original = uid_of(item), item.original
-        deforms = bool(original.modifiers or getattr(original.data, "shape_keys", None)) or item.type == "META"
+        uid, original, body = uid_of(item), item.original, _body_of(item)
+        deforms = (
+            bool(body.original.modifiers or getattr(body.original.data, "shape_keys", None)) or body.type == "META"
+        )
         if deforms or uid not in self._surfaces:
-            self._surfaces[uid] = _rough_shape(item) if role_of(item) == "SHAPE" else surface_of(item)
+            self._surfaces[uid] = _rough_shape(body) if role_of(body) == "SHAPE" else surface_of(body)
         motion = motion_query(original, scene)
         return _Target(uid, self._surfaces[uid], frame if deforms else None, np.array(item.matrix_world), motion)
 
@@ -99,6 +102,12 @@ class EchoFinder:
             FORM_NUMBERED[wave[0]], *wave[1:], ring["matrix"], matrix, target.surface
         )
         return self._touches[key]
+
+
+def _body_of(item: Any) -> Any:
+    """The object whose geometry it has."""
+    sdf = settings_of(item).sdf
+    return sdf.source if role_of(item) == "SHAPE" and sdf.source and sdf.shape in _LIKE_THEIR_SOURCE else item
 
 
 def _rough_shape(empty: Any) -> tuple[Array, Array]:
