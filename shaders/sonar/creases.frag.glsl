@@ -31,12 +31,24 @@ float crease_towards(ivec2 other, vec4 point, vec4 slope)
   return max(soft_step(0.1, 0.25, 1.0 - dot(slope.xyz, beyond.xyz)), gap);
 }
 
+// Whether the surface runs on straight to both sides, as far as any normal below is taken. Most pixels need no more.
+bool is_straight(ivec2 pixel, vec4 point, ivec2 along)
+{
+  ivec2 last = textureSize(t_points, 0) - 1;
+  vec4 after = point_at(min(pixel + along, last));
+  vec4 before = point_at(max(pixel - along, ivec2(0)));
+  vec3 ahead = after.xyz - point.xyz;
+  vec3 behind = point.xyz - before.xyz;
+  return after.w == point.w && before.w == point.w && distance(ahead, behind) < 0.1 * length(ahead);
+}
+
 void main()
 {
   ivec2 pixel = ivec2(gl_FragCoord.xy);
   vec4 point = point_at(pixel);
   float crease = 0.0;
-  if (catches_rings(point)) {
+  bool is_flat = is_straight(pixel, point, ivec2(u_width + 1, 0)) && is_straight(pixel, point, ivec2(0, u_width + 1));
+  if (catches_rings(point) && !is_flat) {
     vec4 slope = slope_at(pixel, point);
     ivec2 along = ivec2(u_width, 0);
     for (int side = 0; side < 4; side++) {
