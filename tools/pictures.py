@@ -48,13 +48,13 @@ def presets() -> np.ndarray:
 
 def shapes() -> np.ndarray:
     new_scene("Shapes")
-    props.set_stage(1, (0, -19, 15), (0, -0.4, 0.3), lens=45)
+    props.set_stage(1, (0, -27, 24), (0, -0.2, 0.6), lens=62)
     sky((0.3, 0.3, 0.33), (0.3, 0.32, 0.38), Softbox(-130, 45, 50, 40, (8, 7.6, 7)))
     props.floor((0.3, 0.3, 0.32))
     bpy.ops.object.select_all(action="DESELECT")
     kinds = [shape.name for shape in SHAPES if shape.name != "PLANE"]
     for index, kind in enumerate(kinds):
-        place = 2.9 * (index % 6 - 2.5), 3.6 * (1 - index // 6), 0.85
+        place = 3.1 * (index % 6 - 2.5), 4.4 * (1 - index // 6), 0.85
         scale = (0.85, 0.85, 0.25) if kind == "STAR" else 0.85
         props.shape(kind, place, scale, color=hsv_to_rgb(index / len(kinds), 0.9, 0.8), blend=0.15 * (kind == "POINTS"))
     return render(1280, 16)
