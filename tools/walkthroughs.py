@@ -82,6 +82,7 @@ def logo_reveal() -> Iterator[None]:
     scene.frame_set(30)
     bpy.ops.raymarch.fire_pulse()
     yield
+    scene.render.engine = "CYCLES"
     scene.raymarch.render_sonar, scene.view_settings.view_transform = "NATIVE", "Standard"
     bpy.ops.raymarch.add_bloom()
     scene.frame_set(62)
