@@ -7,6 +7,7 @@ import numpy as np
 # Processor time counts every thread of a software GPU, and leaves out waiting for a busy machine.
 CLOCKS = {"wall": time.perf_counter, "processor": time.process_time}
 clock = CLOCKS["wall"]
+_NO_TIME = 1e-6
 
 
 def seconds(work):
@@ -25,7 +26,7 @@ class Timing(float):
         return timing
 
     def less(self, other):
-        return Timing(np.maximum(self.times - other, 1e-5))
+        return Timing(np.maximum(self.times - other, _NO_TIME))
 
     def scaled(self, factor):
         return Timing(self.times * factor)
@@ -43,6 +44,8 @@ def ms(duration):
 
 def ratio(first, second):
     """With the least and the most that the two spreads allow. Where those include 1, nothing is claimed."""
+    if min(first.low, second.low) <= _NO_TIME:
+        return "lost in the spread of Blender's own time"
     least, most = first.low / second.high, first.high / second.low
     claim = "no clear difference" if least <= 1 <= most else f"**{_factor(first / second)}x**"
     return f"{claim} ({_factor(least)} to {_factor(most)})"

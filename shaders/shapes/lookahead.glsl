@@ -11,23 +11,34 @@
 #define LOOK_BACK (1.0 / 64.0)  // of the stretch. A secant from behind lies under a convex distance too.
 
 // At a share s of the stretch, the distance is at least value + rise * s - sag * s * s.
-#define lower_value x
-#define lower_rise y
-#define lower_sag z
+struct Bound {
+  float value;
+  float rise;
+  float sag;
+};
+
+Bound bound_of(float value, float rise, float sag)
+{
+  Bound bound;
+  bound.value = value;
+  bound.rise = rise;
+  bound.sag = sag;
+  return bound;
+}
 
 struct Stretch {
   vec3 start;
   vec3 travel;
 };
 
-vec3 sphere_bound(int entry, Stretch stretch)
+Bound sphere_bound(int entry, Stretch stretch)
 {
   vec3 offset = stretch.start - node_centre(entry);
   float away = length(offset);
-  return vec3(away - node_radius(entry), dot(offset, stretch.travel) / max(away, 1e-20), 0.0);
+  return bound_of(away - node_radius(entry), dot(offset, stretch.travel) / max(away, 1e-20), 0.0);
 }
 
-vec3 shape_bound(int entry, Stretch stretch)
+Bound shape_bound(int entry, Stretch stretch)
 {
   vec3 local = (stretch.start - node_centre(entry)) * node_axes(entry);
   vec3 travel = stretch.travel * node_axes(entry);
@@ -38,9 +49,10 @@ vec3 shape_bound(int entry, Stretch stretch)
   vec2 values = vec2(0.0);
   int behind = int(entry_is(entry, ENTRY_CONVEX));
   do {
-    values = vec2(values.y, primitive_distance(shape, local - float(behind) * LOOK_BACK * travel, size, parameters, rounding));
+    vec3 p = local - float(behind) * LOOK_BACK * travel;
+    values = vec2(values.y, primitive_distance(shape, p, size, parameters, rounding));
   } while (behind-- > 0);
-  return vec3(values.y, entry_is(entry, ENTRY_CONVEX) ? (values.y - values.x) / LOOK_BACK : -length(travel), 0.0);
+  return bound_of(values.y, entry_is(entry, ENTRY_CONVEX) ? (values.y - values.x) / LOOK_BACK : -length(travel), 0.0);
 }
 
 // The stretch as the group's members see it: the tangent of the curve that it is warped into.
@@ -60,53 +72,56 @@ float warp_curvature(int entry, Stretch stretch)
 {
   float radius = node_radius(entry);
   float turn = abs(node_twist(entry)) + abs(node_bend(entry));
-  float farthest = max(distance(stretch.start, node_centre(entry)), distance(stretch.start + stretch.travel, node_centre(entry)));
+  vec3 offset = stretch.start - node_centre(entry);
+  float farthest = max(length(offset), length(offset + stretch.travel));
   float holding = farthest > WARP_CORE * radius ? 2.0 / ((1.0 - WARP_CORE) * radius) * node_warp_stretch(entry) : 0.0;
   return holding + turn * (2.0 + turn * min(farthest, radius)) * (1.0 + abs(node_bend(entry)) * radius);
 }
 
-vec3 group_bound(int entry, Stretch stretch, vec3 members)
+Bound group_bound(int entry, Stretch stretch, Bound members)
 {
   if (!is_deformed(entry)) {
     return members;
   }
-  float value = leave_group(entry, stretch.start, members.lower_value);
-  float behind = leave_group(entry, stretch.start - LOOK_BACK * stretch.travel, members.lower_value - LOOK_BACK * members.lower_rise);
-  float squared = 0.5 * dot(stretch.travel, stretch.travel);
-  float sag = members.lower_sag;
+  float value = leave_group(entry, stretch.start, members.value);
+  float behind = leave_group(entry, stretch.start - LOOK_BACK * stretch.travel, members.value - LOOK_BACK * members.rise);
+  float half_squared = 0.5 * dot(stretch.travel, stretch.travel);
+  float sag = members.sag;
   if (is_warped(entry)) {
-    sag = (sag + squared * warp_curvature(entry, stretch)) / node_warp_stretch(entry);
+    sag = (sag + half_squared * warp_curvature(entry, stretch)) / node_warp_stretch(entry);
   }
-  sag += squared * node_noise_height(entry) * node_noise_frequency(entry) * node_noise_frequency(entry) * NOISE_CURVATURE;
+  float frequency = node_noise_frequency(entry);
+  sag += half_squared * node_noise_height(entry) * frequency * frequency * NOISE_CURVATURE;
   // The secant from behind is off by its share of the sag.
-  return vec3(value, (value - behind) / LOOK_BACK - LOOK_BACK * sag, sag);
+  return bound_of(value, (value - behind) / LOOK_BACK - LOOK_BACK * sag, sag);
 }
 
-vec3 union_bound(vec3 first, vec3 second, float blend, bool chamfer)
+Bound union_bound(Bound first, Bound second, float blend, bool chamfer)
 {
-  float value = blended_min(first.lower_value, second.lower_value, blend, chamfer).x;
-  float end = blended_min(first.lower_value + first.lower_rise, second.lower_value + second.lower_rise, blend, chamfer).x;
-  return vec3(value, end - value, max(first.lower_sag, second.lower_sag));
+  float value = blended_min(first.value, second.value, blend, chamfer).x;
+  float end = blended_min(first.value + first.rise, second.value + second.rise, blend, chamfer).x;
+  return bound_of(value, end - value, max(first.sag, second.sag));
 }
 
-vec3 finished_bound(int entry, vec3 operand, float span)
+Bound finished_bound(int entry, Bound operand, float span)
 {
-  vec4 own = finished(entry, vec4(operand.lower_rise, operand.lower_sag, 1.0, operand.lower_value));
-  return own.z > 0.0 ? own.wxy : vec3(own.w, -span, 0.0);  // a shell's inner wall is not convex
+  vec4 own = finished(entry, vec4(operand.rise, operand.sag, 1.0, operand.value));
+  bool is_inner_wall = own.z < 0.0;  // of a shell, which is not convex
+  return bound_of(own.w, is_inner_wall ? -span : own.x, is_inner_wall ? 0.0 : own.y);
 }
 
-vec3 joined_bound(int entry, vec3 result, vec3 operand, float span)
+Bound joined_bound(int entry, Bound result, Bound operand, float span)
 {
   operand = finished_bound(entry, operand, span);
   if (entry_is(entry, ENTRY_START)) {
-    result = vec3(RS_FAR, 0.0, 0.0);
+    result = bound_of(RS_FAR, 0.0, 0.0);
   }
   if (node_operation(entry) == OPERATION_UNION && node_influence(entry) == 1.0) {
     return union_bound(result, operand, node_blend(entry), node_joint(entry) != JOINT_SMOOTH);
   }
-  vec4 joined = combined(entry, result.lower_value, operand.lower_value);
+  vec4 joined = combined(entry, result.value, operand.value);
   float kept = node_operation(entry) == OPERATION_UNION ? 0.0 : joined.w;
-  return vec3(joined.x, kept * result.lower_rise - (1.0 - kept) * span, result.lower_sag);
+  return bound_of(joined.x, kept * result.rise - (1.0 - kept) * span, result.sag);
 }
 
 Stretch stretch_of(vec3 origin, vec3 direction, float t, float rest)
@@ -124,11 +139,11 @@ Stretch stretch_of(vec3 origin, vec3 direction, float t, float rest)
 #define kept_stretch(depth) outer_stretches[0]
 #endif
 
-vec3 field_bound(Cell cell, vec3 origin, vec3 direction, float t, float rest)
+Bound field_bound(Cell cell, vec3 origin, vec3 direction, float t, float rest)
 {
   Stretch stretch = stretch_of(origin, direction, t, rest);
-  vec3 result = vec3(RS_FAR, 0.0, 0.0);
-  vec3 outer_bounds[STACK_SIZE];
+  Bound result = bound_of(RS_FAR, 0.0, 0.0);
+  Bound outer_bounds[STACK_SIZE];
   Stretch outer_stretches[STACK_SIZE - 1];
   int depth = 0;
   int next = cell.first;
@@ -148,10 +163,10 @@ vec3 field_bound(Cell cell, vec3 origin, vec3 direction, float t, float rest)
       stretch = stretch_in_group(entry, stretch);
 #endif
       depth++;
-      result = vec3(RS_FAR, 0.0, 0.0);
+      result = bound_of(RS_FAR, 0.0, 0.0);
     }
     if (!opens_group(entry) && entry != ENTRY_NONE) {
-      vec3 operand = result;
+      Bound operand = result;
       if (!closes_group(entry)) {
         operand = shape_bound(shape_of(entry), stretch);
       }
@@ -179,9 +194,9 @@ vec3 field_bound(Cell cell, vec3 origin, vec3 direction, float t, float rest)
 }
 
 // The share of the stretch that the bound shows to be clear.
-float clear_share(vec3 bound)
+float clear_share(Bound bound)
 {
-  float value = max(bound.lower_value, 0.0);
-  float root = sqrt(bound.lower_rise * bound.lower_rise + 4.0 * bound.lower_sag * value);
-  return bound.lower_value + bound.lower_rise > bound.lower_sag ? 1.0 : 2.0 * value / max(root - bound.lower_rise, 1e-30);
+  float value = max(bound.value, 0.0);
+  float root = sqrt(bound.rise * bound.rise + 4.0 * bound.sag * value);
+  return bound.value + bound.rise > bound.sag ? 1.0 : 2.0 * value / max(root - bound.rise, 1e-30);
 }

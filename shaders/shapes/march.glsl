@@ -197,8 +197,8 @@ void step_among_shapes()
   take_step(field_distance(ray_march.cell, march_point()), 0.0);
 #else
   float rest = min(min(ray_march.cell_end, ray_march.end) - ray_march.t, u_longest_look);
-  vec3 bound = field_bound(ray_march.cell, ray_march.origin, ray_march.direction, ray_march.t, rest);
-  take_step(bound.lower_value, rest * clear_share(bound));
+  Bound bound = field_bound(ray_march.cell, ray_march.origin, ray_march.direction, ray_march.t, rest);
+  take_step(bound.value, rest * clear_share(bound));
 #endif
 }
 
