@@ -36,6 +36,7 @@ def active() -> Any:
 def set_stage(frames: int, eye: Sequence[float], target: Sequence[float], lens: float = 50) -> None:
     scene = bpy.context.scene
     scene.frame_end, scene.eevee.use_raytracing = frames, True
+    scene.eevee.ray_tracing_options.resolution_scale = "1"
     if hasattr(scene, "cycles"):  # it is an add-on, which may be off
         scene.render.engine = "CYCLES"
         assign(scene.cycles, samples=64, caustics_reflective=False, sample_clamp_indirect=4, transparent_max_bounces=16)

@@ -51,7 +51,7 @@ def steps() -> Iterator[float | None]:
     space.shading.type, space.shading.use_scene_world = "MATERIAL", True
     space.region_3d.view_camera_zoom += 2
     yield from screen.until(screen.viewport, _PATIENCE)
-    for _ in range(3):  # each of EEVEE's shaders that arrives starts the refinement again
+    for _ in range(6):  # each of EEVEE's shaders that arrives starts the refinement again
         yield 10
         yield from screen.until(is_at_rest, _PATIENCE)
     linear = screen.grab(screen.area())
