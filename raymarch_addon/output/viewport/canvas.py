@@ -19,6 +19,7 @@ from ...core.world.meshes import Meshes
 from ...render.gpu.accumulator import Accumulator
 from ...render.gpu.shaders import Shaders
 from ...render.renderer import CROP_OVERLAP, Layer, Preview, Renderer
+from ...render.shapes.reflections import has_sharp_mirrors
 from ...render.shapes.tracing import Surface
 from ...render.sonar.wavefront import draw_wavefronts
 from ...render.viewport.framebuffer import Capture, Outline, Window, depth_error
@@ -61,7 +62,8 @@ class Canvas:
         before = device.counts.copy()
         times = [time.perf_counter()]
         view = region_view(gpu.state.viewport_get()[2:], context.region_data)
-        capture, depth = self._depth_source.read(context, view, needs_own=own_depth)
+        has_room = not (frame.solid and has_sharp_mirrors(frame.solid, frame.style))  # these take the most memory
+        capture, depth = self._depth_source.read(context, view, needs_own=own_depth, has_room=has_room)
         times.append(time.perf_counter())
 
         # The shadows' shaders take as long to compile as all the rest, so the very first picture goes without them.

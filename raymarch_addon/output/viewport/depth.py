@@ -23,8 +23,11 @@ class DepthSource:
         self._bodiless: set[int] = set()  # objects that show only as overlays
         self._is_light = False  # the surfaces are a few plain meshes
 
-    def read(self, context: Any, view: View, *, needs_own: bool) -> tuple[Capture | None, Depth | None]:
-        """Blender's buffers if they are needed, and the depth of the surfaces in them unless our own pass serves."""
+    def read(self, context: Any, view: View, *, needs_own: bool, has_room: bool) -> tuple[Capture | None, Depth | None]:
+        """Blender's buffers if they are needed, and the depth of the surfaces in them unless our own pass serves.
+
+        Overlays need the buffers in any case. Without `has_room` for our own depth beside them, theirs is repaired.
+        """
         space, changes = context.space_data, self._listener.take()
         overlays = space.overlay.show_overlays
         key = view.key, space.shading.type, _options(space), _options(space.overlay), _options(space.shading)
@@ -38,7 +41,8 @@ class DepthSource:
 
         # Our own depth also needs no repair of what overlays spoil.
         is_own = needs_own or not has_surface_depth(space, context.scene)
-        is_own |= self._is_light and context.mode == "OBJECT" and not (is_reshaped and changes.time)
+        is_light = self._is_light and context.mode == "OBJECT" and not (is_reshaped and changes.time)
+        is_own |= is_light and (has_room or not overlays)
         if is_own and not overlays:
             self._key = None
             return None, None

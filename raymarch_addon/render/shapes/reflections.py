@@ -41,12 +41,15 @@ def bounces_of(program: Program, style: Style) -> int:
     return int(np.count_nonzero(shares * brightest > _FAINTEST_SHARE))
 
 
-def mirror_grid(program: Program, style: Style, shadows: PixelGrid) -> PixelGrid:
-    """That of the shadows serves, unless some reflection is both strong and sharp."""
+def has_sharp_mirrors(program: Program, style: Style) -> bool:
+    """Whether some reflection is both strong and sharp, so that it needs every pixel."""
     materials = program.materials
     is_sharp = (materials["roughness"] < _ROUGH_MIRROR) | (materials["transmission"] > 0) | (not style.shading.is_lit)
-    needs_detail = (is_sharp & (program.reflectance > _FAINT_MIRROR)).any()
-    return PixelGrid(1 if needs_detail else shadows.stride, shadows.seed)
+    return bool((is_sharp & (program.reflectance > _FAINT_MIRROR)).any())
+
+
+def mirror_grid(program: Program, style: Style, shadows: PixelGrid) -> PixelGrid:
+    return PixelGrid(1 if has_sharp_mirrors(program, style) else shadows.stride, shadows.seed)
 
 
 def start_reflections(
