@@ -60,7 +60,9 @@ def _beams(device: Device, name: str, field: Field, rays: Rays, tallies: list[GP
     device.clear(beams, (view.clip[0], 0, 0, 0))
     wider = {"t_beams": beams, "u_block": widest, "u_far": view.clip[1]}
     for side in () if field.program.is_lone else sides:
-        beams = device.target(f"{name} beams {side}", view.rect.in_blocks(side)[2:], "RGBA32F")
+        size = view.rect.in_blocks(side)[2:]
+        # The finest are as large as the coarsest shadows, and take turns with them.
+        beams = device.spare(size) if side == sides[-1] else device.target(f"{name} beams {side}", size, "RGBA32F")
         values = {**field.values(view), **camera_values(view), **wider, "u_own_block": side}
         region = rays.region and rays.region.in_blocks(side)
         targets = [beams]
