@@ -1,5 +1,6 @@
 // Rings with every look: forms, trails, patterns, shading, line of sight, receivers and darkness.
 
+#include "sonar/outlines.glsl"
 #include "sonar/patterns.glsl"
 #include "sonar/section.glsl"
 #include "sonar/tiles.glsl"
@@ -13,7 +14,6 @@ uniform sampler2D t_details;
 uniform bool u_has_details;
 #endif
 
-uniform sampler2D t_outlines;
 uniform vec4 u_eye;         // the camera's place and 1, or the direction to it and 0
 uniform vec2 u_darkness;    // of surfaces, and of the background
 uniform int u_spared_bit;   // links that stay undarkened
@@ -198,7 +198,7 @@ Receiver receiver_at(ivec2 pixel, vec4 point)
   vec3 step_x = surface_step(pixel, point, ivec2(1, 0));
   receiver.surface = patch_of(point.xyz, step_x, surface_step(pixel, point, ivec2(0, 1)));
   receiver.links = int(point.w) / POINT_LINKS;
-  receiver.outline = pixel_texel(t_outlines, pixel).x;
+  receiver.outline = outline_at(pixel);
   return receiver;
 }
 

@@ -116,13 +116,12 @@ class SonarPainter:
         tiles = self.tiles(name, visibility, rings)
         bounce = len(visibility.rays.bounces)
         darkness = 0.0 if bounce else sonar.darkness
-        has_outlines = sonar.has_pattern(Pattern.OUTLINES)
         points, features = points_for(device, visibility)
         values = {
             **rings.values,
             **points,
             "t_tiles": tiles.table,
-            "t_outlines": receivers.outlines(device, name, visibility, scale) if has_outlines else device.blank,
+            **receivers.outline_values(device, name, visibility, scale, is_needed=sonar.has_pattern(Pattern.OUTLINES)),
             "t_details": details or device.blank,
             "u_has_details": details is not None,
             "u_tiling": (tiles.columns, tiles.texels),

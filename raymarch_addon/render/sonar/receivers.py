@@ -6,7 +6,7 @@ from gpu.types import GPUTexture
 from ...core.arrays import lengths
 from ...core.frame import Frame
 from ...core.world.meshes import Meshes
-from ..gpu.device import Device
+from ..gpu.device import Device, Values
 from ..world.mesh_depth import Depth, MeshRasteriser
 from ..world.points import Visibility, points_for
 
@@ -14,20 +14,18 @@ _CROWD_RADIUS = 7  # in widths of a line
 _WIDEST_CROWD = 14  # pixels; with the line's width it stays within the overlap of tiles
 
 
-def outlines(device: Device, name: str, visibility: Visibility, scale: float) -> GPUTexture:
-    """`scale` is the whole picture's height over 1080."""
+def outline_values(device: Device, name: str, visibility: Visibility, scale: float, *, is_needed: bool) -> Values:
+    """Those of shaders/sonar/outlines.glsl. `scale` is the whole picture's height over 1080."""
     width = max(round(1.5 * scale), 1)
 
     def draw() -> GPUTexture:
-        creases, dimmed = (
-            device.target(f"{name} {own}", visibility.rays.view.size, "R8") for own in ("creases", "outlines")
-        )
+        creases = device.target(f"{name} creases", visibility.rays.view.size, "R8")
         points, features = points_for(device, visibility)
         device.draw("creases", [creases], {**points, "u_width": width}, features=features)
-        device.draw("outlines", [dimmed], {"t_creases": creases, "u_radius": min(_CROWD_RADIUS * width, _WIDEST_CROWD)})
-        return dimmed
+        return creases
 
-    return device.cached(f"{name} outlines", (visibility, width), draw)
+    creases = device.cached(f"{name} creases", (visibility, width), draw) if is_needed else device.blank
+    return {"t_creases": creases, "u_crowd_radius": min(_CROWD_RADIUS * width, _WIDEST_CROWD)}
 
 
 def details(

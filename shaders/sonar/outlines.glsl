@@ -5,17 +5,15 @@
 #define CROWD_TAPS 24
 
 uniform sampler2D t_creases;
-uniform float u_radius;  // in pixels
+uniform float u_crowd_radius;  // in pixels
 
-out vec4 o_outline;
-
-void main()
+float outline_at(ivec2 pixel)
 {
-  float crease = texelFetch(t_creases, ivec2(gl_FragCoord.xy), 0).x;
+  float crease = pixel_texel(t_creases, pixel).x;
   float crowd = 0.0;
   for (int tap = 0; tap < CROWD_TAPS && crease > 0.0; tap++) {
     vec2 place = turned(vec2(sqrt((float(tap) + 0.5) / float(CROWD_TAPS)), 0.0), 2.39996 * float(tap));
-    crowd += pixel_texel(t_creases, ivec2(gl_FragCoord.xy + u_radius * place)).x / float(CROWD_TAPS);
+    crowd += pixel_texel(t_creases, ivec2(vec2(pixel) + 0.5 + u_crowd_radius * place)).x / float(CROWD_TAPS);
   }
-  o_outline = vec4(crease * mix(1.0, 0.1, soft_step(0.25, 0.7, crowd)));
+  return crease * mix(1.0, 0.1, soft_step(0.25, 0.7, crowd));
 }
