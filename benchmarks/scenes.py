@@ -186,6 +186,17 @@ def looks(settings=None, moving=False, **look):
     return scene
 
 
+def answering(setting):
+    """Every cube answers."""
+    scene, cubes = looks(**_PULSING, range=6, speed=6), stage.collection("Cubes")
+    for item in scene.objects[:]:
+        if item.name.startswith("Cube"):
+            cubes.objects.link(item)
+        elif item.raymarch.role == "EMITTER":
+            setattr(item.raymarch.sonar, setting, cubes)
+    return scene
+
+
 _PULSING = {"mode": "PULSES", "use_schedule": True, "schedule_start": -20, "schedule_every": 6}
 FEATURES = {
     "Shapes, studio light": shapes,
@@ -206,12 +217,17 @@ FEATURES = {
     **{f"Form {form}": lambda form=form: looks(form=form) for form in ("CYLINDER", "PLANE", "CONE", "SECTOR", "SWEEP")},
     **{
         f"Pattern {pattern}": lambda pattern=pattern: looks(pattern=pattern)
-        for pattern in ("SCAN_LINES", "GRID", "CONTOURS", "DOTS", "OUTLINES", "RANGE_RINGS")
+        for pattern in ("SCAN_LINES", "GRID", "CONTOURS", "DOTS", "OUTLINES", "RANGE_RINGS", "WIREFRAME")
     },
     "Trail colour, additive": lambda: looks(use_trail_color=True, blend_mode="ADD"),
     "Darkness": lambda: looks({"darkness": 0.9}),
     "Line of sight": lambda: looks(line_of_sight=True),
     "Line of sight, moving": lambda: looks(moving=True, line_of_sight=True),
+    "Soft line of sight": lambda: looks(line_of_sight=True, shadow_softness=0.07),
+    "Ragged crests": lambda: looks(noise=0.3),
+    "Shells in the air": lambda: looks(shell=0.5),
+    "Highlights": lambda: answering("highlights"),
+    "Echoes": lambda: answering("echoes"),
     "Anchored pulses": lambda: looks(moving=True, **_PULSING),
 }
 
