@@ -52,6 +52,7 @@ class Canvas:
         self._changed_at = 0.0
         self._resolution = 1.0
         self._shapes: object = None
+        self._was_paced = False  # the last draw was of a moving frame too, however long Blender took since
         self._layer: Layer | None = None
         self._shown: tuple[Capture | None, View] | None = None
         self._outline: Outline | None = None
@@ -85,7 +86,7 @@ class Canvas:
         )
         has_rested = times[0] >= self._changed_at + _REST and not context.screen.is_animation_playing
         if has_changed:
-            self._start_picture(context, frame, view, partial(draw, sample=plan[0]), preview, is_moving, has_rested)
+            self._start_picture(context, frame, view, partial(draw, sample=plan[0]), preview, is_moving)
         elif has_rested and self._finished_samples < len(plan):
             self._refine(context, frame, view, partial(draw, sample=plan[self._finished_samples]))
         times.append(time.perf_counter())
@@ -112,7 +113,7 @@ class Canvas:
         return self._samples.count or int(self._resolution == 1)
 
     def _start_picture(
-        self, context: Any, frame: Frame, view: View, draw: Draw, preview: Preview, is_moving: bool, has_rested: bool
+        self, context: Any, frame: Frame, view: View, draw: Draw, preview: Preview, is_moving: bool
     ) -> None:
         settings = settings_of(context.scene)
         work = view.size[0] * view.size[1] * frame.pixel_cost
@@ -135,14 +136,16 @@ class Canvas:
         self._outline = self._outlined(context, frame, self._layer)
         if not is_paced:
             self._pacer.rest()
-        elif seconds and not has_rested:  # the first frame after a rest also pays for new textures
+        elif seconds and self._was_paced:  # the first frame after a rest also pays for new textures
             frame_time, is_playing = 1 / fps_of(context.scene), context.screen.is_animation_playing
             elsewhere = self._playback.elsewhere(started, seconds, frame_time, is_playing=is_playing)
             self._pacer.record(seconds, frame_time, elsewhere)
+        self._was_paced = is_paced
 
     def _refine(self, context: Any, frame: Frame, view: View, draw: Draw) -> None:
         """Draws the next sample, or in a heavy scene the next strip of it."""
         assert self._layer
+        self._was_paced = False
         samples, (width, height) = self._samples, view.size
         work = width * height * frame.pixel_cost
         strips = self._forecast.strips(work)
