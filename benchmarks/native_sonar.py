@@ -9,7 +9,7 @@ from timing import ms, seconds
 
 from raymarch_sonar.raymarch_addon import compat
 
-SIZE, SAMPLES, ROUNDS = (480, 270), 64, 3
+SIZE, SAMPLES, ROUNDS = (320, 180), 64, 2
 
 
 def _room():

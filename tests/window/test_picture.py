@@ -116,6 +116,7 @@ def pose_mode(space):
 def sculpt_mode(space):
     stage.select(bpy.data.objects["Cube"])
     bpy.ops.object.mode_set(mode="SCULPT")
+    bpy.context.tool_settings.sculpt.show_brush = False  # an earlier test may have left the mouse on the cube
 
 
 @pytest.mark.parametrize(
