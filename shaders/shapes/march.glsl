@@ -30,6 +30,8 @@
 
 uniform int u_max_steps;
 uniform float u_longest_look;  // where no cell limits it
+uniform float u_tolerance;  // as a share of a pixel
+uniform float u_clearance;  // a ray that starts inside may leave the shapes within this distance
 uniform float u_largest_tolerance;  // keeps shapes that are smaller than a pixel from swelling
 
 struct March {
@@ -56,6 +58,11 @@ March ray_march;
 vec3 march_point()
 {
   return ray_march.origin + ray_march.t * ray_march.direction;
+}
+
+float tolerance_here()
+{
+  return ray_march.tolerance.x + ray_march.tolerance.y * abs(ray_march.t);
 }
 
 float rounding_error()
@@ -120,7 +127,7 @@ void take_step(float signed_value, float clear)
   note_side(signed_value);
   float t = ray_march.t;
   float value = signed_value * ray_march.side;
-  float tolerance = ray_march.tolerance.x + ray_march.tolerance.y * abs(t);
+  float tolerance = tolerance_here();
   float least = max(min(tolerance, u_largest_tolerance), rounding_error());
   bool has_slope = ray_march.previous.y > 0.0;
   float slope = has_slope ? (ray_march.previous.y - value) / (t - ray_march.previous.x) : 1.0;
@@ -202,6 +209,26 @@ void step_among_shapes()
 #endif
 }
 
+void start_at(float t, float side)
+{
+  ray_march.t = t;
+  ray_march.side = side;
+  ray_march.has_landed = false;
+  ray_march.previous = vec2(0.0);
+  ray_march.overstep = 0.0;
+  ray_march.cell_end = -RS_FAR;
+}
+
+// A ray that has left the shapes within its clearance starts again, two pixels on.
+bool goes_past_clearance()
+{
+  bool has_left = ray_march.has_landed && ray_march.side < 0.0 && ray_march.t <= u_clearance;
+  if (has_left) {
+    start_at(ray_march.t + 2.0 * tolerance_here() / u_tolerance, 0.0);
+  }
+  return has_left;
+}
+
 // Leaves the result in `ray_march`. A ray that starts on another side than it is told lands at once, as in a crease.
 void march(vec3 origin, vec3 direction, float side, vec2 span, vec4 beam, vec2 tolerance)
 {
@@ -210,13 +237,8 @@ void march(vec3 origin, vec3 direction, float side, vec2 span, vec4 beam, vec2 t
   ray_march.tolerance = tolerance;
   ray_march.beam = beam;
   vec2 in_bounds = box_span(origin, safe_inverse(direction), u_bounds);
-  ray_march.t = max(span.x, in_bounds.x);
+  start_at(max(span.x, in_bounds.x), side);
   ray_march.end = min(span.y, in_bounds.y);
-  ray_march.side = side;
-  ray_march.has_landed = false;
-  ray_march.previous = vec2(0.0);
-  ray_march.overstep = 0.0;
-  ray_march.cell_end = -RS_FAR;
   ray_march.lone = ENTRY_NONE;
   ray_march.visits = 0;
   ray_march.steps = 0;
@@ -238,6 +260,6 @@ void march(vec3 origin, vec3 direction, float side, vec2 span, vec4 beam, vec2 t
     if (is_going && !is_among_spheres) {
       step_among_shapes();
     }
-  } while (is_marching());
+  } while (is_marching() || goes_past_clearance());  // a second loop round this one would double the compile time
   ray_march.side = ray_march.has_landed && ray_march.t <= ray_march.end ? ray_march.side : 0.0;
 }

@@ -15,6 +15,8 @@ _UNPACKED = {
     "mat3": "mat3({0}.xyz, {1}.xyz, {2}.xyz)",
     "mat4": "mat4({0}, {1}, {2}, {3})",
 }
+# NVIDIA's compiler spends a third of its time on trying to unroll loops, and gains nothing. Others ignore this line.
+_NO_UNROLLING = "#pragma optionNV(unroll none)"
 
 
 class Interface:
@@ -38,4 +40,5 @@ class Interface:
 
     def text_of(self, stage: Source) -> str:
         """Its code behind the macros, and without any declaration."""
-        return "\n".join([*(f"#define {name} {text}" for name, text in self._macros.items()), *stage.lines, ""])
+        macros = (f"#define {name} {text}" for name, text in self._macros.items())
+        return "\n".join([_NO_UNROLLING, *macros, *stage.lines, ""])

@@ -13,7 +13,7 @@ from ...core.view import View
 from ...core.world.lighting import studio_lighting
 from ...core.world.meshes import Meshes
 from ..gpu.device import NO_DEPTH, Device, TextureVersion, Values
-from ..gpu.variants import LIT
+from ..gpu.variants import LIT, Features
 from ..world.mesh_depth import MeshRasteriser
 from ..world.mesh_probe import draw_probe
 from .field import Field, field_of, upload_materials
@@ -72,6 +72,9 @@ class SolidsTracer:
         needs_nodes = bool(frame.sonar and frame.sonar.has_links)
         camera_rays = device.cached("rays", (view.key, field), lambda: Rays(view, field.program.rect_in(view)))
 
+        # Reflections need the general passes anyway, so the camera's rays are shaded by those too.
+        features = field.features if last else camera_rays.features_in(field)
+
         def follow_rays() -> Solids:
             rays, bounces, mirrors = camera_rays, [], None
             color = device.target("bounce 0 color", view.size)
@@ -83,7 +86,7 @@ class SolidsTracer:
                 targets = [color, *self._targets(rays, keeps_surface=keeps_surface, is_followed=index < last)]
                 values = {**rays.values(device), "t_hits": hits.texture, "t_materials": materials.texture}
                 values |= {**field.values(view), **grid.values(), "u_is_followed": index < last}
-                self._shade(targets, values, rays, field, style, illumination, grid)
+                self._shade(targets, values, features, rays, field, style, illumination, grid)
                 surface = Surface(rays, targets[1] if keeps_surface else hits.texture)
                 bounces.append(Bounce(surface, color, targets[2] if index < last else None))
                 color = targets[-1]
@@ -121,13 +124,14 @@ class SolidsTracer:
         self,
         targets: list[GPUTexture],
         values: Values,
+        features: Features,
         rays: Rays,
         field: Field,
         style: Style,
         light: Illumination | None,
         grid: PixelGrid,
     ) -> None:
-        device, features = self._device, rays.features_in(field)
+        device = self._device
         if not light:
             values = {**values, "u_shading": style.shading, "u_distances": _distance_range(field, rays.view)}
             device.draw("shade", targets, values, region=rays.region, features=features)
