@@ -23,6 +23,9 @@
 #else
 #include "shapes/lookahead.glsl"
 #endif
+#ifdef CLOUDS
+#include "sources/cloud_rays.glsl"
+#endif
 
 #define MAX_CELL_VISITS 4096
 #define LAST_STEPS 32  // the growing strides that follow a ray's ordinary steps
@@ -198,8 +201,42 @@ void step_among_spheres()
   take_step(here, there > 0.0 ? rest : rest * here / max(here - there, 1e-30));
 }
 
+#ifdef CLOUDS
+// Where a cloud is all that a cell holds, the ray goes straight to the next sphere on its way.
+void leap_through_cloud()
+{
+  int entry = ray_march.lone;
+  if (entry == ENTRY_NONE || node_shape(entry) != CLOUD_SHAPE || node_operation(entry) != OPERATION_UNION) {
+    return;
+  }
+  vec2 cloud = node_parameters(entry);
+  float swell = CLOUD_SWELL * cloud.y;
+  bool is_by_a_sphere = ray_march.previous.y > 0.0 && ray_march.previous.y < 1.1 * swell * node_size_x(entry);
+  if (is_by_a_sphere || ray_march.side < 0.0) {
+    return;
+  }
+  float safe = ray_march.t - ray_march.overstep;
+  vec3 start = source_point(entry, ray_march.origin + safe * ray_march.direction);
+  vec3 travel = ray_march.direction * node_axes(entry) / node_size_x(entry);
+  float rest = ray_march.cell_end - safe;
+  float run = clear_run(int(cloud.x), start, travel, swell, rest);
+  if (run > ray_march.overstep) {
+    note_side(1.0);
+    ray_march.t = run < rest ? safe + run : ray_march.cell_end;
+    ray_march.overstep = 0.0;
+    ray_march.previous.y = 0.0;
+  }
+}
+#endif
+
 void step_among_shapes()
 {
+#ifdef CLOUDS
+  leap_through_cloud();
+  if (ray_march.t >= ray_march.cell_end) {
+    return;
+  }
+#endif
 #ifdef SHORT_SIGHTED
   take_step(field_distance(ray_march.cell, march_point()), 0.0);
 #else

@@ -4,6 +4,8 @@
 #include "sources/tree.glsl"
 
 #define cloud_texel(cloud, slot) source_texel(cloud + slot)
+#define cloud_low(cloud, node) source_texel(cloud + 1 + 2 * (node)).xyz
+#define cloud_high(cloud, node) source_texel(cloud + 2 + 2 * (node)).xyz
 
 vec3 cloud_color;  // at the last point whose slope was taken in detail
 
@@ -23,7 +25,7 @@ Neighbours with_neighbour(Neighbours nearest, float value, int sphere)
 
 float cloud_gap(int cloud, int node, vec3 p)
 {
-  return box_gap(p, source_texel(cloud + 1 + 2 * node).xyz, source_texel(cloud + 2 + 2 * node).xyz);
+  return box_gap(p, cloud_low(cloud, node), cloud_high(cloud, node));
 }
 
 // The four nearest spheres, of those within a blend of the very nearest.

@@ -9,9 +9,11 @@ import stage
 from mathutils import Matrix
 from mathutils.bvhtree import BVHTree
 from test_shapes import assert_lipschitz, assert_solid, curve_through, points_round
+from test_tracing import passes
 from walker import walking_rig
 
 from raymarch_sonar.raymarch_addon.core.sources.points import MOST_SPHERES
+from raymarch_sonar.raymarch_addon.output.layer.passes import DATA
 from raymarch_sonar.raymarch_addon.render.sources import grids
 
 DETAIL = 32
@@ -232,6 +234,39 @@ def test_two_points_melt_as_two_spheres_do(scene, others):
     slopes = [(stage.distances(POINTS + step, prune=False) - expected) / 1e-2 for step in steps]
     gradients = stage.Sampler(stage.Device(stage.main_shaders()), program := stage.read().solid).gradients
     assert np.median(oracle.norm(gradients(POINTS - program.origin, 1e-3)[:, :3] - np.transpose(slopes))) < 0.02
+
+
+def scattered_cloud(scene, **options):
+    """The shape, its centres, and for each pixel of a close view: the ray, and how far it got."""
+    centres = np.random.default_rng(5).uniform(-2, 2, (MOST_SPHERES + 1, 3))
+    item = stage.shape("POINTS", rotation=(1, 2, 3), source=vertices(centres), point_radius=0.04, **options)
+    stage.assign(scene.render, resolution_x=48, resolution_y=36)
+    scene.camera.data.lens = 400
+    origins, directions = oracle.camera_rays(scene)
+    depth = passes(scene)[DATA][..., 3]
+    return item, centres, origins, directions, np.where(depth < 1e9, depth / directions[..., 1], np.inf)
+
+
+@pytest.mark.parametrize("scale", [1, (1.3, 0.8, 1)])
+def test_rays_meet_the_first_sphere_of_a_cloud(scene, scale):
+    item, centres, origins, directions, found = scattered_cloud(scene, scale=scale)
+    start = oracle.to_local(item, origins)
+    travel = oracle.to_local(item, origins + directions) - start
+    speed = oracle.norm(travel)
+    first = np.min([oracle.hit_sphere(start, travel / speed[..., None], own, 0.04) for own in centres], axis=0) / speed
+    assert 0.5 < np.isfinite(first).mean() < 0.95
+    assert np.isclose(found, first, atol=0.004, rtol=0).mean() > 0.995
+
+
+@pytest.mark.parametrize("with_box", [False, True])
+def test_rays_pass_through_none_of_what_melts_between_points(scene, with_box):
+    if with_box:
+        stage.shape("BOX", (0.3, 0, 0), scale=0.25, order=-1)
+    _, _, origins, directions, found = scattered_cloud(scene, blend=0.16)
+    hit = np.isfinite(found)
+    assert np.abs(stage.distances(oracle.points_at(origins, directions, found)[hit])).max() < 0.002
+    way = np.linspace(4.5, np.minimum(found, 11.5), 150)
+    assert stage.distances((origins + way[..., None] * directions).reshape(-1, 3)).min() > -0.002
 
 
 def test_a_cloud_converts_with_its_colors(scene):

@@ -111,15 +111,19 @@ class Program:
     def is_endless(self) -> bool:
         return bool(self.endless_entries.size)
 
+    @cached_property
+    def has_clouds(self) -> bool:
+        return bool((self.nodes["shape"] == POINTS).any())
+
     @property
     def is_lone(self) -> bool:
         """Whether it is one shape that is quick to evaluate, with no group or deformation."""
-        return len(self.nodes) == 1 and self.nodes["shape"][0] != POINTS
+        return len(self.nodes) == 1 and not self.has_clouds
 
-    @cached_property
+    @property
     def step_cost(self) -> int:
         """The work of one step of a ray, against that among ordinary shapes."""
-        return _CLOUD_COST if (self.nodes["shape"] == POINTS).any() else 1
+        return _CLOUD_COST if self.has_clouds else 1
 
     @property
     def opens_groups(self) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.shapes.catalog import MESH, POINTS, RARE, UNCOMMON, Joint, Operation
+from ...core.shapes.catalog import MESH, RARE, UNCOMMON, Joint, Operation
 from ...core.shapes.program import Program
 from ...core.view import View
 from ..gpu import variants
@@ -70,6 +70,6 @@ def _features_of(program: Program) -> variants.Features:
         variants.ALL_SHAPES: not shapes.isdisjoint(UNCOMMON),
         variants.RARE_SHAPES: not shapes.isdisjoint(RARE),
         variants.MESHES: MESH in shapes,
-        variants.CLOUDS: POINTS in shapes,
+        variants.CLOUDS: program.has_clouds,
     }
     return frozenset(feature for feature, is_used in used.items() if is_used)

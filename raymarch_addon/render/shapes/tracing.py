@@ -48,8 +48,9 @@ class Surface:
 
 
 def _beams(device: Device, name: str, field: Field, rays: Rays, tallies: list[GPUTexture] | None = None) -> Values:
-    """Where blocks of the camera's rays can skip ahead. A lone shape is too quick to trace to repay them.
+    """Where blocks of the camera's rays can skip ahead.
 
+    A lone shape is too quick to trace to repay them, and rays leap through a cloud by themselves.
     `tallies` gets a texture of each level's work.
     """
     view = rays.view
@@ -59,7 +60,7 @@ def _beams(device: Device, name: str, field: Field, rays: Rays, tallies: list[GP
     beams = device.target(f"{name} beams", view.rect.in_blocks(widest)[2:], "RGBA32F")
     device.clear(beams, (view.clip[0], 0, 0, 0))
     wider = {"t_beams": beams, "u_block": widest, "u_far": view.clip[1]}
-    for side in () if field.program.is_lone else sides:
+    for side in () if field.program.is_lone or field.program.has_clouds else sides:
         size = view.rect.in_blocks(side)[2:]
         # The finest are as large as the coarsest shadows, and take turns with them.
         beams = device.spare(size) if side == sides[-1] else device.target(f"{name} beams {side}", size, "RGBA32F")
@@ -70,9 +71,7 @@ def _beams(device: Device, name: str, field: Field, rays: Rays, tallies: list[GP
             tallies.append(device.target(f"beam work {side}", (beams.width, beams.height), "RG32F"))
             device.clear(tallies[-1])
             targets.append(tallies[-1])
-        device.draw(
-            "beam", targets, values, region=region, features=field.features, cost=_BEAM_COST * field.program.step_cost
-        )
+        device.draw("beam", targets, values, region=region, features=field.features, cost=_BEAM_COST)
         wider |= {"t_beams": beams, "u_block": side}
     return wider
 
