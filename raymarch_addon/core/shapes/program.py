@@ -117,8 +117,8 @@ class Program:
 
     @property
     def is_lone(self) -> bool:
-        """Whether it is one shape that is quick to evaluate, with no group or deformation."""
-        return len(self.nodes) == 1 and not self.has_clouds
+        """Whether it is one shape, with no group or deformation, so that there is nothing to prune."""
+        return len(self.nodes) == 1
 
     @property
     def step_cost(self) -> int:
