@@ -4,6 +4,7 @@ import statistics
 
 import bpy
 import numpy as np
+import scenes
 import stage
 from timing import ms, seconds
 
@@ -13,9 +14,10 @@ SIZE, SAMPLES, ROUNDS = (320, 180), 64, 2
 
 
 def _room():
-    """The start-up scene's lamp and cube, with Suzannes in three finishes on a glossy floor."""
-    bpy.ops.wm.read_homefile(use_factory_startup=True)
-    scene = bpy.context.scene
+    """A lamp, a cube and Suzannes in three finishes, on a glossy floor."""
+    scene = scenes.on_a_floor((7.4, -6.9, 5))
+    bpy.data.objects.remove(scene.objects["Plane"])
+    stage.cube()
     items = [stage.plane(location=(0, 0, -1))]
     for x, y in ((2.5, 0), (0, -2.5), (-1, 3)):
         bpy.ops.mesh.primitive_monkey_add(location=(x, y, 0))

@@ -55,7 +55,10 @@ def has_gpu_context() -> bool:
 
 def start_gpu() -> None:
     """Makes a GPU context current. Without a window there is none at first, nor after some renders."""
-    if not bpy.app.background or has_gpu_context():
+    if has_gpu_context():
+        return
+    if not bpy.app.background:
+        _activate_window()
         return
     if hasattr(gpu, "init"):
         gpu.init()
@@ -72,6 +75,13 @@ def start_gpu() -> None:
             bpy.ops.render.render(scene=scene.name)
     finally:
         bpy.data.batch_remove([scene, camera, camera.data])
+
+
+def _activate_window() -> None:
+    """Opening a file leaves no context current until the next redraw, which a running script holds up."""
+    window_manager: Any = bpy.context.window_manager
+    with bpy.context.temp_override(window=window_manager.windows[0], area=None, region=None):
+        bpy.ops.wm.redraw_timer(type="DRAW", iterations=1)  # with no region, it draws nothing
 
 
 @contextmanager

@@ -123,3 +123,15 @@ def test_a_render_from_a_script_survives_particle_hair():
     first = stage.render()
     yield from screen.settle()
     assert stage.differing(stage.render(), first) == 0
+
+
+@steps
+@pytest.mark.parametrize("mode", ["LAYER", "NATIVE"])
+def test_a_script_renders_one_file_after_another_with_no_redraw_between(tmp_path, mode):
+    small_shot().raymarch.render_shapes = mode
+    expected = stage.render()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    for _ in range(2):
+        bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+        assert stage.differing(stage.render(), expected) == 0
+    yield
