@@ -1,6 +1,8 @@
 """What meshes, points and the rarer joints cost. Each function yields rows of work, goal and result."""
 
+import re
 import statistics
+from unittest.mock import patch
 
 import bmesh
 import bpy
@@ -10,6 +12,7 @@ import scenes
 import stage
 from timing import ms, seconds
 
+from raymarch_sonar.raymarch_addon.render.sources import grids
 from raymarch_sonar.raymarch_addon.render.sources.baking import bake
 
 _REPEATS = 5
@@ -157,11 +160,16 @@ _SCENES = {
 }
 
 
-def operands(_options):
+def operands(options):
     for name, build in _SCENES.items():
+        if not re.search(options.only, name):
+            continue
         scene = build()
         scene.render.resolution_percentage = 50
-        yield name, "", f"F12 at 50%: {ms(interfaces.render(scene))}"
+        # The same few frames repeat, and a deforming mesh would find their grids still kept.
+        with patch.object(grids, "_MOST_RECENT_BYTES", 0):
+            result = f"F12 at 50%: {ms(interfaces.render(scene))}"
+        yield name, "", result
 
 
 ROWS = [baking, operands]

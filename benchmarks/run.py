@@ -42,7 +42,7 @@ def main():
     parser.add_argument(
         "--csv", help="spheres as x, y, z, radius under one header line, in place of the generated ones"
     )
-    parser.add_argument("--only", default="", help="a pattern that the scenes of `earlier` and `features` must match")
+    parser.add_argument("--only", default="", help="a pattern for the scenes of `earlier`, `features` and `operands`")
     parser.add_argument("--against", type=Path, help="the folder of the version that `earlier` compares with")
     parser.add_argument("--turns", type=int, default=3, help="how often `earlier` times each version")
     parser.add_argument("--clock", choices=timing.CLOCKS, default="wall", help="`processor` suits only a software GPU")

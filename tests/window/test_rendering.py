@@ -132,6 +132,7 @@ def test_a_script_renders_one_file_after_another_with_no_redraw_between(tmp_path
     expected = stage.render()
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     for _ in range(2):
+        bpy.ops.wm.read_homefile(use_factory_startup=True)
         bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
         assert stage.differing(stage.render(), expected) == 0
     yield
