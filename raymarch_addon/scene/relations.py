@@ -51,6 +51,15 @@ def instancers_of(sources: list[Any]) -> set[Any]:
     return {user for user in found if isinstance(user, bpy.types.Object)}
 
 
+def is_used_by(block: Any, scene: Any) -> bool:
+    """Whether the scene refers to this data-block, through any chain of others."""
+    users, found, newest = bpy.data.user_map(), set[Any](), {block}
+    while newest:
+        newest = set().union(*(users[own] for own in newest)) - found
+        found |= newest
+    return scene in found
+
+
 def order_entry(operand: Any) -> Entry:
     return Entry(settings_of(operand).sdf.order, operand.name, (), group_of(operand), operand, operand)
 

@@ -9,6 +9,7 @@ import stage
 
 from raymarch_sonar.raymarch_addon import compat
 from raymarch_sonar.raymarch_addon.core.sonar.forms import FORMS
+from raymarch_sonar.raymarch_addon.output.viewport.status import status
 
 PULSE = "raymarch.sonar.pulse"
 
@@ -168,6 +169,23 @@ def test_the_groups_widen_to_64_rings_and_refuse_more(scene, floor):
     stage.emitter()
     with pytest.raises(RuntimeError, match="need 65 rings"):
         bpy.ops.raymarch.make_wave_nodes()
+
+
+def test_only_groups_that_the_scene_reads_can_refuse_its_rings(scene, floor):
+    stage.emitter(collection=stage.collection("Few"), exponent=2)
+    expected = rendered("CYCLES")
+    for _ in range(64):
+        stage.emitter()
+    rendered("CYCLES")
+    assert "need 65 rings" in status.render_failure
+    wave = bpy.data.materials["Waves"].node_tree.nodes["Group"]
+    links = [(link.from_socket.name, link.to_socket) for output in wave.outputs for link in output.links]
+    wave.node_tree = None
+    bpy.ops.raymarch.make_wave_nodes(collection="Few")
+    wave.node_tree = bpy.data.node_groups["Sonar Wave (Few)"]
+    for name, socket in links:
+        wave.id_data.links.new(wave.outputs[name], socket)
+    assert stage.differing(rendered("CYCLES"), expected) == 0
 
 
 def test_a_saved_file_plays_without_the_add_on_under_persistent_data(scene, floor, tmp_path):

@@ -7,7 +7,9 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array
+from ...core.problems import LimitError
 from ...core.sonar.timeline import FEWEST_SLOTS, SLOT_WIDTH, Track, timeline
+from ...scene.relations import is_used_by
 from ...scene.sonar import wave_marks
 from ...scene.sonar.speed import fps_of
 from ...scene.sonar.timeline import frames_to_cover, present_state, read_tracks
@@ -52,6 +54,7 @@ class Keeper:
         self._listener = ChangeListener()
         self._finder = ObjectFinder(follows_time=True)
         self._written: object = None
+        self._demanded: int | None = None  # the id of a table that the user has just asked for
 
     def refresh(self, depsgraph: Any, seconds: float = np.inf) -> bool:
         """Evaluates other frames for about this long. Says whether the tables are current."""
@@ -72,8 +75,7 @@ class Keeper:
         if not history.is_settled:
             history.work(seconds)
             return False
-        changed = [_update(table, _pixels(table, tracks, frames, scene), scene) for table in wave_marks.tables()]
-        if any(changed) and not is_render:
+        if self._update_all(tracks, frames, scene) and not is_render:
             evaluate_edits(scene)
             history.overlook_edits()
         self._listener.take()  # what Blender has reported since is our own work
@@ -83,8 +85,20 @@ class Keeper:
     def settle(self, depsgraph: Any) -> bool:
         return any(self.refresh(depsgraph) for _ in range(_ROUNDS))
 
-    def forget(self) -> None:
-        self._written = None
+    def demand(self, table: Any) -> None:
+        """The next refresh writes this table or says why it cannot, even if nothing reads it yet."""
+        self._written, self._demanded = None, table.session_uid
+
+    def _update_all(self, tracks: list[tuple[set[int], Track]], frames: Array, scene: Any) -> bool:
+        """Says whether anything changed. A table that this scene does not read may be too small for its rings."""
+        demanded, self._demanded, has_changed = self._demanded, None, False
+        for table in wave_marks.tables():
+            try:
+                has_changed |= _update(table, _pixels(table, tracks, frames, scene), scene)
+            except LimitError:
+                if table.session_uid == demanded or is_used_by(table, scene):
+                    raise
+        return has_changed
 
 
 def _pixels(table: Any, tracks: list[tuple[set[int], Track]], frames: Array, scene: Any) -> Array:

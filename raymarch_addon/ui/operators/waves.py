@@ -35,11 +35,12 @@ class WaveOperator(Operator):
 
     def current_groups(self, context: Any) -> dict[str, Any]:
         from ...output.waves.tables import keeper, wave_groups
+        from ...scene.sonar.wave_marks import TABLE
 
         if self.collection and self.collection not in bpy.data.collections:
             raise RaymarchError(f"there is no collection named {self.collection}")
         groups = wave_groups(bpy.data.collections.get(self.collection))
-        keeper.forget()
+        keeper.demand(next(iter(groups.values()))[TABLE])
         refresh(context.evaluated_depsgraph_get())
         return groups
 
