@@ -30,7 +30,8 @@ class User:
 
     def undo(self):
         yield from screen.loading(lambda: bpy.ops.ed.undo.poll() and bpy.ops.ed.undo())
-        if self.rng.random() < 0.5:
+        is_before_start = not any(item.type == "EMPTY" for item in bpy.data.objects)
+        if self.rng.random() < 0.5 or is_before_start:
             yield from screen.loading(lambda: bpy.ops.ed.redo.poll() and bpy.ops.ed.redo())
 
     def reopen(self):
