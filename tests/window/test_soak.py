@@ -144,6 +144,7 @@ def test_a_soak_of_random_use_ends_with_the_picture_of_a_fresh_load(tmp_path):
     rare = [user.reopen, user.render, user.copy_scene, user.delete_scene, user.edit_mesh, user.in_rendered_view]
     actions = [*rare, *[user.undo, user.play_or_pause] * 2, *[user.edit] * 16]
     count = int(os.environ.get("SOAK_STEPS", 50))
+    yield from user.in_rendered_view()  # Cycles' first start takes memory for good
     for step, index in enumerate(user.rng.permutation(np.arange(count) % len(actions))):
         if "SOAK_STEPS" in os.environ:  # a crash leaves no other trace
             print(step, actions[index].__name__, file=sys.__stderr__, flush=True)
