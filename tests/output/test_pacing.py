@@ -42,10 +42,10 @@ def test_it_climbs_back_when_the_scene_gets_light():
     assert played(pacer, 0, 0.01)[:6] == [0.25, 0.35, 0.5, 0.71, 1, 1]
 
 
-@pytest.mark.parametrize(("fixed", "elsewhere"), [(0.2, 0), (0, 0.2)])
-def test_it_keeps_the_resolution_where_the_time_goes_elsewhere_and_tries_again_after_a_rest(fixed, elsewhere):
+@pytest.mark.parametrize(("fixed", "elsewhere", "tried"), [(0.2, 0, 0.35), (0, 0.2, 0.25)])
+def test_it_keeps_the_resolution_where_the_time_goes_elsewhere_and_tries_again_after_a_rest(fixed, elsewhere, tried):
     pacer = Pacer()
-    assert played(pacer, fixed, 0.01, 6, elsewhere)[2:] == [1, 1, 1, 1]
+    assert played(pacer, fixed, 0.01, 6, elsewhere) == [1, tried, 1, 1, 1, 1]
     pacer.rest()
     assert played(pacer, 0, 0.1)[-1] == 0.5
 
