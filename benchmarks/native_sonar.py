@@ -16,9 +16,8 @@ SIZE, SAMPLES, ROUNDS = (320, 180), 64, 2
 def _room():
     """A lamp, a cube and Suzannes in three finishes, on a glossy floor."""
     scene = scenes.on_a_floor((7.4, -6.9, 5))
-    bpy.data.objects.remove(scene.objects["Plane"])
     stage.cube()
-    items = [stage.plane(location=(0, 0, -1))]
+    items = [stage.assign(scene.objects["Plane"], location=(0, 0, -1))]
     for x, y in ((2.5, 0), (0, -2.5), (-1, 3)):
         bpy.ops.mesh.primitive_monkey_add(location=(x, y, 0))
         items.append(bpy.context.view_layer.objects.active)

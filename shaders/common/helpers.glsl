@@ -3,6 +3,7 @@
 #define RS_PI 3.14159265359
 #define RS_TAU 6.28318530718
 #define RS_FAR 1e30
+#define GOLDEN_ANGLE 2.39996323
 
 // Long tables are wrapped into rows of TABLE_WIDTH texels.
 ivec2 table_address(int index)
@@ -33,6 +34,12 @@ vec2 turned(vec2 point, float angle)
   float cosine = cos(angle);
   float sine = sin(angle);
   return vec2(cosine * point.x - sine * point.y, sine * point.x + cosine * point.y);
+}
+
+// One of `count` points that a spiral spreads evenly over the unit disc.
+vec2 disc_point(int index, int count, float turn)
+{
+  return turned(vec2(sqrt((float(index) + 0.5) / float(count)), 0.0), turn + GOLDEN_ANGLE * float(index));
 }
 
 // Defined on the axis too.

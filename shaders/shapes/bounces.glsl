@@ -3,8 +3,6 @@
 #include "common/camera.glsl"
 #include "shapes/surface.glsl"
 
-#define GOLDEN_ANGLE 2.39996323
-
 // The camera's own rays have a variant with no bounces and no meshes, which is quicker to compile and to run.
 #ifdef CAMERA_RAYS
 #define IS_REFLECTED false

@@ -77,6 +77,16 @@ vec2 box_span(vec3 origin, vec3 inverse_direction, vec3 half_size)
   return vec2(max(enter.x, max(enter.y, enter.z)), min(leave.x, min(leave.y, leave.z)));
 }
 
+// The same for a sphere, along a direction of unit length. Both are RS_FAR if it lies behind the ray or beside it.
+vec2 sphere_span(vec3 origin, vec3 direction, vec3 centre, float radius)
+{
+  float nearest = dot(centre - origin, direction);
+  vec3 miss = origin + nearest * direction - centre;
+  float squared = radius * radius - dot(miss, miss);
+  float half_chord = sqrt(max(squared, 0.0));
+  return squared < 0.0 || nearest + half_chord < 0.0 ? vec2(RS_FAR) : vec2(nearest - half_chord, nearest + half_chord);
+}
+
 vec3 safe_inverse(vec3 direction)
 {
   return (2.0 * step(0.0, direction) - 1.0) / max(abs(direction), 1e-12);

@@ -166,14 +166,10 @@ void take_step(float signed_value, float clear)
 // The ray-sphere quadratic gives the hit in one step.
 void cross_lone_sphere()
 {
-  vec4 sphere = vec4(node_centre(ray_march.lone), node_radius(ray_march.lone));
   vec3 point = march_point();
   note_side(sphere_distance(ray_march.lone, point));
-  float nearest = dot(sphere.xyz - point, ray_march.direction);
-  vec3 miss = point + nearest * ray_march.direction - sphere.xyz;
-  float squared = sphere.w * sphere.w - dot(miss, miss);
-  float half_chord = sqrt(max(squared, 0.0));
-  float crossing = squared < 0.0 || nearest + half_chord < 0.0 ? RS_FAR : nearest - ray_march.side * half_chord;
+  vec2 span = sphere_span(point, ray_march.direction, node_centre(ray_march.lone), node_radius(ray_march.lone));
+  float crossing = ray_march.side > 0.0 ? span.x : span.y;
   ray_march.has_landed = ray_march.t + crossing < ray_march.cell_end;
   ray_march.t = min(ray_march.t + crossing, ray_march.cell_end);
   ray_march.previous.y = 0.0;

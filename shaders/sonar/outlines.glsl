@@ -12,7 +12,7 @@ float outline_at(ivec2 pixel)
   float crease = pixel_texel(t_creases, pixel).x;
   float crowd = 0.0;
   for (int tap = 0; tap < CROWD_TAPS && crease > 0.0; tap++) {
-    vec2 place = turned(vec2(sqrt((float(tap) + 0.5) / float(CROWD_TAPS)), 0.0), 2.39996 * float(tap));
+    vec2 place = disc_point(tap, CROWD_TAPS, 0.0);
     crowd += pixel_texel(t_creases, ivec2(vec2(pixel) + 0.5 + u_crowd_radius * place)).x / float(CROWD_TAPS);
   }
   return crease * mix(1.0, 0.1, soft_step(0.25, 0.7, crowd));

@@ -21,7 +21,7 @@ float soft_visibility(int first_map, vec3 point, vec3 normal, float angle)
   float turn = RS_TAU * (pixel_noise(gl_FragCoord.xy) + u_seed);
   float seen = 0.0;
   for (int tap = 0; tap < u_sight_taps; tap++) {
-    vec2 place = turned(vec2(sqrt((float(tap) + 0.5) / float(u_sight_taps)), 0.0), turn + 2.39996 * float(tap));
+    vec2 place = disc_point(tap, u_sight_taps, turn);
     vec3 tapped = offset + angle * reached * (place.x * across + place.y * along);
     seen += step(length(tapped) - texel, blocker_distance(first_map, tapped));
   }

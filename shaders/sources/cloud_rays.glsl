@@ -13,19 +13,12 @@ float box_entry(int cloud, int node, vec3 p, vec3 inverse_travel, float swell)
   return span.y >= max(span.x, 0.0) ? max(span.x, 0.0) : RS_FAR;
 }
 
-float sphere_entry(vec3 centre, float radius, vec3 p, vec3 travel)
-{
-  float nearest = dot(centre - p, travel) / dot(travel, travel);
-  vec3 miss = p + nearest * travel - centre;
-  float squared = (radius * radius - dot(miss, miss)) / dot(travel, travel);
-  return squared > 0.0 && nearest + sqrt(squared) > 0.0 ? max(nearest - sqrt(squared), 0.0) : RS_FAR;
-}
-
 // How many times `travel` a ray can go before it enters a swollen sphere, up to `limit`.
 float clear_run(int cloud, vec3 p, vec3 travel, float swell, float limit)
 {
   int leaves = cloud_leaves(cloud);
   vec3 inverse_travel = safe_inverse(travel);
+  float pace = length(travel);
   Walk walk = walk_from_root();
   do {
     while (walk.node > 0 && walk.node < leaves) {
@@ -36,7 +29,8 @@ float clear_run(int cloud, vec3 p, vec3 travel, float swell, float limit)
     if (walk.node > 0) {
       for (int index = (walk.node - leaves) * LEAF_SIZE; index < (walk.node - leaves + 1) * LEAF_SIZE; index++) {
         vec4 sphere = source_texel(cloud + cloud_spheres(cloud) + index);
-        limit = min(limit, sphere_entry(sphere.xyz, max(sphere.w + swell, 0.0), p, travel));
+        float entry = sphere_span(p, travel / pace, sphere.xyz, max(sphere.w + swell, 0.0)).x;
+        limit = entry < RS_FAR ? clamp(entry / pace, 0.0, limit) : limit;
       }
       walk = walked_past(walk);
     }

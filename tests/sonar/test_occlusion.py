@@ -1,6 +1,7 @@
 """What blocks a wave only in part, or not at all."""
 
 import bpy
+import counts
 import numpy as np
 import oracle
 import pytest
@@ -8,8 +9,6 @@ import stage
 
 from raymarch_sonar.raymarch_addon.core.world.meshes import Geometry, Meshes, Triangles
 from raymarch_sonar.raymarch_addon.core.world.thinness import split_thin
-from raymarch_sonar.raymarch_addon.render.renderer import Renderer
-from raymarch_sonar.raymarch_addon.scene.world.cameras import camera_view
 
 EVEN = {"amplitude": 99, "exponent": 0.1, "falloff": 0, "line_of_sight": True}
 
@@ -86,15 +85,11 @@ def test_a_moving_carrier_draws_no_map_again(scene, floor):
     stage.key(rig, "location", {1: (0, 0, 0), 9: (1, 0, 0)})
     stage.cube(scale=0.2).parent = rig
     stage.key(stage.emitter(parent=rig, mode="PULSES", **EVEN), "raymarch.sonar.pulse", {1: 1})
-    wall, reader, renderer = stage.cube((4, 0, 0)), stage.SceneReader(), Renderer(stage.main_shaders())
+    wall, counter = stage.cube((4, 0, 0)), counts.Counter(scene)
 
     def maps_drawn(frame):
         scene.frame_set(frame)
-        depsgraph, before = bpy.context.evaluated_depsgraph_get(), renderer.device.counts["map_face"]
-        renderer.draw(
-            stage.read(reader), camera_view(depsgraph, scene, scene.camera), lambda: reader.read_meshes(depsgraph)
-        )
-        return renderer.device.counts["map_face"] - before
+        return counter.draw()["map_face"]
 
     assert [maps_drawn(frame) for frame in (2, 3, 4)] == [6, 0, 0]
     wall.location.y = 1

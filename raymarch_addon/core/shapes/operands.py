@@ -109,6 +109,11 @@ def parents_of(depth: Array) -> Array:
     return parents
 
 
+def member_counts(parents: Array) -> Array:
+    """How many operands stand directly in each one."""
+    return np.bincount(parents + 1, minlength=len(parents) + 1)[1:]
+
+
 def ends_of(depth: Array) -> Array:
     """The row after each operand's last member."""
     ends = np.empty(len(depth), int)

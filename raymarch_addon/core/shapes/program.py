@@ -18,7 +18,7 @@ from ..view import View
 from .bounds import DEFORMATION, Bounds
 from .catalog import ALL_SHAPES, POINTS, SPHERE, Joint, Operation
 from .culling import culling_bounds
-from .operands import MAX_DEPTH, ends_of, levels, parents_of, take, with_holders, with_members
+from .operands import MAX_DEPTH, ends_of, levels, member_counts, parents_of, take, with_holders, with_members
 from .placement import SMALLEST_SCALE, Placement, place
 from .simplify import without_needless_groups
 from .strays import find_strays
@@ -333,8 +333,7 @@ def _with_wrappers(codes: Array, parents: Array, bounds: Bounds) -> Array:
     groups = np.flatnonzero(bounds.is_deformed)
     if not groups.size:
         return codes
-    members = np.bincount(parents + 1, minlength=len(codes) + 1)[1:]
-    wrappers = groups[(members[groups] == 1) & (codes[groups + 1] & Entry.OPEN.value == 0)]
+    wrappers = groups[(member_counts(parents)[groups] == 1) & (codes[groups + 1] & Entry.OPEN.value == 0)]
     codes = codes.copy()
     codes[wrappers] = wrappers << ENTRY_SHIFT | Entry.WRAPS.value | codes[wrappers + 1] & Entry.CONVEX.value
     codes[wrappers + 1] = _NO_ENTRY

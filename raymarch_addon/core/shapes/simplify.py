@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Array
 from .catalog import Operation
-from .operands import DEFORMATIONS, JOINT, ends_of, has_any, levels, parents_of, take
+from .operands import DEFORMATIONS, JOINT, ends_of, has_any, levels, member_counts, parents_of, take
 
 
 def without_needless_groups(operands: Array) -> Array:
@@ -17,7 +17,7 @@ def without_needless_groups(operands: Array) -> Array:
     depth, parents = operands["depth"], parents_of(operands["depth"])
     only_joins = operands["is_group"] & (operands["operation"] == Operation.UNION) & (operands["influence"] == 1)
     only_joins &= ~has_any(operands, ("shell", "folds", *DEFORMATIONS))
-    is_lone = only_joins & (np.bincount(parents + 1, minlength=len(operands) + 1)[1:] == 1)
+    is_lone = only_joins & (member_counts(parents) == 1)
     is_lone[:-1] &= (operands["influence"][1:] == 1) & (operands["inherited_scale"][1:] > 0)
     is_needless = is_lone | np.logical_and.accumulate(only_joins)
     is_needless[1:] |= only_joins[1:] & (operands["folds"][:-1] != 0)

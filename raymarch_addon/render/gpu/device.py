@@ -115,7 +115,6 @@ class Device:
         self.blank = self.upload(np.array([[NOTHING]]))
         # Stands in for a picture. Some drivers compile a shader again when a size stops being a power of two.
         self.blank_picture = self.upload(np.zeros((3, 3, 4)))
-        self.white = self.upload(np.ones((1, 1, 4)))
         self.no_depth = self.upload(np.array([[NO_DEPTH]]))
         self._idle_target = GPUTexture((1, 1))
 

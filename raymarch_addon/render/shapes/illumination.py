@@ -25,11 +25,12 @@ class Illumination:
     values: Values
     lamp_count: int
 
-    def batches(self) -> Iterator[tuple[Values, int]]:
+    def batches(self, field: Field) -> Iterator[tuple[Values, int]]:
         """The values for each batch of lamps, and a bound on one pixel's work. There is at least one."""
         for first in range(0, max(self.lamp_count, 1), _LAMPS_PER_DRAW):
             end = min(first + _LAMPS_PER_DRAW, self.lamp_count)
-            yield {**self.values, "u_lamps": (first, end)}, (end - first + 1) * SHADOW_STEPS + self.lamp_count
+            steps = (end - first + 1) * SHADOW_STEPS + self.lamp_count
+            yield {**self.values, "u_lamps": (first, end)}, steps * field.program.step_cost
 
 
 class Illuminator:

@@ -15,16 +15,9 @@ def catch_shadows(
         levels = grid.levels(visibility.rays, lambda size: device.target(f"caught shadows {size}", size, "RG32F"))
         for target, level, _ in levels:
             blend = "NONE"
-            for lamps, cost in illumination.batches():
+            for lamps, cost in illumination.batches(field):
                 values = {**shared, **level, **lamps}
-                device.draw(
-                    "shadow_catcher",
-                    [target],
-                    values,
-                    blend=blend,
-                    features=field.features,
-                    cost=cost * field.program.step_cost,
-                )
+                device.draw("shadow_catcher", [target], values, blend=blend, features=field.features, cost=cost)
                 blend = "ADDITIVE_PREMULT"
         return TextureVersion(target)
 

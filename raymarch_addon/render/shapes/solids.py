@@ -137,17 +137,10 @@ class SolidsTracer:
             device.draw("shade", targets, values, region=rays.region, features=features)
             return
         blend, shadows = "NONE", device.blank
-        for lamps, cost in light.batches():
+        for lamps, cost in light.batches(field):
             batch = {**values, **lamps}
             for shadows, level, region in grid.levels(rays, device.spare) if style.occludes else ():
-                device.draw(
-                    "shadows",
-                    [shadows],
-                    {**batch, **level},
-                    region=region,
-                    features=features,
-                    cost=cost * field.program.step_cost,
-                )
+                device.draw("shadows", [shadows], {**batch, **level}, region=region, features=features, cost=cost)
             batch["t_shadows"] = shadows
             device.draw("shade", targets, batch, region=rays.region, blend=blend, features=features | {LIT})
             targets, blend = targets[:1], "ADDITIVE_PREMULT"
