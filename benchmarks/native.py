@@ -8,7 +8,7 @@ import stage
 from timing import ms, seconds
 
 from raymarch_sonar.examples import blob_logo, character
-from raymarch_sonar.raymarch_addon.output.native.stage import STAGE
+from raymarch_sonar.raymarch_addon.output.native_shapes.stage import STAGE
 from raymarch_sonar.raymarch_addon.output.renders import pipeline
 
 SIZE, SAMPLES = (640, 360), 64

@@ -8,8 +8,8 @@ import bpy
 from . import lifetime
 from .output import handlers
 from .output.layer import engine, images, migration, multilayer, stage
-from .output.native import marks, preview
-from .output.native import stage as native_stage
+from .output.native_shapes import marks, preview
+from .output.native_shapes import stage as native_stage
 from .output.native_sonar import marks as sonar_marks
 from .output.native_sonar import stage as sonar_stage
 from .output.renders import main_thread, pipeline, progress

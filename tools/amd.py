@@ -17,7 +17,7 @@ os.environ.setdefault("RADV_PERFTEST", "pswave32,cswave32")  # the width at whic
 
 import vulkan as vk
 
-from raymarch_addon.render.gpu.glsl import Source, stages_of
+from raymarch_addon.render.gpu.glsl import StageSource, stages_of
 from raymarch_addon.render.gpu.interface import Interface
 from raymarch_addon.render.gpu.variants import DEEP_GROUPS, all_variants
 
@@ -29,7 +29,7 @@ _STAGE_BITS = {
 }
 
 
-def vulkan_glsl(kind: str, stage: Source, stages: list[Source], interface: Interface) -> str:
+def vulkan_glsl(kind: str, stage: StageSource, stages: list[StageSource], interface: Interface) -> str:
     resources = [
         "uniform RsBlock { RsValues rs_values; }",
         *(f"uniform sampler2D {name}" for name in interface.textures),
@@ -68,7 +68,7 @@ class Compiler:
         address = vk.lib.vkGetDeviceProcAddr(self._device, b"vkGetPipelineExecutableStatisticsKHR")
         self._get_statistics = vk.ffi.cast("PFN_vkGetPipelineExecutableStatisticsKHR", address)
 
-    def statistics(self, stages: list[Source]) -> dict[str, int]:
+    def statistics(self, stages: list[StageSource]) -> dict[str, int]:
         """Of the compute or fragment stage."""
         interface, device = Interface(stages), self._device
         kinds = ["comp"] if len(stages) == 1 else ["frag", "vert"]
@@ -105,7 +105,7 @@ class Compiler:
         )
         return vk.vkCreatePipelineLayout(self._device, vk.VkPipelineLayoutCreateInfo(pSetLayouts=[sets]), None)
 
-    def _fixed_state(self, fragment: Source) -> dict[str, object]:
+    def _fixed_state(self, fragment: StageSource) -> dict[str, object]:
         """Every output goes to a float target, so that none is optimised away."""
         outputs = range(len(fragment.declared("out")))
         targets = [vk.VkAttachmentDescription(format=vk.VK_FORMAT_R32G32B32A32_SFLOAT, samples=1) for _ in outputs]

@@ -9,7 +9,7 @@ from mathutils import Matrix, Vector
 
 from ..core.shapes.catalog import SHAPE_NAMED
 from ..scene.properties.settings import role_of, settings_of
-from .sources import step_aside
+from .sources import hide_source
 
 _LARGEST_OBSTACLE = 8  # in radii of the new shape; anything larger is more likely a room than a block
 
@@ -65,7 +65,7 @@ def attach_to_bone(child: Any, bone: Any) -> None:
 
 def follow(shape: Any, source: Any, size: float) -> None:
     """Makes the shape stand in for its source, which is about this large in its own space."""
-    step_aside(source)
+    hide_source(source)
     sdf = settings_of(shape).sdf
     sdf.source, sdf.rounding = source, 0.008 * size if sdf.shape == "EXTRUSION" else 0
     sdf.thickness, sdf.point_radius = 0.06 * size, 0.05 * size

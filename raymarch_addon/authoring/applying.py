@@ -32,7 +32,7 @@ class _Applied(NamedTuple):
     new_world: Matrix
 
 
-def keep_looks(depsgraph: Any) -> bool:
+def compensate_applied_transform(depsgraph: Any) -> bool:
     """Call before an update. Says whether there was anything to keep."""
     applied = [_Applied(*change) for update in depsgraph.updates if (change := _applied_change(update))]
     kept = [change for change in applied if role_of(change.item) != "NONE"]

@@ -17,7 +17,7 @@ from ..scene.sonar.speed import read_odometer
 from ..scene.sonar.targets import surface_of, wave_distance
 from ..scene.tracking.history import history
 from ..scene.tracking.other_frames import evaluating_other_frames
-from .meshing import Request, finished, polygonise
+from .meshing import Request, polygonise, run_to_end
 
 _SHAPE_FACES = 10_000
 
@@ -64,7 +64,7 @@ def measuring_distance(context: Any, emitter: Any, target: Any) -> Iterator[Call
 def _shape_surface(context: Any, shape: Any) -> tuple[Array, Array] | None:
     """The shape's vertices and triangles at the current frame, in its own space."""
     request = Request({shape.name}, with_joined=False, voxel_size=0, face_budget=_SHAPE_FACES)
-    conversion = finished(polygonise(context.evaluated_depsgraph_get(), request))
+    conversion = run_to_end(polygonise(context.evaluated_depsgraph_get(), request))
     if not conversion:
         return None
     surface = conversion.surface

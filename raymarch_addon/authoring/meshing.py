@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.arrays import Array, translation
 from ..core.meshing.mesher import Mesher
-from ..core.meshing.surface import Surface
+from ..core.meshing.surface import SurfaceMesh
 from ..core.problems import raise_fatal
 from ..render.gpu.context import main_shaders
 from ..render.shapes.samplers import sampling
@@ -28,7 +28,7 @@ class Request(NamedTuple):
 
 
 class Conversion(NamedTuple):
-    surface: Surface
+    surface: SurfaceMesh
     materials: Array  # for each face, the user's material, or 0
     swatches: Array  # for each face, the number of the colour that Solid mode shows
     owners: set[str]  # the objects that went into it
@@ -59,7 +59,7 @@ def polygonise(depsgraph: Any, request: Request) -> Generator[float, None, Conve
     )
 
 
-def finished(steps: Generator[float, None, Conversion | None]) -> Conversion | None:
+def run_to_end(steps: Generator[float, None, Conversion | None]) -> Conversion | None:
     """Runs `polygonise` to its end."""
     try:
         while True:

@@ -63,7 +63,7 @@ _STARTERS = {
 }
 
 
-def step_aside(source: Any) -> None:
+def hide_source(source: Any) -> None:
     """Leaves the picture to the shape, until `restore_sources` finds that no shape needs that any more."""
     if _OWN_LOOK not in source:
         source[_OWN_LOOK] = {name: getattr(source, name) for name in _look_aside(source)}

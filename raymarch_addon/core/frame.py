@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from .problems import Problem
 from .rect import Rect, enclosing
 from .shapes.compiled import Shapes
-from .shapes.program import Program
+from .shapes.program import ShapeProgram
 from .sonar.sonar import Sonar
 from .style import MAX_VOLUME_STEPS, SHADOW_STEPS, Style
 from .view import View
@@ -22,11 +22,11 @@ class Frame:
     problems: tuple[Problem, ...] = ()
 
     @property
-    def solid(self) -> Program | None:
+    def solid(self) -> ShapeProgram | None:
         return self.shapes.solid if self.shapes else None
 
     @property
-    def volume(self) -> Program | None:
+    def volume(self) -> ShapeProgram | None:
         return self.shapes.volume if self.shapes else None
 
     @property

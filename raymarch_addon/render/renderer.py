@@ -17,7 +17,7 @@ from .shapes.pixel_grid import PixelGrid
 from .shapes.reflections import with_reflections
 from .shapes.shadow_catcher import catch_shadows
 from .shapes.solids import Solids, SolidsTracer
-from .shapes.tracing import Rays, Surface
+from .shapes.tracing import Rays, SurfaceHits
 from .shapes.upsampling import enlarged_surface
 from .shapes.volumes import draw_volume
 from .sonar.painter import SonarPainter, Tiles
@@ -27,7 +27,7 @@ from .world.points import Visibility
 CROP_OVERLAP = 16  # pixels round a tile or strip: filters and outlines look at neighbouring pixels
 
 
-class Preview(NamedTuple):
+class ViewportQuality(NamedTuple):
     """The liberties that a viewport takes."""
 
     resolution: float = 1.0  # of the shapes
@@ -42,16 +42,16 @@ class Layer:
 
     color: GPUTexture  # linear and premultiplied
     region: Rect  # it is empty outside
-    sight: Visibility
+    visibility: Visibility
     solids: Solids | None
     tiles: Tiles | None
     paint_shapes: Callable[[GPUTexture], None]  # each blends its own part of `color` over a target
     paint_sonar: Callable[[GPUTexture], None]
 
     @property
-    def surface(self) -> Surface | None:
+    def surface(self) -> SurfaceHits | None:
         """That of the solid shapes, whether or not meshes hide them."""
-        return self.sight.surface
+        return self.visibility.surface
 
 
 class Renderer:
@@ -69,7 +69,7 @@ class Renderer:
         *,
         depth: Depth | None = None,
         sample: Sample = Sample(),
-        preview: Preview = Preview(),
+        preview: ViewportQuality = ViewportQuality(),
         full_height: int | None = None,
         crop: Rect | None = None,
     ) -> Layer:
@@ -94,19 +94,19 @@ class Renderer:
         surface = enlarged_surface(device, solids.surface, view) if solids else None
         links = solids.materials if solids and frame.sonar and frame.sonar.has_links else None
         rays = device.cached("camera rays", view.key, lambda: Rays(view))
-        sight = Visibility(rays, depth, surface, preview.ghost == 1, links)
+        visibility = Visibility(rays, depth, surface, preview.ghost == 1, links)
 
         shadows = volume = None
         if solids and solids.illumination and depth and frame.style.occludes:
-            shadows = catch_shadows(device, solids.field, solids.illumination, sight, mesh_grid)
+            shadows = catch_shadows(device, solids.field, solids.illumination, visibility, mesh_grid)
         if frame.volume:
-            volume = draw_volume(device, frame.volume, frame.style, sight, coarse, sample.seed)
+            volume = draw_volume(device, frame.volume, frame.style, visibility, coarse, sample.seed)
 
         def paint_rings(name: str, target: GPUTexture, visibility: Visibility) -> None:
             if rings:
                 self._sonar.paint(name, target, visibility, rings, sample, scale=scale)
 
-        def paint_mirrored_rings(target: GPUTexture, surface: Surface) -> None:
+        def paint_mirrored_rings(target: GPUTexture, surface: SurfaceHits) -> None:
             paint_rings(
                 f"bounce {len(surface.rays.bounces)}", target, Visibility(surface.rays, None, surface, links=links)
             )
@@ -119,7 +119,7 @@ class Renderer:
             if solids.mirrors:
                 color = with_reflections(device, solids.bounces, solids.mirrors, target, paint_mirrored_rings)
             values = {
-                **sight.values(device),
+                **visibility.values(device),
                 **mesh_grid.values(),
                 "t_color": color,
                 "u_color_scale": (coarse.size[0] / view.size[0], coarse.size[1] / view.size[1]),
@@ -132,7 +132,9 @@ class Renderer:
 
         def paint_sonar(target: GPUTexture) -> None:
             if rings:
-                self._sonar.paint_view(target, sight, rings, sample, scale=scale, frame=frame, load_meshes=load_meshes)
+                self._sonar.paint_view(
+                    target, visibility, rings, sample, scale=scale, frame=frame, load_meshes=load_meshes
+                )
 
         def paint_volume(target: GPUTexture) -> None:
             if volume:
@@ -146,14 +148,14 @@ class Renderer:
             color = device.target("layer", view.size)
             for paint in (paint_solids, paint_sonar, paint_volume):
                 paint(color)
-            tiles = self._sonar.tiles("view", sight, rings) if rings else None
+            tiles = self._sonar.tiles("view", visibility, rings) if rings else None
             region = frame.rect_in(view, has_meshes=bool(depth))
-            return Layer(color, region, sight, solids, tiles, paint_shapes, paint_sonar)
+            return Layer(color, region, visibility, solids, tiles, paint_shapes, paint_sonar)
 
-        key = frame.style.holds_out, solids, rings, sight, shadows, volume, sample, preview
+        key = frame.style.holds_out, solids, rings, visibility, shadows, volume, sample, preview
         return device.cached("layer", key, compose)
 
-    def _mesh_depth(self, meshes: Meshes, view: View, sample: Sample, preview: Preview) -> Depth | None:
+    def _mesh_depth(self, meshes: Meshes, view: View, sample: Sample, preview: ViewportQuality) -> Depth | None:
         def draw() -> Depth | None:
             depth = self._rasteriser.draw("depth", meshes, view, meshes.is_seen, sample=sample)
             return depth and Depth(depth.texture, preview.depth_error)

@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ..core.shapes.order import Entry, in_order
+from ..core.shapes.order import OrderEntry, in_order
 from ..core.sonar.forms import form_of
 from .properties.settings import role_of, settings_of
 
@@ -60,8 +60,8 @@ def is_used_by(block: Any, scene: Any) -> bool:
     return scene in found
 
 
-def order_entry(operand: Any) -> Entry:
-    return Entry(settings_of(operand).sdf.order, operand.name, (), group_of(operand), operand, operand)
+def order_entry(operand: Any) -> OrderEntry:
+    return OrderEntry(settings_of(operand).sdf.order, operand.name, (), group_of(operand), operand, operand)
 
 
 def operands_in_order(scene: Any) -> list[Any]:

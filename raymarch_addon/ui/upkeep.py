@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
-from ..authoring.applying import keep_looks
+from ..authoring.applying import compensate_applied_transform
 from ..authoring.sources import is_source, restore_sources
 from ..scene.properties.settings import role_of, settings_of
 from ..scene.properties.wires import show_wires
@@ -23,7 +23,7 @@ def _before_update(scene: Any, *_arguments: object) -> None:
         # Removing any data tags the scene. The depsgraph lists it until the update, and reading it then crashes.
         _tidy(scene)
         return
-    if depsgraph.id_type_updated("OBJECT") and keep_looks(depsgraph):
+    if depsgraph.id_type_updated("OBJECT") and compensate_applied_transform(depsgraph):
         operators = context.window_manager.operators
         if operators and operators[-1].bl_idname == "OBJECT_OT_transform_apply":
             bpy.app.timers.register(partial(undo.amend, undo.APPLY))

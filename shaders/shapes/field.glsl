@@ -62,7 +62,7 @@ void join_operand(int entry)
   Material members = field_material;
 #endif
   if (is_group || wraps_shape(entry)) {
-    operand = is_group ? vec4(field_gradient, field_result) : finished(shape_of(entry), operand);
+    operand = is_group ? vec4(field_gradient, field_result) : apply_shell(shape_of(entry), operand);
     field_depth--;
     vec4 saved;
     stack_pop(outer_results, field_depth, saved)
@@ -78,7 +78,7 @@ void join_operand(int entry)
     stack_pop(outer_gradients, field_depth, field_gradient)
 #endif
   }
-  operand = finished(entry, operand);
+  operand = apply_shell(entry, operand);
   vec4 joined = combined(entry, field_result, operand.w);
   field_result = joined.x;
   MIX_IN(operand_material(shape_of(entry), is_group, members), operand.xyz, joined)

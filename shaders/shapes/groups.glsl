@@ -31,7 +31,7 @@
 
 // Beyond a sphere, bends and twists grow too steep. So a point's distance from the centre is eased towards its
 // radius, with no kink that would crease a blend. The operand lies in the part that is left as it is.
-float held_within(float radius, float away)
+float soft_clamp_radius(float radius, float away)
 {
   float room = (1.0 - WARP_CORE) * radius;
   float excess = max(away - WARP_CORE * radius, 0.0);
@@ -42,7 +42,7 @@ vec2 untapered(int entry, vec3 p)
 {
   float taper = node_taper(entry);
   vec2 across = p.xy / (1.0 - abs(taper) * unit_clamp(0.5 + sign(taper) * p.z / node_taper_length(entry)));
-  return across * held_within(node_radius(entry), length(across)) / max(length(across), 1e-20);
+  return across * soft_clamp_radius(node_radius(entry), length(across)) / max(length(across), 1e-20);
 }
 
 // Folds space, or undoes the bend, the twist and the taper. No group does both.
@@ -57,7 +57,7 @@ vec3 enter_group(int entry, vec3 point)
     int folds = node_folds(entry);
     return point - 2.0 * (axes * (min(p, 0.0) * vec3(ivec3(folds, folds >> 1, folds >> 2) & 1)));
   }
-  p *= held_within(node_radius(entry), length(p)) / max(length(p), 1e-20);
+  p *= soft_clamp_radius(node_radius(entry), length(p)) / max(length(p), 1e-20);
   if (node_bend(entry) != 0.0) {
     p.xz = turned(p.xz, node_bend(entry) * p.z);
   }
@@ -87,7 +87,7 @@ float leave_group(int entry, vec3 point, float value)
   vec3 offset = point - node_centre(entry);
   float result = value;
   if (is_warped(entry)) {
-    float beyond = length(offset) - held_within(node_radius(entry), length(offset));
+    float beyond = length(offset) - soft_clamp_radius(node_radius(entry), length(offset));
     result /= node_warp_stretch(entry);
     result = beyond > 0.0 ? length(vec2(result, beyond)) : result;
   }

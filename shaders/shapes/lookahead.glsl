@@ -105,7 +105,7 @@ Bound union_bound(Bound first, Bound second, float blend, bool chamfer)
 
 Bound finished_bound(int entry, Bound operand, float span)
 {
-  vec4 own = finished(entry, vec4(operand.rise, operand.sag, 1.0, operand.value));
+  vec4 own = apply_shell(entry, vec4(operand.rise, operand.sag, 1.0, operand.value));
   bool is_inner_wall = own.z < 0.0;  // of a shell, which is not convex
   return bound_of(own.w, is_inner_wall ? -span : own.x, is_inner_wall ? 0.0 : own.y);
 }

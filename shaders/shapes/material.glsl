@@ -46,7 +46,7 @@ Material mixed_material(Material first, Material second, float share)
 {
 #ifdef MESHES
   // A kept mesh shows its own surface, so the fillet on it belongs to the other side.
-  share = material_yields(int(first.node)) ? 1.0 : material_yields(int(second.node)) ? floor(share) : share;
+  share = material_inherits_material(int(first.node)) ? 1.0 : material_inherits_material(int(second.node)) ? floor(share) : share;
 #endif
   Material material;
   material.color = mix(first.color, second.color, share);

@@ -97,7 +97,7 @@ vec4 shape_slope(int entry, vec3 point, float width)
 }
 
 // Applies the node's distance scale, shell and erosion to a gradient and its distance.
-vec4 finished(int entry, vec4 slope)
+vec4 apply_shell(int entry, vec4 slope)
 {
   vec4 scaled = slope * node_distance_scale(entry);
   float shell = node_shell(entry);

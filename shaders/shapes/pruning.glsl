@@ -159,7 +159,7 @@ float leaf_distance(int entry)
   }
   vec4 operand = shape_slope(shape_of(entry), inner, 0.0);
   if (wraps_shape(entry)) {
-    return leave_group(entry, pruning.point, finished(shape_of(entry), operand).w);
+    return leave_group(entry, pruning.point, apply_shell(shape_of(entry), operand).w);
   }
   return operand.w;
 }
@@ -181,7 +181,7 @@ void prune_operand(int entry)
     change = operand_change(entry, change);
   }
   int operation = node_operation(entry);
-  operand = finished(entry, vec4(operand)).w;
+  operand = apply_shell(entry, vec4(operand)).w;
 
   float gap = operation == OPERATION_UNION     ? operand - kept.value :
               operation == OPERATION_SUBTRACT  ? kept.value + operand :

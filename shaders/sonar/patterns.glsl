@@ -2,7 +2,7 @@
 
 #include "sonar/rings.glsl"
 #ifdef RICH_LOOKS
-#include "sonar/stencils.glsl"
+#include "sonar/pattern_images.glsl"
 #endif
 
 // A pixel's piece of the surface, in some space.
@@ -65,8 +65,8 @@ float spatial_pattern(int ring, Patch surface)
   }
 #ifdef RICH_LOOKS
   if (pattern == PATTERN_IMAGE) {
-    plane.yw /= ring_stencil_aspect(ring);
-    return ring_stencil(ring) > 0 ? stencil_cover(ring_stencil(ring) - 1, plane.xy, max(plane.z, plane.w)) : 0.0;
+    plane.yw /= ring_pattern_image_aspect(ring);
+    return ring_pattern_image(ring) > 0 ? pattern_image_cover(ring_pattern_image(ring) - 1, plane.xy, max(plane.z, plane.w)) : 0.0;
   }
 #endif
   // Lines are cuts by planes. They keep their width on slopes, and leave surfaces that lie in a plane.

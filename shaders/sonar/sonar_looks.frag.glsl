@@ -5,7 +5,7 @@
 #include "sonar/section.glsl"
 #include "sonar/tiles.glsl"
 #ifdef SIGHT
-#include "sonar/sight.glsl"
+#include "sonar/line_of_sight.glsl"
 #endif
 #ifdef RICH_LOOKS
 #include "materials/noise.glsl"

@@ -6,7 +6,7 @@ import pytest
 import stage
 
 from raymarch_sonar.raymarch_addon import compat
-from raymarch_sonar.raymarch_addon.output.native.stage import state
+from raymarch_sonar.raymarch_addon.output.native_shapes.stage import state
 
 
 @pytest.fixture

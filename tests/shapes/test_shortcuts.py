@@ -11,7 +11,7 @@ from test_tracing import passes
 
 from raymarch_sonar.raymarch_addon.output.layer.passes import DATA
 from raymarch_sonar.raymarch_addon.render.gpu.device import Device
-from raymarch_sonar.raymarch_addon.render.renderer import Preview, Renderer
+from raymarch_sonar.raymarch_addon.render.renderer import Renderer, ViewportQuality
 from raymarch_sonar.raymarch_addon.render.shapes.sampler import Sampler
 from raymarch_sonar.raymarch_addon.scene.world.cameras import camera_view
 
@@ -122,7 +122,9 @@ def test_coarse_shapes_have_soft_edges_in_the_right_place(scene):
     )
     meshes = stage.SceneReader().read_meshes(bpy.context.evaluated_depsgraph_get())
     fine, coarse = (
-        renderer.device.read(renderer.draw(stage.read(), view, lambda: meshes, preview=Preview(resolution)).color)
+        renderer.device.read(
+            renderer.draw(stage.read(), view, lambda: meshes, preview=ViewportQuality(resolution)).color
+        )
         for resolution in (1, 0.25)
     )
     assert coarse == pytest.approx(coarse[..., 3:] * (1, 0.5, 0, 1), abs=2e-3)

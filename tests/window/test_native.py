@@ -9,7 +9,7 @@ from screen import steps
 from test_rendering import f12
 
 from raymarch_sonar.raymarch_addon import compat
-from raymarch_sonar.raymarch_addon.output.native import preview
+from raymarch_sonar.raymarch_addon.output.native_shapes import preview
 
 
 @steps

@@ -13,7 +13,7 @@ from screen import steps
 from test_editing import random_edit
 from test_picture import populate
 
-from raymarch_sonar.raymarch_addon.output.native import preview
+from raymarch_sonar.raymarch_addon.output.native_shapes import preview
 from raymarch_sonar.raymarch_addon.output.viewport.status import status
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Array, lengths
 from .crossings import Crossings, find_crossings
-from .field import STENCIL, Field, heights_and_normals
+from .field import STENCIL, DistanceField, heights_and_normals
 from .octree import Octree, Region, build_octree
 from .planes import nearest_to_planes
 from .polygons import Polygons, real_corners, triangle_normals
@@ -26,7 +26,7 @@ _FOLD = 0.9  # the cosine between a quad's halves, below which it becomes two tr
 
 
 def contour(
-    field: Field, region: Region, must_split: Callable[[Array, float], Array] | None, most_cells: int
+    field: DistanceField, region: Region, must_split: Callable[[Array, float], Array] | None, most_cells: int
 ) -> Generator[float, None, Polygons | None]:
     """Yields its progress."""
     octree = yield from build_octree(field, region, must_split, most_cells)
@@ -101,7 +101,7 @@ def _mean(corners: Array, values: Array, counts: Array) -> Array:
     return np.bincount(corners.ravel(), np.broadcast_to(values, corners.shape).ravel(), len(counts)) / counts
 
 
-def _facing(field: Field, positions: Array, faces: Array, width: float) -> Array:
+def _facing(field: DistanceField, positions: Array, faces: Array, width: float) -> Array:
     """For each diagonal, the lesser cosine between the two triangles that it makes and the surface under them."""
     a, b, c, d = positions[faces.T]
     centres = np.concatenate([a + b + c, a + c + d, b + c + d, b + d + a]) / 3
@@ -112,7 +112,9 @@ def _facing(field: Field, positions: Array, faces: Array, width: float) -> Array
     return cosines.reshape(2, 2, -1).min(axis=1)
 
 
-def _unfold(field: Field, positions: Array, faces: Array, normals: Array, vertices: _Vertices, width: float) -> None:
+def _unfold(
+    field: DistanceField, positions: Array, faces: Array, normals: Array, vertices: _Vertices, width: float
+) -> None:
     """A vertex that leaves its cell for a crease can pass its neighbours, and turn their faces over."""
     sides = vertices.sides[faces.T]
     is_sharp = lengths(vertices.mean_normals) < _CREASE
@@ -130,7 +132,7 @@ def _unfold(field: Field, positions: Array, faces: Array, normals: Array, vertic
         rows = np.flatnonzero(is_moved[faces.T].any(axis=0))
 
 
-def _folded_along_creases(field: Field, positions: Array, faces: Array, rows: Array, width: float) -> Array:
+def _folded_along_creases(field: DistanceField, positions: Array, faces: Array, rows: Array, width: float) -> Array:
     """Turns these quads so that the diagonal from their first corner is the better one, and splits the bent ones."""
     rows = rows[real_corners(faces[rows]).all(axis=1)]
     quads = faces[rows]

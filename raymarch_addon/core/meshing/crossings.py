@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from .field import STENCIL, Field, heights_and_normals
+from .field import STENCIL, DistanceField, heights_and_normals
 from .octree import OCTANTS, STEPS, Octree
 
 # The four cells round an edge, anticlockwise: how far back each starts, on the next axis and the one after.
@@ -22,14 +22,14 @@ class Crossings(NamedTuple):
     normals: Array
 
 
-def find_crossings(field: Field, octree: Octree) -> Crossings | None:
+def find_crossings(field: DistanceField, octree: Octree) -> Crossings | None:
     """Takes only the edges that no smaller cell divides."""
     found = [_on_level(field, octree, index) for index, level in enumerate(octree.levels) if level.is_leaf.any()]
     crossings = Crossings(*map(np.concatenate, zip(*found, strict=True)))
     return crossings if crossings.axes.size else None
 
 
-def _on_level(field: Field, octree: Octree, index: int) -> Crossings:
+def _on_level(field: DistanceField, octree: Octree, index: int) -> Crossings:
     level = octree.levels[index]
     corners = np.sort((level.leaf_keys + (OCTANTS @ STEPS)[:, None]).ravel(), kind="stable")
     corners = corners[np.diff(corners, prepend=-1) != 0]
@@ -51,7 +51,9 @@ def _on_level(field: Field, octree: Octree, index: int) -> Crossings:
     return Crossings(leaves, axes, inside[low], on_surface, normals)
 
 
-def _solve(field: Field, starts: Array, axes: Array, side: float, low: Array, high: Array) -> tuple[Array, Array]:
+def _solve(
+    field: DistanceField, starts: Array, axes: Array, side: float, low: Array, high: Array
+) -> tuple[Array, Array]:
     """A point of the surface by each edge, and the normal there.
 
     One guess serves on a smooth surface. Near a crease the distance bends, so the guess is kept within a bracket.

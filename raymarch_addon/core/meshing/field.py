@@ -10,7 +10,7 @@ _LEAST_SLOPE = 0.01
 STENCIL = 1 / 200  # of a cell's side: the width over which gradients are taken
 
 
-class Field(Protocol):
+class DistanceField(Protocol):
     steepness: float  # distances never change faster than this many times the point's movement
 
     def distances(self, points: Array) -> Array:
@@ -23,7 +23,7 @@ class Field(Protocol):
 class Clipped:
     """The part of a field within a box, so that endless ground becomes a closed slab."""
 
-    def __init__(self, field: Field, low: Array, high: Array) -> None:
+    def __init__(self, field: DistanceField, low: Array, high: Array) -> None:
         self._field = field
         self.steepness = field.steepness
         self._middle, self._half_size = ((low + high) / 2).astype("f4"), ((high - low) / 2).astype("f4")
@@ -44,7 +44,7 @@ class Clipped:
         return np.abs(points - self._middle) - self._half_size
 
 
-def heights_and_normals(field: Field, points: Array, width: float) -> tuple[Array, Array]:
+def heights_and_normals(field: DistanceField, points: Array, width: float) -> tuple[Array, Array]:
     """How far each point lies above the surface, to first order, and the direction in which it does."""
     probed = field.gradients(points, width)
     slopes = lengths(probed[:, :3])
@@ -54,7 +54,7 @@ def heights_and_normals(field: Field, points: Array, width: float) -> tuple[Arra
     return probed[:, 3] / np.maximum(slopes, _LEAST_SLOPE), normals
 
 
-def projected(field: Field, points: Array, width: float) -> tuple[Array, Array]:
+def projected(field: DistanceField, points: Array, width: float) -> tuple[Array, Array]:
     """The points after one Newton step towards the surface, and the normals."""
     heights, normals = heights_and_normals(field, points, width)
     return points - heights[:, None] * normals, normals

@@ -8,15 +8,15 @@ import numpy as np
 from ..arrays import Array
 from ..problems import LimitError
 from ..shapes.catalog import CHANNELS
-from ..shapes.program import Program
+from ..shapes.program import ShapeProgram
 from .contouring import contour
-from .field import Clipped, Field
+from .field import Clipped, DistanceField
+from .footprint import PixelFootprint
 from .octree import Region, TooManyCellsError, build_octree
 from .polygons import Polygons
 from .refinement import Refinement
-from .sight import Sight
 from .solid import Solid
-from .surface import Surface, shaded
+from .surface import SurfaceMesh, shaded
 
 MAX_FACES = 8_000_000
 _PIXELS_ACROSS = 640  # a mesh that is made for no camera suits a picture in which it is this wide
@@ -26,16 +26,16 @@ _MOST_SEEN_CELLS = 5_000_000
 _SURVEY_CELLS = 48  # along the longest side, in the search for the surface's true size
 _CELLS_PER_FACE = 16  # at the most, where distances are poor bounds
 
-Meshing = Generator[float, None, Surface | None]
+Meshing = Generator[float, None, SurfaceMesh | None]
 
 
-class Sampler(Field, Protocol):
+class ShapeSampler(DistanceField, Protocol):
     def materials(self, points: Array) -> Array:
         """The blended `CHANNELS`, and the `node` with the largest share."""
 
 
 class Mesher:
-    def __init__(self, solid: Solid, sampler_of: Callable[[Program], Sampler], labels: Array) -> None:
+    def __init__(self, solid: Solid, sampler_of: Callable[[ShapeProgram], ShapeSampler], labels: Array) -> None:
         """Shapes whose `labels` differ will get different materials, so the faces must follow their borders."""
         self._solid = solid
         self._origin = solid.program.origin
@@ -46,7 +46,7 @@ class Mesher:
         self._varying = [name for name in CHANNELS if (shapes[name] != shapes[name][0]).any()]
         if shapes["has_point_colors"].any() and "color" not in self._varying:
             self._varying.append("color")
-        self._field: Field = self._sampler
+        self._field: DistanceField = self._sampler
         self._low, self._high = -solid.program.half_size, solid.program.half_size
         self._end_ground_at(self._low, self._high)
 
@@ -78,19 +78,19 @@ class Mesher:
                 return self._shaded(polygons)
             pixel *= 1.04 * excess**0.65
 
-    def as_seen(self, sight: Sight, color_step: float) -> Meshing:
+    def as_seen(self, footprint: PixelFootprint, color_step: float) -> Meshing:
         """Within a fraction of a pixel of the true surface. Endless ground reaches as far as the camera sees."""
-        eye = np.array(sight.eye)
+        eye = np.array(footprint.eye)
         beyond_shapes = float(np.linalg.norm(eye - self._origin)) + self._solid.program.radius
-        horizon = max(beyond_shapes, _HORIZON * sight.nearest)
+        horizon = max(beyond_shapes, _HORIZON * footprint.nearest)
         self._end_ground_at(
-            np.minimum(eye - sight.farthest - self._origin, self._low),
-            np.maximum(eye + sight.farthest - self._origin, self._high),
+            np.minimum(eye - footprint.farthest - self._origin, self._low),
+            np.maximum(eye + footprint.farthest - self._origin, self._high),
         )
         coarseness, paint = 1.0, self._paint()
 
         def pixels_at(points: Array, radius: float) -> Array:
-            return coarseness * sight.pixels_at(points + self._origin, radius, horizon)
+            return coarseness * footprint.pixels_at(points + self._origin, radius, horizon)
 
         refinement = Refinement(
             self._field, pixels_at, _SEEN_CREASE_SIZE, self._values_at(with_labels=True), color_step, paint
@@ -144,7 +144,7 @@ class Mesher:
         sampler = self._sampler_of(paints.program)
         return lambda points: sampler.distances(points + (self._origin - paints.program.origin))
 
-    def _shaded(self, polygons: Polygons | None) -> Surface | None:
+    def _shaded(self, polygons: Polygons | None) -> SurfaceMesh | None:
         def materials_at(points: Array) -> Array:
             materials = self._sampler.materials(points)
             materials["node"] = self._solid.rows_of(materials)

@@ -6,22 +6,24 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array, lengths
-from ..shapes.program import Program
-from .mesher import Sampler
+from ..shapes.program import ShapeProgram
+from .mesher import ShapeSampler
 from .solid import Solid
-from .surface import Surface
+from .surface import SurfaceMesh
 
 _CARRIERS = ("reflectivity", "roughness", "metallic")
 _NEWTON_STEPS = 2
 _STENCIL = 1e-3  # of a typical shape's size
 
 
-def rest_positions(surface: Surface, solid: Solid, sampler_of: Callable[[Program], Sampler]) -> Array:
+def rest_positions(surface: SurfaceMesh, solid: Solid, sampler_of: Callable[[ShapeProgram], ShapeSampler]) -> Array:
     """Each vertex in the space of the shapes that it lies on."""
     return _skinned(surface, solid, np.linalg.pinv(solid.operands["matrix"]), sampler_of)
 
 
-def moved_positions(surface: Surface, solid: Solid, later: Solid, sampler_of: Callable[[Program], Sampler]) -> Array:
+def moved_positions(
+    surface: SurfaceMesh, solid: Solid, later: Solid, sampler_of: Callable[[ShapeProgram], ShapeSampler]
+) -> Array:
     """Where each vertex is in the world at another moment: it follows its shapes, then drops onto their surface."""
     now, then = solid.operands, later.operands
     if len(now) != len(then) or (now["owner"] != then["owner"]).any():
@@ -39,7 +41,9 @@ def moved_positions(surface: Surface, solid: Solid, later: Solid, sampler_of: Ca
     return points + later.program.origin
 
 
-def _skinned(surface: Surface, solid: Solid, matrices: Array, sampler_of: Callable[[Program], Sampler]) -> Array:
+def _skinned(
+    surface: SurfaceMesh, solid: Solid, matrices: Array, sampler_of: Callable[[ShapeProgram], ShapeSampler]
+) -> Array:
     """Transforms each vertex by its shapes' matrices, which ride through the blends in place of the materials."""
     matrices = matrices[solid.program.owners]
     linear = matrices[:, :3, :3]

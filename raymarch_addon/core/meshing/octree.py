@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..problems import LimitError
-from .field import Field
+from .field import DistanceField
 from .refinement import CELL_RADIUS
 
 SPLIT, MISSING = -1, -2  # in place of a leaf's number
@@ -28,7 +28,7 @@ class TooManyCellsError(LimitError):
 
 
 @dataclass(frozen=True)
-class Level:
+class OctreeLevel:
     side: float
     anchor: Array  # where the lattice's zero lies
     first: Array  # the lattice coordinates that keys count from
@@ -50,7 +50,7 @@ class Level:
 class Octree:
     """Leaves are numbered from the finest level to the coarsest, and by key within a level."""
 
-    def __init__(self, levels: list[Level]) -> None:
+    def __init__(self, levels: list[OctreeLevel]) -> None:
         self.levels = levels
         counts = [len(level.leaf_keys) for level in levels]
         self._numbers = [
@@ -84,13 +84,13 @@ class Region:
 
 
 def build_octree(
-    field: Field, region: Region, must_split: Callable[[Array, float], Array] | None, most_cells: int
+    field: DistanceField, region: Region, must_split: Callable[[Array, float], Array] | None, most_cells: int
 ) -> Generator[float, None, Octree | None]:
     """Yields its progress. Without `must_split`, every leaf is one unit wide."""
     side = region.unit * 2.0 ** max(np.ceil(np.log2((region.high - region.low).max() / region.unit)), 0)
     anchor = _OFFSET * region.unit - region.origin
     cells = np.floor((region.low - anchor) / side).astype("i8") + OCTANTS
-    levels: list[Level] = []
+    levels: list[OctreeLevel] = []
     leaves = 0
     while True:
         centres = ((cells + 0.5) * side + anchor).astype("f4")
@@ -111,7 +111,7 @@ def build_octree(
             expected = len(keys) * ((side / region.unit) ** 2 if len(keys) > _CELLS_TO_EXTRAPOLATE else 1)
         if expected > most_cells:
             raise TooManyCellsError(expected / most_cells)
-        levels.insert(0, Level(side, anchor, first, keys[order], ~splits))
+        levels.insert(0, OctreeLevel(side, anchor, first, keys[order], ~splits))
         leaves += len(levels[0].leaf_keys)
         cells = (2 * cells.take(order[splits], axis=0) + OCTANTS[:, None]).reshape(-1, 3)
         side /= 2

@@ -13,7 +13,7 @@ from functools import partial
 import numpy as np
 
 from ..arrays import Array, frames_along, lengths
-from .field import STENCIL, Field, heights_and_normals, projected
+from .field import STENCIL, DistanceField, heights_and_normals, projected
 from .planes import nearest_to_planes
 
 CELL_RADIUS = np.sqrt(3) / 2  # of a cell with sides of 1
@@ -33,7 +33,7 @@ _BATCH = 10_000  # cells
 
 @dataclass(frozen=True)
 class Refinement:
-    field: Field
+    field: DistanceField
     pixels_at: Callable[[Array, float], Array]  # the least pixel size within a radius of each point
     crease_size: float  # cells on a crease, or where the curvature jumps, are smaller than this
     values_at: Callable[[Array], Array] | None = None  # rows of what the faces interpolate, such as colour

@@ -11,14 +11,14 @@ from ..shapes.bounds import Bounds
 from ..shapes.catalog import CHANNELS, PLANE, Operation
 from ..shapes.operands import parents_of, take, with_holders, with_members
 from ..shapes.placement import place
-from ..shapes.program import Program, compile_program, effective
+from ..shapes.program import ShapeProgram, compile_program, effective
 from ..sources.tables import SourceTables
 
 
 class Solid:
     """Its program's `owners` are the rows of its operands, since compiling drops some groups."""
 
-    def __init__(self, operands: Array, sources: SourceTables, program: Program) -> None:
+    def __init__(self, operands: Array, sources: SourceTables, program: ShapeProgram) -> None:
         self.operands = operands
         self.program = program
         self._sources = sources

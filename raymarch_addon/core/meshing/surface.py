@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array, lengths
-from .field import Field, heights_and_normals, projected
+from .field import DistanceField, heights_and_normals, projected
 from .polygons import Polygons, real_corners, triangle_normals
 
 SMOOTH = np.cos(np.radians(12))  # normals nearer to each other than this belong to one smooth surface
@@ -23,7 +23,7 @@ MaterialsAt = Callable[[Array], Array]
 
 
 @dataclass(frozen=True, eq=False)
-class Surface:
+class SurfaceMesh:
     """A vertex is shaded by one sample. On a crease, each of its corners has a sample of its own."""
 
     origin: Array  # in the world; positions are relative to it
@@ -34,12 +34,12 @@ class Surface:
     materials: Array  # by sample
     nodes: Array  # for each face, the row of the operand with the largest share in it
 
-    def subset(self, rows: Array) -> Surface:
+    def subset(self, rows: Array) -> SurfaceMesh:
         """These faces alone."""
         is_used = np.zeros(len(self.normals), bool)
         is_used[self.faces[rows]] = is_used[self.samples[rows]] = True
         numbers = np.cumsum(is_used, dtype="i4") - 1
-        return Surface(
+        return SurfaceMesh(
             self.origin,
             self.positions[is_used[: len(self.positions)]],
             numbers[self.faces[rows]],
@@ -49,7 +49,7 @@ class Surface:
             self.nodes[rows],
         )
 
-    def turned_over(self) -> Surface:
+    def turned_over(self) -> SurfaceMesh:
         """With the faces' corners in the opposite order, and the same diagonals."""
         return replace(self, faces=self.faces[:, [0, 3, 2, 1]], samples=self.samples[:, [0, 3, 2, 1]])
 
@@ -67,7 +67,9 @@ class Surface:
         return bool((np.abs(values[self.samples[own]] - values[self.faces[own]]) > _SAME_COLOR).any())
 
 
-def shaded(polygons: Polygons, origin: Array, field: Field, materials_at: MaterialsAt, labels: Array) -> Surface:
+def shaded(
+    polygons: Polygons, origin: Array, field: DistanceField, materials_at: MaterialsAt, labels: Array
+) -> SurfaceMesh:
     """Where the `labels` of the shapes differ, the border between their faces is made smooth."""
     positions, faces, normals = polygons.positions, polygons.faces, polygons.normals
     materials = materials_at(positions)
@@ -91,7 +93,7 @@ def shaded(polygons: Polygons, origin: Array, field: Field, materials_at: Materi
     samples[rows[is_creased], slots[is_creased]] = len(positions) + np.arange(np.count_nonzero(is_creased))
     normals = np.concatenate([normals, own_normals[is_creased]])
     materials = np.concatenate([materials, own_materials[is_creased]])
-    return Surface(origin, positions, faces, samples, normals, materials, nodes)
+    return SurfaceMesh(origin, positions, faces, samples, normals, materials, nodes)
 
 
 def _centres(positions: Array, faces: Array) -> Array:
@@ -106,7 +108,7 @@ def _face_nodes(polygons: Polygons, of_vertices: Array, materials_at: MaterialsA
     return nodes
 
 
-def _normals_from_within(field: Field, corners: Array, centres: Array, stencil: float) -> Array:
+def _normals_from_within(field: DistanceField, corners: Array, centres: Array, stencil: float) -> Array:
     """The gradient jumps at a crease, so each corner's normal is extrapolated from two points inside its face."""
     half_way, central = (
         heights_and_normals(field, points, stencil)[1] for points in ((corners + centres) / 2, centres)

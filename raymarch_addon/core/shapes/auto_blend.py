@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array, lengths
 from ..sources.following import bulk_of
-from ..sources.tables import Source
+from ..sources.tables import ShapeSource
 from .catalog import PLANE, WITH_SOURCE, Operation
 from .operands import levels, parents_of
 from .placement import SMALLEST_SCALE, extents
@@ -17,7 +17,7 @@ _SHARES = np.array(
 )
 
 
-def auto_blends(operands: Array, sources: Sequence[Source]) -> Array:
+def auto_blends(operands: Array, sources: Sequence[ShapeSource]) -> Array:
     """A value of `blend` for each operand, before expansion."""
     is_group, shape = operands["is_group"], operands["shape"]
     half_sizes = extents(operands)

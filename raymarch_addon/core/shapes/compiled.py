@@ -9,7 +9,7 @@ from ..meshing.solid import Solid
 from ..sources.tables import SourceTables
 from .catalog import PLANE, Operation
 from .operands import WARPS, has_any, with_holders, with_members
-from .program import Program, compile_program, effective, in_use
+from .program import ShapeProgram, compile_program, effective, in_use
 
 
 class Shapes:
@@ -18,7 +18,7 @@ class Shapes:
     def __init__(self, operands: Array, sources: SourceTables) -> None:
         self._operands = operands
         self._sources = sources
-        self._blockers: dict[tuple[int, int], Program | None] = {}
+        self._blockers: dict[tuple[int, int], ShapeProgram | None] = {}
         usable = in_use(operands)
         is_volume = with_members(operands["look"] != 0, operands["depth"])
         self._solid_rows = usable & ~is_volume
@@ -49,7 +49,7 @@ class Shapes:
     def to_mesh(self) -> Solid | None:
         return Solid.of(self._operands, self._solid_rows, self._sources)
 
-    def blockers(self, bit: int, spared_bit: int = 0) -> Program | None:
+    def blockers(self, bit: int, spared_bit: int = 0) -> ShapeProgram | None:
         """The solid shapes of one linked collection, or all for 0, with their cuts. Spared ones are left out."""
         rows = self._operands
         if not bit and not (rows["links"] & spared_bit).any():

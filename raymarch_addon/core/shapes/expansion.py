@@ -13,7 +13,7 @@ import numpy as np
 from ..arrays import Array
 from ..problems import LimitError
 from ..sources.following import follow_source
-from ..sources.tables import Source, SourceTables, SourceTablesBuilder
+from ..sources.tables import ShapeSource, SourceTables, SourceTablesBuilder
 from .auto_blend import auto_blends
 from .catalog import RIMMED, WITH_SOURCE, Operation
 from .operands import DEFORMATIONS, MAX_SHAPES, ends_of, grouped, has_any, joined, take, with_members
@@ -24,7 +24,7 @@ def check_count(shapes: int | np.integer) -> None:
         raise LimitError(f"there are {shapes:,} shapes with copies and instances; the limit is {MAX_SHAPES:,}")
 
 
-def expand(operands: Array, sources: Sequence[Source]) -> tuple[Array, SourceTables]:
+def expand(operands: Array, sources: Sequence[ShapeSource]) -> tuple[Array, SourceTables]:
     """The rewritten operands, and the tables that they point into."""
     operands = _set_apart(_resolved(operands, sources))
     expansion = _Expansion(operands, sources)
@@ -33,7 +33,7 @@ def expand(operands: Array, sources: Sequence[Source]) -> tuple[Array, SourceTab
     return expanded, expansion.tables.finish()
 
 
-def _resolved(operands: Array, sources: Sequence[Source]) -> Array:
+def _resolved(operands: Array, sources: Sequence[ShapeSource]) -> Array:
     """With the automatic blends worked out, and a shape of its own for each that has rounded rims."""
     is_automatic, has_rims = operands["use_auto_blend"], operands["use_rim_rounding"]
     if not (is_automatic | has_rims).any():
@@ -60,7 +60,7 @@ def _set_apart(operands: Array) -> Array:
 
 
 class _Expansion:
-    def __init__(self, operands: Array, sources: Sequence[Source]) -> None:
+    def __init__(self, operands: Array, sources: Sequence[ShapeSource]) -> None:
         self._operands = operands
         self._sources = sources
         self.tables = SourceTablesBuilder()

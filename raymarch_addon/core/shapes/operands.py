@@ -47,7 +47,7 @@ OPERAND = np.dtype(
         ("is_group", "?"),
         ("selected", "?"),
         ("has_point_colors", "?"),
-        ("yields", "?"),  # its joints take the other side's material
+        ("inherits_material", "?"),  # its joints take the other side's material
     ],
     align=True,
 )

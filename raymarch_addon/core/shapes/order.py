@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 
-class Entry(NamedTuple):
+class OrderEntry(NamedTuple):
     order: int
     name: str
     path: tuple[int, ...]  # tells the instances of one object apart
@@ -18,7 +18,7 @@ class Entry(NamedTuple):
         return self.order, self.name, self.path
 
 
-def in_order(entries: Iterable[Entry]) -> Iterator[tuple[int, Entry]]:
+def in_order(entries: Iterable[OrderEntry]) -> Iterator[tuple[int, OrderEntry]]:
     """Each entry with its depth, every group before its members. Members of a missing group are left out."""
     members = defaultdict(list)
     for entry in sorted(entries, key=lambda entry: entry.rank, reverse=True):

@@ -41,7 +41,7 @@ MATERIAL = Layout(
     "vec3 color, float reflectivity",
     "float roughness, float metallic, float emission, float density",
     "float transmission, float ior, bool selected, int links",
-    "bool has_point_colors, bool yields",
+    "bool has_point_colors, bool inherits_material",
 )
 ENTRY_SHIFT = 6
 
@@ -50,7 +50,7 @@ _NO_ENTRY = -1 << ENTRY_SHIFT
 _CONVEX = np.array([shape.convex for shape in ALL_SHAPES])
 
 
-class Entry(IntFlag):
+class EntryFlag(IntFlag):
     """The low bits of a list entry. Its node's row stands above them."""
 
     SPHERE = 1  # a true sphere in a smooth union: needs only a centre, a radius and a blend
@@ -62,7 +62,7 @@ class Entry(IntFlag):
 
 
 @dataclass(frozen=True, eq=False)
-class Program:
+class ShapeProgram:
     """Positions are relative to `origin`, so that work far from the world's origin keeps its precision."""
 
     origin: Array
@@ -127,12 +127,12 @@ class Program:
 
     @property
     def opens_groups(self) -> bool:
-        return bool((self.entries.astype(int) & Entry.OPEN.value).any())
+        return bool((self.entries.astype(int) & EntryFlag.OPEN.value).any())
 
     @property
     def signed_count(self) -> int:
         """The length of its list as a cell stores it: negative if all the entries are spheres."""
-        is_all_spheres = (self.entries.astype(int) & Entry.SPHERE.value).all()
+        is_all_spheres = (self.entries.astype(int) & EntryFlag.SPHERE.value).all()
         return -len(self.entries) if is_all_spheres else len(self.entries)
 
     def rect_in(self, view: View) -> Rect:
@@ -181,7 +181,7 @@ def in_use(operands: Array) -> Array:
 
 def compile_program(
     operands: Array, alive: Array, sources: SourceTables, *, allow_strays: bool = True
-) -> Program | None:
+) -> ShapeProgram | None:
     """Without `allow_strays`, its box holds every bounded shape."""
     if not alive.any():
         return None
@@ -200,7 +200,7 @@ def compile_program(
         rest = take(operands, _shapes_with_groups(~strays, operands))
         origin, half_size, radius = _extent(rest, Bounds(rest, parents_of(rest["depth"]), place(rest)))
     codes = _codes(operands, placement, bounds)
-    only_joins = codes & Entry.CONVEX.value != 0
+    only_joins = codes & EntryFlag.CONVEX.value != 0
     codes = _with_wrappers(codes, parents, bounds)
     entries = _entries(operands["depth"], codes)
     outside = bounds.endless if strays is None else _shapes_with_groups(bounds.endless | strays, operands)
@@ -210,7 +210,7 @@ def compile_program(
         table = culling_bounds(operands, parents, bounds, only_joins, origin)
         return take(table, entries.astype(int) >> ENTRY_SHIFT)
 
-    return Program(
+    return ShapeProgram(
         origin=origin,
         half_size=half_size,
         radius=radius,
@@ -324,7 +324,7 @@ def _codes(operands: Array, placement: Placement, bounds: Bounds) -> Array:
     convex = plain & np.where(is_group, ~bounds.is_deformed, _CONVEX[operands["shape"]])
     sphere = convex & ~is_group & (operands["shape"] == SPHERE) & (operands["blend_type"] == 0)
     sphere &= (placement.slack < 1 + 1e-5) & ~operands["use_color_blend"]
-    flags = sphere * Entry.SPHERE.value | convex * Entry.CONVEX.value | is_group * Entry.OPEN.value
+    flags = sphere * EntryFlag.SPHERE.value | convex * EntryFlag.CONVEX.value | is_group * EntryFlag.OPEN.value
     return np.arange(len(operands)) << ENTRY_SHIFT | flags
 
 
@@ -333,18 +333,18 @@ def _with_wrappers(codes: Array, parents: Array, bounds: Bounds) -> Array:
     groups = np.flatnonzero(bounds.is_deformed)
     if not groups.size:
         return codes
-    wrappers = groups[(member_counts(parents)[groups] == 1) & (codes[groups + 1] & Entry.OPEN.value == 0)]
+    wrappers = groups[(member_counts(parents)[groups] == 1) & (codes[groups + 1] & EntryFlag.OPEN.value == 0)]
     codes = codes.copy()
-    codes[wrappers] = wrappers << ENTRY_SHIFT | Entry.WRAPS.value | codes[wrappers + 1] & Entry.CONVEX.value
+    codes[wrappers] = wrappers << ENTRY_SHIFT | EntryFlag.WRAPS.value | codes[wrappers + 1] & EntryFlag.CONVEX.value
     codes[wrappers + 1] = _NO_ENTRY
     return codes
 
 
 def _entries(depth: Array, codes: Array) -> Array:
     """The codes in order, with a closing entry after each group's last member."""
-    groups = np.flatnonzero(codes & Entry.OPEN.value)[::-1]
+    groups = np.flatnonzero(codes & EntryFlag.OPEN.value)[::-1]
     if groups.size:
-        codes = np.insert(codes, ends_of(depth)[groups], codes[groups] ^ (Entry.OPEN | Entry.CLOSE).value)
+        codes = np.insert(codes, ends_of(depth)[groups], codes[groups] ^ (EntryFlag.OPEN | EntryFlag.CLOSE).value)
     return codes[codes != _NO_ENTRY].astype("f4")
 
 

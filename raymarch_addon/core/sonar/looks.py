@@ -32,7 +32,7 @@ class PatternSpace(IntEnum):
 
 
 RAMP_STEPS = 129  # colours that a ramp is sampled at
-STENCIL_SHIFT = 9  # a pattern's image is resampled to a side of 2 ** this
+PATTERN_IMAGE_SHIFT = 9  # a pattern's image is resampled to a side of 2 ** this
 THIN_OPACITY = 0.5  # the share of a wave that thin things block, however many there are
 THIN_SOFTNESS = 0.06  # radians: their shadows are at least this blurred
 

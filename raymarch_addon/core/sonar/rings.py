@@ -28,7 +28,7 @@ RING = np.dtype(
         ("blockers", "i4"),
         ("carrier", "i4"),  # the bit of the character that carries its emitter, or 0
         ("ramp", "i4"),  # counts the frame's colour ramps from 1; 0 for none
-        ("stencil", "i4"),  # and the images of its patterns
+        ("pattern_image", "i4"),  # and the images of its patterns
         *LOOK_SETTINGS.items(),
         ("is_pulse", "?"),
         ("selected", "?"),
@@ -53,12 +53,23 @@ RING_ROW = Layout(
     "float held, float faded, int blockers, int carrier",  # the first two in intervals behind the crest
     "vec3 spans, float noise",  # of the trail, the leading edge and the pattern's life, in intervals
     "float noise_size, float incidence, float rim, int ramp",
-    "int pattern_space, int stencil, float stencil_aspect, float shell",
+    "int pattern_space, int pattern_image, float pattern_image_aspect, float shell",
     "int first_thin_map, float shadow_softness, float extent",  # the intervals to either side that a table of it spans
 )
 
 _COPIED_LOOKS = (
-    *("receivers", "blockers", "carrier", "strength", "noise", "noise_size", "incidence", "rim", "ramp", "stencil"),
+    *(
+        "receivers",
+        "blockers",
+        "carrier",
+        "strength",
+        "noise",
+        "noise_size",
+        "incidence",
+        "rim",
+        "ramp",
+        "pattern_image",
+    ),
     *("pattern", "pattern_space", "pattern_spacing", "pattern_width", "pattern_strength", "shadow_softness"),
 )
 

@@ -10,8 +10,8 @@ import numpy as np
 from ..arrays import Array
 from ..texels import copied
 from .looks import RAMP_STEPS, Pattern, PatternSpace
+from .pattern_images import PatternImage
 from .rings import MAX_NATIVE_RINGS, ring_table
-from .stencils import Stencil
 
 _RICH_LOOKS = ("noise", "ramp", "pattern_space")
 _LOOKS = (
@@ -27,7 +27,7 @@ class Sonar:
     darkens_background: bool = True
     spared_bit: int = 0
     ramps: Array = field(default_factory=lambda: np.zeros((0, RAMP_STEPS, 4), "f4"))
-    stencils: tuple[Stencil, ...] = ()
+    pattern_images: tuple[PatternImage, ...] = ()
     # Whether the render's own materials emit the rings. The layer then adds only what those cannot.
     is_in_meshes: bool = False
     is_in_shapes: bool = False
@@ -36,7 +36,7 @@ class Sonar:
     def key(self) -> tuple[object, ...]:
         unlisted = [self.rings[name].tobytes() for name in ("line_of_sight", "clearance", "thin_size", "through")]
         scene = self.darkness, self.darkens_background, self.spared_bit, self.is_in_meshes, self.is_in_shapes
-        return self.table(np.zeros(3)).tobytes(), *unlisted, *scene, self.ramps.tobytes(), self.stencils
+        return self.table(np.zeros(3)).tobytes(), *unlisted, *scene, self.ramps.tobytes(), self.pattern_images
 
     @cached_property
     def has_looks(self) -> bool:
@@ -94,12 +94,14 @@ class Sonar:
         table["origin"] = self.rings["matrix"][:, :3, 3] - camera
         if self.has_looks:
             period = self.rings["pattern_spacing"][:, None]
-            # A stencil's height need not be a whole number of its widths.
-            table["pattern_offset"] = np.where(table["stencil_aspect"][:, None] == 1, camera % period, camera)
+            # A pattern image's height need not be a whole number of its widths.
+            table["pattern_offset"] = np.where(table["pattern_image_aspect"][:, None] == 1, camera % period, camera)
         return table
 
     @cached_property
     def _table(self) -> Array:
         table = ring_table(self.rings, has_looks=self.has_looks, has_darkness=self.darkness > 0)
-        table["stencil_aspect"] = np.array([1, *(stencil.aspect for stencil in self.stencils)])[self.rings["stencil"]]
+        table["pattern_image_aspect"] = np.array([1, *(pattern_image.aspect for pattern_image in self.pattern_images)])[
+            self.rings["pattern_image"]
+        ]
         return table

@@ -9,7 +9,7 @@ from ..texels import Layout
 from .curves import Curve
 from .meshes import Mesh
 from .points import Points
-from .tables import Source, SourceTablesBuilder
+from .tables import ShapeSource, SourceTablesBuilder
 
 WRAP = Layout("wrap", "int outline, float radius, float half_height")
 
@@ -17,10 +17,10 @@ _Y_AS_Z = np.array([(1, 0, 0, 0), (0, 0, 1, 0), (0, -1, 0, 0), (0, 0, 0, 1)], fl
 _POINT_BULK = 2.5  # points are there to melt, so they count as this many times their size
 
 
-def follow_source(head: Array, source: Source, tables: SourceTablesBuilder) -> Array:
+def follow_source(head: Array, source: ShapeSource, tables: SourceTablesBuilder) -> Array:
     """`head` is the shape's one row, which this may change."""
     if isinstance(source, Mesh):
-        head["yields"] = source.options.keep_source
+        head["inherits_material"] = source.options.keep_source
         return _placed(head, tables.add_mesh(source), source.lattice.centre, source.half_size)
     if isinstance(source, Points):
         return _cloud(head, source, tables) if source.is_cloud else _spheres(head, source)
@@ -34,7 +34,7 @@ def follow_source(head: Array, source: Source, tables: SourceTablesBuilder) -> A
     return _placed(head, address, source.centre, source.half_size)
 
 
-def bulk_of(operand: np.void, source: Source) -> float:
+def bulk_of(operand: np.void, source: ShapeSource) -> float:
     """About half the thickness of what the operand makes of its source, in the source's space."""
     if isinstance(source, Mesh):
         return float(np.sqrt(source.half_size.min() * np.median(source.half_size)))

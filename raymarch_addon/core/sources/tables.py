@@ -13,7 +13,7 @@ from .curves import Curve
 from .meshes import GRID, Mesh
 from .points import Points
 
-Source: TypeAlias = Curve | Mesh | Points
+ShapeSource: TypeAlias = Curve | Mesh | Points
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,9 +36,9 @@ def bake_layer(scene: Any, directory: str, bake_more: Callable[[Any], None]) -> 
 
     def bake_frame(depsgraph: Any) -> None:
         shot, area = Shot(depsgraph, scene.camera, engine, pictures), composited_area(depsgraph.scene_eval)
-        for view, finished in main_thread.run(shot.render()).items():
+        for view, view_passes in main_thread.run(shot.render()).items():
             for picture in pictures:
-                pixels = finished.whole(picture, area).astype("f4" if picture in {DATA, MATTE} else "f2")
+                pixels = view_passes.whole(picture, area).astype("f4" if picture in {DATA, MATTE} else "f2")
                 path = Path(bpy.path.abspath(path_of(depsgraph.view_layer.name, picture, view, scene.frame_current)))
                 path.parent.mkdir(parents=True, exist_ok=True)
                 exr.write(path, {channel: pixels[..., index] for index, channel in enumerate("RGBA")})

@@ -12,7 +12,7 @@ from .mismatches import mismatches
 from .passes import ENGINE, LAYER, MATTE, passes_of
 
 if TYPE_CHECKING:
-    from .shot import Print, Shot
+    from .shot import Shot, ViewPasses
 
 
 class RaymarchEngine(bpy.types.RenderEngine):
@@ -40,8 +40,8 @@ class RaymarchEngine(bpy.types.RenderEngine):
             shot, warnings = main_thread.call(partial(self._read, depsgraph))
             for warning in warnings:
                 self.report({"WARNING"}, f"Raymarch & Sonar: {warning}")
-            for view, finished in main_thread.run(shot.render(), self._proceed).items():
-                self._deliver(shot, finished, layer, view)
+            for view, view_passes in main_thread.run(shot.render(), self._proceed).items():
+                self._deliver(shot, view_passes, layer, view)
         except Exception as error:
             if not self.test_break() and type(error) is not main_thread.CancelledError:
                 self._fail(error)
@@ -62,17 +62,17 @@ class RaymarchEngine(bpy.types.RenderEngine):
         self.update_progress(progress)
         return not self.test_break()
 
-    def _deliver(self, shot: "Shot", finished: "Print", layer: str, view: str) -> None:
-        if MATTE in finished.pictures:
-            alpha = finished.pictures[LAYER][..., 3]
-            alpha[:] = alpha.clip(finished.pictures[MATTE][..., 3], None)
+    def _deliver(self, shot: "Shot", view_passes: "ViewPasses", layer: str, view: str) -> None:
+        if MATTE in view_passes.pictures:
+            alpha = view_passes.pictures[LAYER][..., 3]
+            alpha[:] = alpha.clip(view_passes.pictures[MATTE][..., 3], None)
         # Blender's result starts out as zeros, which is blank for colours alone.
-        area = finished.area if len(self._passes) == 1 and all(finished.area[2:]) else shot.border
+        area = view_passes.area if len(self._passes) == 1 and all(view_passes.area[2:]) else shot.border
         self.active_view_set(view)
         corner = area.x - shot.border.x, area.y - shot.border.y
         result: Any = self.begin_result(*corner, *area[2:], layer=layer, view=view)
         for name, wanted in self._passes.items():
-            pixels = finished.whole(wanted.picture, area)[..., wanted.columns]
+            pixels = view_passes.whole(wanted.picture, area)[..., wanted.columns]
             result.layers[0].passes[name].rect.foreach_set(pixels.ravel())
         self.end_result(result)
 

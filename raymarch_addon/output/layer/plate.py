@@ -115,7 +115,7 @@ class _Tile:
                 self._totals[name].add(part)
         if self._mist_at or (DATA in self._names and DATA not in self._pictures):
             part = device.target("pass", view.size, "RGBA32F")
-            device.draw("data", [part], layer.sight.values(device))
+            device.draw("data", [part], layer.visibility.values(device))
             data = device.read(part)
             self._pictures.setdefault(DATA, data)  # like Blender's own, depth and normals come from one sample
             if self._mist_at:

@@ -22,8 +22,8 @@ from ...scene.relations import file_has_roles
 from ...scene.sonar.anchors import settle
 from ...scene.world.cameras import border_of, shutter_span
 from ...scene.world.lenses import Eye, read_eye
-from ..native.marks import is_stand_in
-from ..native.switch import has_native_sonar, is_native, needs_layer
+from ..native_shapes.marks import is_stand_in
+from ..native_shapes.switch import has_native_sonar, is_native, needs_layer
 from ..renders.main_thread import part_of
 from ..renders.subframes import stepping
 from .passes import DATA, ENGINE, LAYER, MATTE, loses_added_light, view_names
@@ -40,7 +40,7 @@ class _Moment(NamedTuple):
     meshes: Meshes
 
 
-class Print(NamedTuple):
+class ViewPasses(NamedTuple):
     """The finished pictures of one view. They are blank outside their area."""
 
     area: Rect
@@ -110,7 +110,7 @@ class Shot:
                 moments[share] = read()
         self._moments = [moments[sample.moment] for sample in samples(self._count)]
 
-    def render(self) -> Generator[float, None, dict[str, Print]]:
+    def render(self) -> Generator[float, None, dict[str, ViewPasses]]:
         """Gives each view's pictures."""
         prints = {}
         for index, view in enumerate(self.views):
@@ -118,12 +118,12 @@ class Shot:
             self._finish(prints[view].pictures)
         return prints
 
-    def _render_view(self, name: str) -> Generator[float, None, Print]:
+    def _render_view(self, name: str) -> Generator[float, None, ViewPasses]:
         if not self._moments:
             area = self.border._replace(width=0, height=0)
-            return Print(area, blank_pictures(self._names, area))
+            return ViewPasses(area, blank_pictures(self._names, area))
         if panorama := self._moments[0].eyes[name].panorama:
-            return Print(self.border, (yield from self._render_panorama(name, panorama)))
+            return ViewPasses(self.border, (yield from self._render_panorama(name, panorama)))
         exposures = [
             Exposure(sample, moment.frame, _through_lens(moment.eyes[name], sample, self._count), moment.meshes)
             for sample, moment in zip(samples(self._count, self._filter_size), self._moments, strict=True)
@@ -132,7 +132,7 @@ class Shot:
         # Only solid shapes have a depth and normals.
         names = self._names if any(moment.frame.solid for moment in self._moments) else self._names - {DATA, MATTE}
         pictures = yield from draw_plate(exposures, area, names, self._mist_at if MATTE in names else None)
-        return Print(area, blank_pictures(self._names - names, area) | pictures)
+        return ViewPasses(area, blank_pictures(self._names - names, area) | pictures)
 
     def _render_panorama(self, name: str, panorama: Panorama) -> Drawing:
         pictures = blank_pictures(self._names, self.border)

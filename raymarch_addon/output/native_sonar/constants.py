@@ -48,10 +48,12 @@ def ring_constants(sonar: Sonar, lookups: Lookups, shutter: Shutter) -> Constant
         "panorama_middle": (lookups.spots + 0.5) / spots,
         "panorama_texel": zeros + tau / lookups.panoramas.shape[1],
         "pattern_share": np.minimum(table["pattern_width"] / table["pattern_spacing"], 1),
-        "stencil_height": zeros + 1 / max(len(sonar.stencils), 1),
-        "stencil_index": table["stencil"] - 1,
+        "pattern_image_height": zeros + 1 / max(len(sonar.pattern_images), 1),
+        "pattern_image_index": table["pattern_image"] - 1,
     }
-    has_pattern = np.isin(rings["pattern"], PATTERNS) & ((rings["pattern"] != Pattern.IMAGE) | (rings["stencil"] > 0))
+    has_pattern = np.isin(rings["pattern"], PATTERNS) & (
+        (rings["pattern"] != Pattern.IMAGE) | (rings["pattern_image"] > 0)
+    )
     switches = {
         "has_form": rings["form"] != 0,
         "has_beam": table["half_angle"] >= 0,

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.sonar.sonar import Sonar
 from ...core.world.meshes import bits_of
-from ..native.marks import MARK, link_attribute
+from ..native_shapes.marks import MARK, link_attribute
 from ..nodes.formulas import (
     SHADER,
     add_node,

@@ -7,7 +7,7 @@ from bpy.app.handlers import persistent
 
 from ... import compat
 from ...scene.sonar.wave_marks import WRAPPER
-from ..native.marks import LINK_PREFIX
+from ..native_shapes.marks import LINK_PREFIX
 
 ADDED = "raymarch_native_sonar"  # on a node or a data-block
 WAS_PLAIN = "raymarch_had_no_nodes"  # on the shader that stands in for a material or a world without nodes

@@ -4,7 +4,7 @@ from functools import reduce
 from operator import add
 from typing import Any
 
-from ...core.sonar.stencils import STENCIL_SIDE
+from ...core.sonar.pattern_images import PATTERN_IMAGE_SIDE
 from ..nodes.formulas import combine, math, nodes_out, scaled, separate, smoothstep, switch
 from ..nodes.wavefront import along_axes, emitter_axes
 
@@ -73,7 +73,9 @@ def _dots(ring: Any, plane: Any) -> Any:
 
 def _image(ring: Any, plane: Any) -> Any:
     # Kept within its own square, so that little leaks in from the next image.
-    tiled = math("FRACTION", plane / combine(ring.tree, 1, ring.stencil_aspect, 1))
-    inside = math("MINIMUM", math("MAXIMUM", tiled, 0.5 / STENCIL_SIDE), 1 - 0.5 / STENCIL_SIDE)
-    place = (inside + combine(ring.tree, 0, ring.stencil_index, 0)) * combine(ring.tree, 1, ring.stencil_height, 0)
-    return ring.is_image * ring.look_up(ring.images.stencils, place, ring.images.smooth)[1]
+    tiled = math("FRACTION", plane / combine(ring.tree, 1, ring.pattern_image_aspect, 1))
+    inside = math("MINIMUM", math("MAXIMUM", tiled, 0.5 / PATTERN_IMAGE_SIDE), 1 - 0.5 / PATTERN_IMAGE_SIDE)
+    place = (inside + combine(ring.tree, 0, ring.pattern_image_index, 0)) * combine(
+        ring.tree, 1, ring.pattern_image_height, 0
+    )
+    return ring.is_image * ring.look_up(ring.images.pattern_images, place, ring.images.smooth)[1]

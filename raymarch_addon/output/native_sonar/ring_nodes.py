@@ -32,7 +32,7 @@ CARRIED = {"Light": "Vector", "Uncovered": "Float", "Revealed": "Float"}  # from
 class Images(NamedTuple):
     sections: Any
     panoramas: Any
-    stencils: Any
+    pattern_images: Any
     extension: str
     smooth: str  # the interpolation that uses no mipmaps, which would mix an image's rows
 
@@ -119,7 +119,7 @@ def _shading(ring: Any, offset: Any) -> Any:
 
 
 def _line_of_sight(ring: Any, offset: Any) -> Any:
-    """One random tap for each sample of the render. The taps lie as in shaders/sonar/sight.glsl."""
+    """One random tap for each sample of the render. The taps lie as in shaders/sonar/line_of_sight.glsl."""
     from_eye = ring.position - ring.eye
     distance, direction = math("LENGTH", from_eye), math("NORMALIZE", from_eye)
     across = math("NORMALIZE", math("CROSS_PRODUCT", ring.true_normal, direction))

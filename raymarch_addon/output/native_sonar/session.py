@@ -18,7 +18,7 @@ from ...render.sonar.lookups import draw_lookups
 from ...scene.reader import ReadOptions, SceneReader
 from ...scene.sonar.speed import fps_of
 from ...scene.world.cameras import shutter_span
-from ..native.marks import MARK, is_stand_in, link_attribute
+from ..native_shapes.marks import MARK, is_stand_in, link_attribute
 from .constants import Shutter, ring_constants
 from .frame_nodes import Structure, frame_group
 from .marks import added, clear_links
@@ -57,15 +57,17 @@ class Session:
         needed, is_cycles = Structure.of(sonar, constants), self._engine == "CYCLES"
         # Cycles compiles in no time, and pays for every node. EEVEE is the other way round.
         self._structure = needed if is_cycles else self._structure.with_room_for(needed)
-        covers = np.concatenate([stencil.covers for stencil in sonar.stencils] or [np.zeros((1, 1))])
-        sections, panoramas, stencils = map(_image, (lookups.sections, lookups.panoramas, np.dstack([covers] * 4)))
-        images = Images(sections, panoramas, stencils, next(_extensions), "Linear" if is_cycles else "Cubic")
+        covers = np.concatenate([pattern_image.covers for pattern_image in sonar.pattern_images] or [np.zeros((1, 1))])
+        sections, panoramas, pattern_images = map(
+            _image, (lookups.sections, lookups.panoramas, np.dstack([covers] * 4))
+        )
+        images = Images(sections, panoramas, pattern_images, next(_extensions), "Linear" if is_cycles else "Cubic")
         groups = frame_group(sonar, constants, self._structure, images)
 
         self._mark_links(depsgraph, reader.links_of_objects)
         self._wrapper.show(groups[0])
         self._wrap(depsgraph, has_darkness=sonar.darkness > 0)
-        self._frames.append([*groups, sections, panoramas, stencils])
+        self._frames.append([*groups, sections, panoramas, pattern_images])
         if len(self._frames) > 2:
             bpy.data.batch_remove(self._frames.pop(0))
 

@@ -8,8 +8,8 @@ import bpy
 from ...lifetime import release_with_file
 from ...scene.properties.settings import role_of, settings_of
 from ...scene.tracking.changes import find
-from ..native.marks import remove_temporary
-from ..native.switch import has_native_sonar, is_rendered_live
+from ..native_shapes.marks import remove_temporary
+from ..native_shapes.switch import has_native_sonar, is_rendered_live
 from ..renders.main_thread import Steps
 from ..renders.pipeline import Stage
 from . import marks
@@ -49,7 +49,7 @@ def _steps(depsgraph: Any, _camera: Any) -> Steps:
 
 
 def _mark_failed(scene: Any) -> None:
-    from ..native.stand_ins import add_failure_card
+    from ..native_shapes.stand_ins import add_failure_card
 
     _state.failure_card = add_failure_card(scene).session_uid
 

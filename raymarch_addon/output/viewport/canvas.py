@@ -18,9 +18,9 @@ from ...core.view import View
 from ...core.world.meshes import Meshes
 from ...render.gpu.accumulator import Accumulator
 from ...render.gpu.shaders import Shaders
-from ...render.renderer import CROP_OVERLAP, Layer, Preview, Renderer
+from ...render.renderer import CROP_OVERLAP, Layer, Renderer, ViewportQuality
 from ...render.shapes.reflections import has_sharp_mirrors
-from ...render.shapes.tracing import Surface
+from ...render.shapes.tracing import SurfaceHits
 from ...render.sonar.wavefront import draw_wavefronts
 from ...render.viewport.framebuffer import Capture, Outline, Window, depth_error
 from ...scene.properties.settings import settings_of
@@ -73,7 +73,7 @@ class Canvas:
             frame = replace(frame, style=frame.style._replace(shadows=False, ambient_occlusion=False))
         meshes = load_meshes() if depth is None or frame.needs_meshes else None
         geometry = frame.shapes, view.key, depth, meshes, frame.lighting and frame.lighting.key
-        preview = Preview(1.0, see_through(space), _SELECTED_GHOST if overlays else 0.0, depth_error(view))
+        preview = ViewportQuality(1.0, see_through(space), _SELECTED_GHOST if overlays else 0.0, depth_error(view))
         options = preview, settings.viewport_samples, space.overlay.show_outline_selected
         picture = geometry, frame.style, frame.sonar and frame.sonar.key, options
         is_moving, has_changed = geometry != self._geometry, picture != self._picture
@@ -113,7 +113,7 @@ class Canvas:
         return self._samples.count or int(self._resolution == 1)
 
     def _start_picture(
-        self, context: Any, frame: Frame, view: View, draw: Draw, preview: Preview, is_moving: bool
+        self, context: Any, frame: Frame, view: View, draw: Draw, preview: ViewportQuality, is_moving: bool
     ) -> None:
         settings = settings_of(context.scene)
         work = view.size[0] * view.size[1] * frame.pixel_cost
@@ -183,7 +183,7 @@ class Canvas:
         return layer, seconds
 
     @property
-    def surface(self) -> Surface | None:
+    def surface(self) -> SurfaceHits | None:
         """That of the solid shapes, as last drawn."""
         return self._layer.surface if self._layer else None
 

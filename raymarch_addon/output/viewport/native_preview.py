@@ -17,10 +17,10 @@ from ...scene.properties.settings import settings_of
 from ...scene.reader import ReadOptions, SceneReader
 from ...scene.surfaces.materials import SurfaceMaterials
 from ...scene.tracking.changes import clock
-from ..native import marks, preview
-from ..native.frames import Piece, ShapeFrame
-from ..native.stand_ins import add_stand_in
-from ..native.switch import is_native
+from ..native_shapes import marks, preview
+from ..native_shapes.frames import MeshedPart, ShapeFrame
+from ..native_shapes.stand_ins import add_stand_in
+from ..native_shapes.switch import is_native
 from .screens import is_busy, redraw_viewports, windows
 from .space import region_view, shows_materials
 
@@ -39,7 +39,7 @@ class NativePreview:
         self._stamped_at = 0.0
         self._is_checked = False
         self._work: Iterator[float] | None = None
-        self._meshed: tuple[object, list[Piece]] | None = None  # outlasts the objects, which saving removes
+        self._meshed: tuple[object, list[MeshedPart]] | None = None  # outlasts the objects, which saving removes
         self._shown_key: object = None
 
     def forget(self) -> None:
@@ -110,7 +110,7 @@ def _request() -> _Request | None:
     return depsgraph and _Request(depsgraph, region_view((region.width, region.height), region.data))
 
 
-def _show(pieces: list[Piece], frame: ShapeFrame, depsgraph: Any) -> None:
+def _show(pieces: list[MeshedPart], frame: ShapeFrame, depsgraph: Any) -> None:
     scene, library, names = depsgraph.scene, SurfaceMaterials(marks.temporary), []
     for piece in pieces:
         stand_in = add_stand_in(piece, frame, library, scene)
@@ -132,4 +132,4 @@ def _show(pieces: list[Piece], frame: ShapeFrame, depsgraph: Any) -> None:
             known = shapes
         return bool(shapes) and shapes is known
 
-    preview.state.preview = preview.Preview(depsgraph.as_pointer(), names, has_same_shapes)
+    preview.state.preview = preview.ShownPreview(depsgraph.as_pointer(), names, has_same_shapes)

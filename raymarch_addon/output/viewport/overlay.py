@@ -10,7 +10,7 @@ from ...render.gpu.context import main_shaders
 from ...scene.sonar.anchors import prefetch
 from ...scene.tracking.changes import clock
 from ...scene.tracking.history import history
-from ..native import preview
+from ..native_shapes import preview
 from ..renders.main_thread import is_render_job_running
 from .native_preview import NativePreview
 from .region import Viewport

@@ -18,13 +18,13 @@ from ...core.view import View
 from ...render.gpu.accumulator import Accumulator
 from ...render.gpu.context import main_shaders
 from ...render.gpu.device import own_state
-from ...render.renderer import Preview, Renderer
+from ...render.renderer import Renderer, ViewportQuality
 from ...render.viewport.framebuffer import Window
 from ...scene.properties.settings import settings_of
 from ...scene.reader import ReadOptions, SceneReader
 from ...scene.tracking.other_frames import restoring_playhead, scratch_scene
 from ...scene.world.cameras import camera_view, render_size, view_from
-from ..native import preview
+from ..native_shapes import preview
 from .space import filter_of, has_surface_depth, is_solid_mode, see_through
 from .view_transform import view_tables
 
@@ -110,7 +110,7 @@ class _Recorder:
                     lambda: self._reader.read_meshes(depsgraph, shown),
                     depth=depth,
                     sample=sample,
-                    preview=Preview(ghost=see_through(space)),
+                    preview=ViewportQuality(ghost=see_through(space)),
                 )
                 self._total.add(layer.color)
             total = (self._total.total, self._total.count) if self._total.count else (device.blank, 1)

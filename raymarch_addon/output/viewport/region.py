@@ -13,8 +13,8 @@ from ...render.gpu.device import own_state
 from ...render.gpu.shaders import Shaders
 from ...render.renderer import Renderer
 from ...scene.reader import ReadOptions, SceneReader
-from ..native import preview
-from ..native.marks import is_stand_in
+from ..native_shapes import preview
+from ..native_shapes.marks import is_stand_in
 from .canvas import Canvas
 from .space import filter_of, is_solid_mode, shows_materials
 from .status import status

@@ -32,12 +32,14 @@ _state = _State()
 
 def refresh(depsgraph: Any, seconds: float | None = None) -> bool:
     """Works to the end, or for about this long. Says whether the tables are current."""
-    from .tables import keeper
+    from .tables import wave_table_updater
 
     _state.is_busy = True
     try:
         status.wave_failure = ""
-        return keeper.settle(depsgraph) if seconds is None else keeper.refresh(depsgraph, seconds)
+        return (
+            wave_table_updater.settle(depsgraph) if seconds is None else wave_table_updater.refresh(depsgraph, seconds)
+        )
     except RaymarchError as error:
         status.wave_failure = f"The wave nodes are out of date: {error}"
         raise
@@ -113,13 +115,13 @@ def _steps(depsgraph: Any, _camera: Any) -> Steps:
 
 def _mark_failed(scene: Any) -> None:
     if status.wave_failure:
-        from ..native.stand_ins import add_failure_card
+        from ..native_shapes.stand_ins import add_failure_card
 
         add_failure_card(scene)
 
 
 def _finish() -> None:
-    from ..native.marks import remove_temporary
+    from ..native_shapes.marks import remove_temporary
 
     remove_temporary()
     _state.is_rendering = False

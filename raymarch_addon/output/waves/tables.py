@@ -47,7 +47,7 @@ def _slots_of(table: Any) -> int:
     return max(table.size[0] // SLOT_WIDTH, FEWEST_SLOTS)
 
 
-class Keeper:
+class WaveTableUpdater:
     """Writes the tables again after any edit, and when the frame shows other emitters or lies outside them."""
 
     def __init__(self) -> None:
@@ -139,4 +139,4 @@ def _write(table: Any, pixels: Array) -> bool:
     return True
 
 
-keeper = Keeper()
+wave_table_updater = WaveTableUpdater()

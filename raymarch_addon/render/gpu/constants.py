@@ -50,7 +50,7 @@ def _cases(numbers: list[int]) -> str:
 _ENUMS = {
     "OPERATION": catalog.Operation,
     "JOINT": catalog.Joint,
-    "ENTRY": program.Entry,
+    "ENTRY": program.EntryFlag,
     "PATTERN": looks.Pattern,
     "SPACE": looks.PatternSpace,
     "SHADING": Shading,
@@ -72,7 +72,7 @@ MACROS = {
     "UNKNOWN_SHADOW": 255,
     "TILE_SIZE": TILE_SIZE,
     "WORD_BITS": WORD_BITS,
-    **{name: getattr(looks, name) for name in ("RAMP_STEPS", "STENCIL_SHIFT", "THIN_OPACITY", "THIN_SOFTNESS")},
+    **{name: getattr(looks, name) for name in ("RAMP_STEPS", "PATTERN_IMAGE_SHIFT", "THIN_OPACITY", "THIN_SOFTNESS")},
     "VIEW_TABLE_SIDE": VIEW_TABLE_SIDE,
     "VIEW_TABLE_TOE": VIEW_TABLE_TOE,
     "VIEW_TABLE_STOPS": VIEW_TABLE_STOPS,

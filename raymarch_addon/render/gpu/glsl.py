@@ -32,7 +32,7 @@ class Declaration(NamedTuple):
     format: str | None
 
 
-class Source:
+class StageSource:
     """One stage, with its `#ifdef` blocks resolved, so that a variant declares only what it uses.
 
     A driver's line number, divided by `LINES_PER_FILE`, gives the file's number in `files` and the line in it.
@@ -85,13 +85,13 @@ class Source:
         return [declaration for declaration in self.declarations if declaration.storage in storages]
 
 
-def stages_of(name: str, features: Iterable[str] = ()) -> list[Source]:
+def stages_of(name: str, features: Iterable[str] = ()) -> list[StageSource]:
     """A compute pass's one stage, or a fragment stage and its vertex stage."""
     path = passes()[name]
-    main = Source(path, features, [])
+    main = StageSource(path, features, [])
     if main.local_size:
         return [main]
     vertex_path = path.replace(".frag.", ".vert.")
     if not (SHADERS / vertex_path).exists():
         vertex_path = "common/screen.vert.glsl"
-    return [main, Source(vertex_path, features, main.files)]
+    return [main, StageSource(vertex_path, features, main.files)]

@@ -1,7 +1,7 @@
 """How a pass gets its textures and values. Blender's compiler and the portability checks all build on this."""
 
 from .constants import MACROS
-from .glsl import Source
+from .glsl import StageSource
 
 # Values share one uniform buffer of vec4s, which has the same layout on every back end.
 _UNPACKED = {
@@ -20,7 +20,7 @@ _NO_UNROLLING = "#pragma optionNV(unroll none)"
 
 
 class Interface:
-    def __init__(self, stages: list[Source], statements: str = "") -> None:
+    def __init__(self, stages: list[StageSource], statements: str = "") -> None:
         uniforms = dict.fromkeys(uniform for stage in stages for uniform in stage.declared("uniform"))
         self.textures = [uniform.name for uniform in uniforms if uniform.type == "sampler2D"]
         self.images = [uniform for uniform in uniforms if uniform.type == "image2D"]
@@ -38,7 +38,7 @@ class Interface:
         """The type of the uniform buffer `rs_values`."""
         return f"struct RsValues {{ {' '.join(f'vec4 row{row};' for row in range(self.rows))} }};"
 
-    def text_of(self, stage: Source) -> str:
+    def text_of(self, stage: StageSource) -> str:
         """Its code behind the macros, and without any declaration."""
         macros = (f"#define {name} {text}" for name, text in self._macros.items())
         return "\n".join([_NO_UNROLLING, *macros, *stage.lines, ""])

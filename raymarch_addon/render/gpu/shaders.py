@@ -8,7 +8,7 @@ import numpy as np
 
 from ... import compat
 from ...core.problems import RaymarchError
-from .glsl import LINES_PER_FILE, Source, stages_of
+from .glsl import LINES_PER_FILE, StageSource, stages_of
 from .interface import Interface
 from .variants import Features
 
@@ -71,7 +71,7 @@ class Shader:
         return buffer
 
 
-def _declare_stages(info: Any, name: str, fragment: Source, vertex: Source) -> None:
+def _declare_stages(info: Any, name: str, fragment: StageSource, vertex: StageSource) -> None:
     for slot, attribute in enumerate(vertex.declared("in")):
         info.vertex_in(slot, attribute.type.upper(), attribute.name)
     if varyings := vertex.declared("out", "flat out"):

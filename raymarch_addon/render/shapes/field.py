@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core.shapes.catalog import MESH, RARE, UNCOMMON, Joint, Operation
-from ...core.shapes.program import Program
+from ...core.shapes.program import ShapeProgram
 from ...core.view import View
 from ..gpu import variants
 from ..gpu.constants import SHALLOW_DEPTH
@@ -15,8 +15,8 @@ from .pruning import prune_into_cells
 
 
 @dataclass(frozen=True, eq=False)
-class Field:
-    program: Program  # or an earlier one of the same geometry
+class PrunedField:
+    program: ShapeProgram  # or an earlier one of the same geometry
     uniforms: Values
     features: variants.Features
 
@@ -25,14 +25,14 @@ class Field:
 
 
 def field_of(
-    device: Device, name: str, program: Program, *, reach: float = 0.0, prune: bool = True, skipped: int = 0
-) -> Field:
+    device: Device, name: str, program: ShapeProgram, *, reach: float = 0.0, prune: bool = True, skipped: int = 0
+) -> PrunedField:
     """Distances are exact up to `reach` from the surface. Farther out they may be lower bounds.
 
     `skipped` levels of cells make it quicker to build and slower to use, and change no distance.
     """
 
-    def build() -> Field:
+    def build() -> PrunedField:
         features, sources = _features_of(program), program.sources
         uniforms = {
             "t_nodes": device.upload_table(program.nodes),
@@ -47,17 +47,17 @@ def field_of(
         }
         if prune and not program.is_lone:
             uniforms |= prune_into_cells(device, name, program, reach, uniforms, features, skipped)
-        return Field(program, uniforms, features)
+        return PrunedField(program, uniforms, features)
 
     return device.cached(f"{name} field", (program.geometry_key, reach, prune, skipped), build)
 
 
-def upload_materials(device: Device, name: str, program: Program) -> TextureVersion:
+def upload_materials(device: Device, name: str, program: ShapeProgram) -> TextureVersion:
     key = program.materials.tobytes()
     return device.cached(f"{name} materials", key, lambda: TextureVersion(device.upload_table(program.materials)))
 
 
-def _features_of(program: Program) -> variants.Features:
+def _features_of(program: ShapeProgram) -> variants.Features:
     nodes = program.nodes
     shapes = set(np.unique(nodes["shape"]).tolist())
     is_unusual_joint = (nodes["operation"] >= Operation.EMBOSS) | (nodes["joint"] == Joint.STAIRS)

@@ -14,7 +14,7 @@ from ...core.world.meshes import Meshes
 from ..gpu.device import Device, Values
 from ..world.distance_maps import Atlas, Maps, ShadowView, map_size, no_maps
 from ..world.mesh_depth import MeshRasteriser
-from .field import Field
+from .field import PrunedField
 
 _SHADOW_MAP_SIZE = 512
 _LAMPS_PER_DRAW = 8  # as many as shaders/shapes/shadows.frag.glsl has room for
@@ -25,7 +25,7 @@ class Illumination:
     values: Values
     lamp_count: int
 
-    def batches(self, field: Field) -> Iterator[tuple[Values, int]]:
+    def batches(self, field: PrunedField) -> Iterator[tuple[Values, int]]:
         """The values for each batch of lamps, and a bound on one pixel's work. There is at least one."""
         for first in range(0, max(self.lamp_count, 1), _LAMPS_PER_DRAW):
             end = min(first + _LAMPS_PER_DRAW, self.lamp_count)
@@ -39,7 +39,7 @@ class Illuminator:
         self._atlas = Atlas(device, rasteriser, "shadow maps")
 
     def prepare(
-        self, lighting: Lighting, style: Style, field: Field, camera: Array, load_meshes: Callable[[], Meshes]
+        self, lighting: Lighting, style: Style, field: PrunedField, camera: Array, load_meshes: Callable[[], Meshes]
     ) -> Illumination:
         views: list[list[View]] = [[] for _ in lighting.lights]
         maps = None
@@ -83,7 +83,7 @@ class Illuminator:
         )
 
 
-def _shadow_views(light: Light, field: Field, meshes: Meshes) -> list[View]:
+def _shadow_views(light: Light, field: PrunedField, meshes: Meshes) -> list[View]:
     """Views from the light that cover the shapes, or on endless ground the meshes that could shade it."""
     if not light.flags & LightFlag.SHADOWS:
         return []

@@ -8,7 +8,7 @@ from math import ceil, log2
 from typing import Any
 
 from ...core.problems import LimitError
-from ...core.shapes.program import Program
+from ...core.shapes.program import ShapeProgram
 from ..gpu.constants import FAR, SCAN_SHIFT, SIDE_PER_DETAIL, SPARSE_LEVELS, TOP_CELLS, UNSPLIT_ENTRIES, WORD_BITS
 from ..gpu.device import Device, Values, table_size
 from ..gpu.variants import Features
@@ -24,7 +24,13 @@ _SURELY_FINISHED = 10_000  # entries: no driver is known to cut short a run thro
 
 
 def prune_into_cells(
-    device: Device, name: str, program: Program, reach: float, uniforms: Values, features: Features, skipped: int = 0
+    device: Device,
+    name: str,
+    program: ShapeProgram,
+    reach: float,
+    uniforms: Values,
+    features: Features,
+    skipped: int = 0,
 ) -> Values:
     """The values of shaders/shapes/cells.glsl that differ from those of the unpruned program."""
     count = len(program.entries)
@@ -96,7 +102,7 @@ def prune_into_cells(
     }
 
 
-def _sparse_levels(program: Program, cube: float) -> int:
+def _sparse_levels(program: ShapeProgram, cube: float) -> int:
     """How often a cell can be split before it is too small for the smallest shape."""
     if len(program.nodes) <= UNSPLIT_ENTRIES:
         return 0

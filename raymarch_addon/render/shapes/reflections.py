@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from gpu.types import GPUTexture
 
-from ...core.shapes.program import Program
+from ...core.shapes.program import ShapeProgram
 from ...core.style import Style
 from ..gpu.device import NO_DEPTH, Device
 from .pixel_grid import PixelGrid
-from .tracing import Rays, Surface
+from .tracing import Rays, SurfaceHits
 
 _FAINTEST_SHARE = 1 / 256  # of a pixel's light; a bounce that can supply no more is not followed
 _FAINT_MIRROR = 0.1  # the sharpness of a weaker reflection does not show
@@ -20,7 +20,7 @@ _ROUGH_MIRROR = 0.2  # nor is there any in a rougher one
 class Bounce(NamedTuple):
     """It shows as its colour, plus its share of whatever the next bounce shows."""
 
-    surface: Surface
+    surface: SurfaceHits
     color: GPUTexture
     share: GPUTexture | None
 
@@ -29,11 +29,11 @@ class Mirrors(NamedTuple):
     """Where the first reflections start."""
 
     grid: PixelGrid
-    surface: Surface  # at the grid's pixels
+    surface: SurfaceHits  # at the grid's pixels
     beyond: GPUTexture  # what each pixel of the picture shows if its reflection meets nothing
 
 
-def bounces_of(program: Program, style: Style) -> int:
+def bounces_of(program: ShapeProgram, style: Style) -> int:
     if style.shading.is_diagnostic:
         return 0
     shares = float(program.reflectance.max()) ** np.arange(1, style.bounces + 1)
@@ -41,19 +41,19 @@ def bounces_of(program: Program, style: Style) -> int:
     return int(np.count_nonzero(shares * brightest > _FAINTEST_SHARE))
 
 
-def has_sharp_mirrors(program: Program, style: Style) -> bool:
+def has_sharp_mirrors(program: ShapeProgram, style: Style) -> bool:
     """Whether some reflection is both strong and sharp, so that it needs every pixel."""
     materials = program.materials
     is_sharp = (materials["roughness"] < _ROUGH_MIRROR) | (materials["transmission"] > 0) | (not style.shading.is_lit)
     return bool((is_sharp & (program.reflectance > _FAINT_MIRROR)).any())
 
 
-def mirror_grid(program: Program, style: Style, shadows: PixelGrid) -> PixelGrid:
+def mirror_grid(program: ShapeProgram, style: Style, shadows: PixelGrid) -> PixelGrid:
     return PixelGrid(1 if has_sharp_mirrors(program, style) else shadows.stride, shadows.seed)
 
 
 def start_reflections(
-    device: Device, grid: PixelGrid, surface: Surface, beyond: GPUTexture
+    device: Device, grid: PixelGrid, surface: SurfaceHits, beyond: GPUTexture
 ) -> tuple[Mirrors, GPUTexture]:
     """The mirrors, and the target for the first reflection's colour, which holds what its rays see if they miss."""
     if grid.stride == 1:
@@ -65,7 +65,7 @@ def start_reflections(
     device.clear(color)
     values = {**grid.values(), "t_surface": surface.texture, "t_beyond": beyond}
     device.draw("thin_out", [mirrors, color], values, region=rays.region)
-    return Mirrors(grid, Surface(rays, mirrors), beyond), color
+    return Mirrors(grid, SurfaceHits(rays, mirrors), beyond), color
 
 
 def with_reflections(
@@ -73,7 +73,7 @@ def with_reflections(
     bounces: tuple[Bounce, ...],
     mirrors: Mirrors,
     spare: GPUTexture,
-    paint_rings: Callable[[GPUTexture, Surface], None],
+    paint_rings: Callable[[GPUTexture, SurfaceHits], None],
 ) -> GPUTexture:
     """Folds the bounces together from the deepest up, each with the rings that fall on it. May overwrite `spare`."""
     first, *deeper = bounces

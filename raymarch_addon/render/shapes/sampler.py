@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...core.arrays import Array
-from ...core.shapes.program import Program
+from ...core.shapes.program import ShapeProgram
 from ..gpu.constants import TABLE_WIDTH
 from ..gpu.device import Device, own_state
 from ..gpu.variants import SAMPLES_MATERIAL, Features
@@ -21,7 +21,7 @@ _BATCH = 128 * _BAND
 class Sampler:
     """Points are relative to the program's origin."""
 
-    def __init__(self, device: Device, program: Program, *, prune: bool = True) -> None:
+    def __init__(self, device: Device, program: ShapeProgram, *, prune: bool = True) -> None:
         self._device = device
         with own_state():
             field = field_of(device, "sampled", program, prune=prune)

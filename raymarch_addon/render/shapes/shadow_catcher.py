@@ -2,13 +2,13 @@
 
 from ..gpu.device import Device, TextureVersion
 from ..world.points import Visibility
-from .field import Field
+from .field import PrunedField
 from .illumination import Illumination
 from .pixel_grid import PixelGrid
 
 
 def catch_shadows(
-    device: Device, field: Field, illumination: Illumination, visibility: Visibility, grid: PixelGrid
+    device: Device, field: PrunedField, illumination: Illumination, visibility: Visibility, grid: PixelGrid
 ) -> TextureVersion:
     def draw() -> TextureVersion:
         shared = {**field.values(visibility.rays.view), **visibility.values(device)}

@@ -7,7 +7,7 @@ from gpu.types import GPUTexture
 
 from ...core.arrays import lengths
 from ...core.frame import Frame
-from ...core.shapes.program import Program
+from ...core.shapes.program import ShapeProgram
 from ...core.style import Style
 from ...core.view import View
 from ...core.world.lighting import studio_lighting
@@ -16,18 +16,18 @@ from ..gpu.device import NO_DEPTH, Device, TextureVersion, Values
 from ..gpu.variants import LIT, Features
 from ..world.mesh_depth import MeshRasteriser
 from ..world.mesh_probe import draw_probe
-from .field import Field, field_of, upload_materials
+from .field import PrunedField, field_of, upload_materials
 from .illumination import Illumination, Illuminator
 from .pixel_grid import PixelGrid
 from .reflections import Bounce, Mirrors, bounces_of, mirror_grid, start_reflections
-from .tracing import Rays, Surface, trace
+from .tracing import Rays, SurfaceHits, trace
 
 _REACH_PER_SIZE = 0.7  # how far occlusion and penumbras reach, for shapes of typical size
 
 
 @dataclass(frozen=True, eq=False)
 class Solids:
-    field: Field
+    field: PrunedField
     materials: TextureVersion
     illumination: Illumination | None
     bounces: tuple[Bounce, ...]  # what the camera sees, then each reflection
@@ -35,11 +35,11 @@ class Solids:
     hits: TextureVersion  # of the last bounce
 
     @property
-    def surface(self) -> Surface:
+    def surface(self) -> SurfaceHits:
         return self.bounces[0].surface
 
 
-def solid_field(device: Device, program: Program, style: Style) -> Field:
+def solid_field(device: Device, program: ShapeProgram, style: Style) -> PrunedField:
     """The one field that the camera's rays, shadows and lines of sight share."""
     reach = _REACH_PER_SIZE * program.typical_size if style.occludes else 0.0
     return field_of(
@@ -54,7 +54,7 @@ class SolidsTracer:
         self._illuminator = Illuminator(device, rasteriser)
 
     def draw(
-        self, frame: Frame, program: Program, view: View, grid: PixelGrid, load_meshes: Callable[[], Meshes]
+        self, frame: Frame, program: ShapeProgram, view: View, grid: PixelGrid, load_meshes: Callable[[], Meshes]
     ) -> Solids:
         device, style = self._device, frame.style
         field = solid_field(device, program, style)
@@ -87,7 +87,7 @@ class SolidsTracer:
                 values = {**rays.values(device), "t_hits": hits.texture, "t_materials": materials.texture}
                 values |= {**field.values(view), **grid.values(), "u_is_followed": index < last}
                 self._shade(targets, values, features, rays, field, style, illumination, grid)
-                surface = Surface(rays, targets[1] if keeps_surface else hits.texture)
+                surface = SurfaceHits(rays, targets[1] if keeps_surface else hits.texture)
                 bounces.append(Bounce(surface, color, targets[2] if index < last else None))
                 color = targets[-1]
                 if index == 0 and last:
@@ -99,7 +99,7 @@ class SolidsTracer:
         key = camera_rays, materials, illumination, style, last, needs_nodes, grid, probe
         return device.cached("solids", key, follow_rays)
 
-    def _hits(self, field: Field, rays: Rays, style: Style) -> TextureVersion:
+    def _hits(self, field: PrunedField, rays: Rays, style: Style) -> TextureVersion:
         """All bounces share one target. So without reflections, new light or colours need no tracing."""
         device = self._device
         return device.cached(
@@ -126,7 +126,7 @@ class SolidsTracer:
         values: Values,
         features: Features,
         rays: Rays,
-        field: Field,
+        field: PrunedField,
         style: Style,
         light: Illumination | None,
         grid: PixelGrid,
@@ -146,7 +146,7 @@ class SolidsTracer:
             targets, blend = targets[:1], "ADDITIVE_PREMULT"
 
 
-def _distance_range(field: Field, view: View) -> tuple[float, float]:
+def _distance_range(field: PrunedField, view: View) -> tuple[float, float]:
     middle = float(lengths(field.program.origin - view.position))
     if field.program.is_endless:
         return 0, 4 * middle + 1

@@ -13,7 +13,7 @@ from ..gpu.constants import FAR, STEP_RANGE
 from ..gpu.device import NO_DEPTH, Device, TextureVersion, Values, camera_values
 from ..gpu.variants import CAMERA_RAYS, Features
 from ..world.mesh_probe import MeshProbe, probe_values
-from .field import Field
+from .field import PrunedField
 
 _BEAM_SIDES = (64, 16, 4)  # in pixels; each divides the one before, and the first only holds the near clip
 _BEAM_COST = 128
@@ -28,7 +28,7 @@ class Rays:
     seed: float = -1.0
     probe: MeshProbe | None = None  # the meshes that they can meet
 
-    def features_in(self, field: Field) -> Features:
+    def features_in(self, field: PrunedField) -> Features:
         return field.features if self.bounces else field.features | {CAMERA_RAYS}
 
     def values(self, device: Device) -> Values:
@@ -40,14 +40,16 @@ class Rays:
 
 
 @dataclass(frozen=True, eq=False)
-class Surface:
+class SurfaceHits:
     """What some rays met, as shaders/shapes/surface.glsl packs it."""
 
     rays: Rays
     texture: GPUTexture
 
 
-def _beams(device: Device, name: str, field: Field, rays: Rays, tallies: list[GPUTexture] | None = None) -> Values:
+def _beams(
+    device: Device, name: str, field: PrunedField, rays: Rays, tallies: list[GPUTexture] | None = None
+) -> Values:
     """Where blocks of the camera's rays can skip ahead.
 
     A lone shape is too quick to trace to repay them, and rays leap through a cloud by themselves.
@@ -77,7 +79,7 @@ def _beams(device: Device, name: str, field: Field, rays: Rays, tallies: list[GP
 
 
 def trace(
-    device: Device, name: str, field: Field, rays: Rays, tracing: Tracing, clearance: float = -FAR
+    device: Device, name: str, field: PrunedField, rays: Rays, tracing: Tracing, clearance: float = -FAR
 ) -> TextureVersion:
     """The hits, as shaders/shapes/trace.frag.glsl describes them."""
     steps = field.program.step_budget(tracing.max_steps)
@@ -112,7 +114,7 @@ def work_of(device: Device, hits: TextureVersion) -> tuple[Array, Array, Array]:
     return texels[..., 0] < FAR / 2, steps, evaluations
 
 
-def beam_work(device: Device, field: Field, rays: Rays) -> Array:
+def beam_work(device: Device, field: PrunedField, rays: Rays) -> Array:
     """The steps that the beams of these rays take, and the shapes that they evaluate."""
     tallies: list[GPUTexture] = []
     _beams(device, "counted", field, rays, tallies)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core.shapes.program import Program
+from ...core.shapes.program import ShapeProgram
 from ...core.style import MAX_VOLUME_STEPS, Style
 from ...core.view import View
 from ..gpu.device import Device, TextureVersion, camera_values
@@ -12,7 +12,7 @@ from .upsampling import enlarged_fog
 
 
 def draw_volume(
-    device: Device, program: Program, style: Style, visibility: Visibility, view: View, seed: float
+    device: Device, program: ShapeProgram, style: Style, visibility: Visibility, view: View, seed: float
 ) -> TextureVersion:
     step = 2 * program.typical_size / style.volume_steps
     field = field_of(device, "volume", program, reach=step, prune=style.tracing.prune)

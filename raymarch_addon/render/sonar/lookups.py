@@ -36,7 +36,7 @@ def draw_lookups(device: Device, frame: Frame, sonar: Sonar, load_meshes: Callab
     values = {**rings.values, "u_width": _SECTION_WIDTH}
     device.draw("sections", [sections], values, features=rings.features & {RICH_LOOKS})
 
-    maps, firsts, thin_firsts = rings.sight
+    maps, firsts, thin_firsts = rings.line_of_sight
     distinct = np.unique(firsts[firsts >= 0])
     spots = np.where(firsts >= 0, np.searchsorted(distinct, firsts), -1)
     eyes = maps.eyes[np.maximum(firsts, 0)] if maps else np.zeros((len(firsts), 3))
@@ -52,7 +52,7 @@ def _panoramas(device: Device, rings: Rings, first_maps: Array) -> Array:
     target = device.target("sight panoramas", (width, len(first_maps) * width // 2), "RGBA32F")
     for spot, first in enumerate(first_maps):
         area = Rect(0, spot * width // 2, width, width // 2)
-        thin_first = rings.sight.first_thin_maps[rings.sight.first_maps == first][0]
+        thin_first = rings.line_of_sight.first_thin_maps[rings.line_of_sight.first_maps == first][0]
         values = {**rings.values, "u_first_maps": (first, thin_first), "u_area": area}
         device.draw("sight_panorama", [target], values, region=area)
     return device.read(target)

@@ -21,7 +21,7 @@ from ..world.mesh_depth import MeshRasteriser
 from ..world.points import Visibility, points_for
 from . import receivers
 from .culling import Tiles, cull_rings
-from .sight import Sight, SightMapper
+from .line_of_sight import LineOfSight, LineOfSightMapper
 
 _SIGHT_TAPS = 12
 _NATIVE_MESHES, _NATIVE_SHAPES = 1 << POINT_MESH, 1 << POINT_SHAPE
@@ -32,7 +32,7 @@ class Rings:
     """A sonar's tables on the GPU."""
 
     sonar: Sonar
-    sight: Sight
+    line_of_sight: LineOfSight
     values: Values
     features: Features
 
@@ -41,35 +41,37 @@ class SonarPainter:
     def __init__(self, device: Device, rasteriser: MeshRasteriser) -> None:
         self._device = device
         self._rasteriser = rasteriser
-        self._mapper = SightMapper(device, rasteriser)
+        self._mapper = LineOfSightMapper(device, rasteriser)
 
     def prepare(self, frame: Frame, sonar: Sonar, view: View, load_meshes: Callable[[], Meshes]) -> Rings:
         return self._upload("rings", sonar, self._mapper.draw(frame, sonar.rings, load_meshes), view)
 
-    def _upload(self, name: str, sonar: Sonar, sight: Sight, view: View) -> Rings:
+    def _upload(self, name: str, sonar: Sonar, line_of_sight: LineOfSight, view: View) -> Rings:
         device = self._device
 
-        def upload_stencils() -> GPUTexture:
-            chains = [stencil.mip_chain() for stencil in sonar.stencils]
+        def upload_pattern_images() -> GPUTexture:
+            chains = [pattern_image.mip_chain() for pattern_image in sonar.pattern_images]
             return device.upload_table(np.concatenate(chains)) if chains else device.blank
 
         def upload() -> Rings:
             table = sonar.table(view.position)
-            table["first_map"], table["first_thin_map"] = sight.first_maps, sight.first_thin_maps
+            table["first_map"], table["first_thin_map"] = line_of_sight.first_maps, line_of_sight.first_thin_maps
             values = {
-                **(sight.maps.seen_from(device, view.position) if sight.maps else no_maps(device)),
+                **(line_of_sight.maps.seen_from(device, view.position) if line_of_sight.maps else no_maps(device)),
                 "t_rings": device.upload_table(table),
                 "t_ramps": device.upload_table(sonar.ramps) if sonar.ramps.size else device.blank,
-                "t_stencils": device.cached("stencils", sonar.stencils, upload_stencils),
+                "t_pattern_images": device.cached("pattern_images", sonar.pattern_images, upload_pattern_images),
             }
-            wanted = {SIGHT: sight.maps, RICH_LOOKS: sonar.has_rich_looks}
-            return Rings(sonar, sight, values, frozenset(feature for feature in wanted if wanted[feature]))
+            wanted = {SIGHT: line_of_sight.maps, RICH_LOOKS: sonar.has_rich_looks}
+            return Rings(sonar, line_of_sight, values, frozenset(feature for feature in wanted if wanted[feature]))
 
-        return device.cached(name, (sonar.key, view.position.tobytes(), sight.maps), upload)
+        return device.cached(name, (sonar.key, view.position.tobytes(), line_of_sight.maps), upload)
 
     def _part(self, name: str, rings: Rings, chosen: Array, view: View, shares: Array | float = 1.0) -> Rings:
-        maps, *firsts = rings.sight
-        return self._upload(name, rings.sonar.part(chosen, shares), Sight(maps, *(own[chosen] for own in firsts)), view)
+        maps, *firsts = rings.line_of_sight
+        return self._upload(
+            name, rings.sonar.part(chosen, shares), LineOfSight(maps, *(own[chosen] for own in firsts)), view
+        )
 
     def paint_view(
         self,

@@ -131,7 +131,7 @@ class Window:
 
     def _overlay_values(self, layer: Layer, capture: Capture | None, view: View) -> Values:
         buffers = self._values(capture or Capture(TextureVersion(self._device.blank), None), view)
-        return {**layer.sight.values(self._device), **buffers}
+        return {**layer.visibility.values(self._device), **buffers}
 
     def outline(self, layer: Layer, color: Color, width: float) -> Outline | None:
         surface = layer.surface

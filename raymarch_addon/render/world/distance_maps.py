@@ -15,7 +15,7 @@ from ...core.view import View
 from ...core.world.meshes import Meshes
 from ..gpu.constants import MAP_VIEW
 from ..gpu.device import Device, Values, camera_values
-from ..shapes.field import Field
+from ..shapes.field import PrunedField
 from ..shapes.tracing import Rays, trace
 from .mesh_depth import MeshRasteriser
 
@@ -26,7 +26,7 @@ class ShadowView(NamedTuple):
     view: View
     meshes: Meshes
     chosen: Array  # which instances block
-    field: Field | None = None
+    field: PrunedField | None = None
     clearance: float = 0.0
 
 

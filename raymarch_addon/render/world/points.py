@@ -6,7 +6,7 @@ from gpu.types import GPUTexture
 
 from ..gpu.device import Device, TextureVersion, Values, camera_values
 from ..gpu.variants import MESHES_ONLY, Features
-from ..shapes.tracing import Rays, Surface
+from ..shapes.tracing import Rays, SurfaceHits
 from .mesh_depth import Depth
 
 
@@ -15,7 +15,7 @@ class Visibility(NamedTuple):
 
     rays: Rays
     depth: Depth | None
-    surface: Surface | None
+    surface: SurfaceHits | None
     see_through: bool = False
     links: TextureVersion | None = None  # the shapes' materials, if it matters which collections they are in
 

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from .graph import Tree
-from .program import Node, Program, Scalar
+from .graph import NodeGraph
+from .program import MaterialProgram, Node, Scalar
 
 # Glass is clear up to the first roughness. From the second on it blurs what lies behind it beyond recognition.
 _CLEAR, _FROSTED = 0.15, 0.35
@@ -14,7 +14,7 @@ class Shares(NamedTuple):
     holdout: Scalar = 0.0
 
 
-def shares_of(program: Program, tree: Tree, socket: Any) -> Shares:
+def shares_of(program: MaterialProgram, tree: NodeGraph, socket: Any) -> Shares:
     """Of a shader input. Only the values that can change the result are compiled."""
     source = tree.source_of(socket)
     if not source or source.socket.type != "SHADER":
@@ -74,13 +74,13 @@ def _clamped(value: Scalar) -> Scalar:
     return f"unit_clamp({value})" if isinstance(value, str) else min(max(value, 0.0), 1.0)
 
 
-def _sum(program: Program, first: Scalar, second: Scalar) -> Scalar:
+def _sum(program: MaterialProgram, first: Scalar, second: Scalar) -> Scalar:
     if isinstance(first, str) or isinstance(second, str):
         return program.variable(f"{program.code(first)} + {program.code(second)}")
     return first + second
 
 
-def mixed(program: Program, first: Scalar, second: Scalar, factor: Scalar) -> Scalar:
+def mixed(program: MaterialProgram, first: Scalar, second: Scalar, factor: Scalar) -> Scalar:
     if first == second or factor == 0:
         return first
     if factor == 1:

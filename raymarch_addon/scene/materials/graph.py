@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 from ..sonar import wave_marks
 
 
-class Tree:
+class NodeGraph:
     """One use of a node tree. A group's has the group node that uses it, and the tree around that node."""
 
-    def __init__(self, tree: Any, outer: "Tree | None" = None, group_node: Any = None) -> None:
+    def __init__(self, tree: Any, outer: "NodeGraph | None" = None, group_node: Any = None) -> None:
         self._tree = tree
         self._outer, self._group_node = outer, group_node
-        self._inner: dict[str, Tree] = {}
+        self._inner: dict[str, NodeGraph] = {}
 
     @cached_property
     def _feeders(self) -> dict[Any, Any]:
@@ -21,7 +21,7 @@ class Tree:
         usable = (link for link in links if link.is_valid and not link.is_muted and link.from_socket.enabled)
         return {link.to_socket: link.from_socket for link in usable}
 
-    def source_of(self, socket: Any) -> "Source | None":
+    def source_of(self, socket: Any) -> "SocketSource | None":
         """One step towards an input's value: a node's output, or another input that it is passed on from.
 
         None if the input's own value counts.
@@ -29,28 +29,28 @@ class Tree:
         output = self._feeders.get(socket)
         if not output:
             return None
-        return self._passed_through(output) or (None if output.node.mute else Source(self, output))
+        return self._passed_through(output) or (None if output.node.mute else SocketSource(self, output))
 
-    def _passed_through(self, output: Any) -> "Source | None":
+    def _passed_through(self, output: Any) -> "SocketSource | None":
         node = output.node
         if _is_passive(node):
-            return Source(self, node.inputs[0])
+            return SocketSource(self, node.inputs[0])
         if node.mute:
             return next(
-                (Source(self, link.from_socket) for link in node.internal_links if link.to_socket == output), None
+                (SocketSource(self, link.from_socket) for link in node.internal_links if link.to_socket == output), None
             )
         if node.type == "GROUP_INPUT" and self._outer:
-            return Source(self._outer, _with_identifier(self._group_node.inputs, output.identifier))
+            return SocketSource(self._outer, _with_identifier(self._group_node.inputs, output.identifier))
         if (tree := getattr(node, "node_tree", None)) and wave_marks.RING not in tree:  # that is compiled as one node
             outputs = (inner for inner in tree.nodes if inner.type == "GROUP_OUTPUT" and inner.is_active_output)
             if active := next(outputs, None):
-                inner = self._inner.setdefault(node.name, Tree(tree, self, node))
-                return Source(inner, _with_identifier(active.inputs, output.identifier))
+                inner = self._inner.setdefault(node.name, NodeGraph(tree, self, node))
+                return SocketSource(inner, _with_identifier(active.inputs, output.identifier))
         return None
 
 
-class Source(NamedTuple):
-    tree: Tree
+class SocketSource(NamedTuple):
+    tree: NodeGraph
     socket: Any
 
 

@@ -13,9 +13,9 @@ from ..tracking.changes import uid_of
 from ..world.images import derived_from, linear
 from .closures import Shares, mixed, shares_of
 from .converters import CONVERTERS
-from .graph import Tree
+from .graph import NodeGraph
 from .inputs import INPUTS
-from .program import Attribute, Program, UnsupportedError
+from .program import Attribute, MaterialProgram, UnsupportedError
 from .textures import TEXTURES
 from .waves import wave_output
 
@@ -57,7 +57,7 @@ class MaterialLibrary:
                 self._finishes.pop(self._timed.pop(), None)
         if known := self._finishes.get(uid_of(material)):
             return known
-        program = Program(_HANDLERS, owner, depsgraph)
+        program = MaterialProgram(_HANDLERS, owner, depsgraph)
         try:
             finish = _finish(program, self._shares(program, material.evaluated_get(depsgraph)))
         except UnsupportedError:  # the survey reports it
@@ -76,14 +76,16 @@ class MaterialLibrary:
             for material in (original.evaluated_get(depsgraph) for original in bpy.data.materials):
                 try:
                     if material.is_evaluated:
-                        has_see_through |= self._shares(Program(_HANDLERS, None, depsgraph), material) != Shares()
+                        has_see_through |= (
+                            self._shares(MaterialProgram(_HANDLERS, None, depsgraph), material) != Shares()
+                        )
                 except UnsupportedError as error:
                     cause = f"its transparency depends on {error}, so it counts as opaque; bake that to an image"
                     problems.append(Problem(material.name, cause))
             self._survey = Survey(has_see_through, tuple(problems))
         return self._survey
 
-    def _shares(self, program: Program, material: Any) -> Shares:
+    def _shares(self, program: MaterialProgram, material: Any) -> Shares:
         tree = compat.node_tree_of(material)
         if self.engine == WORKBENCH:
             shows_materials = program.depsgraph.scene_eval.display.shading.color_type == "MATERIAL"
@@ -91,7 +93,7 @@ class MaterialLibrary:
         output = tree and tree.get_output_node({"CYCLES": "CYCLES", compat.EEVEE: "EEVEE"}.get(self.engine, "ALL"))
         shares = Shares()
         if output:
-            graph = Tree(tree)
+            graph = NodeGraph(tree)
             if graph.source_of(output.inputs["Volume"]) and not graph.source_of(output.inputs["Surface"]):
                 return Shares(clear=1.0)  # a box of fog
             shares = shares_of(program, graph, output.inputs["Surface"])
@@ -100,7 +102,7 @@ class MaterialLibrary:
         return shares
 
 
-def _finish(program: Program, shares: Shares) -> Finish:
+def _finish(program: MaterialProgram, shares: Shares) -> Finish:
     if shares == Shares():
         return Finish()
     if isinstance(shares.clear, float) and shares.clear >= 1:

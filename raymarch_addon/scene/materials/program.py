@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core.problems import RaymarchError
 from ...core.world.opacity import MAX_ATTRIBUTES, MAX_IMAGES
-from .graph import Source, Tree
+from .graph import NodeGraph, SocketSource
 
 Scalar = float | str  # a known number, or GLSL
 Handler = Callable[["Node"], Any]  # gives GLSL, a number or a tuple of three
@@ -29,7 +29,7 @@ class Attribute(NamedTuple):
     name: str = ""  # empty for the one that renders use
 
 
-class Program:
+class MaterialProgram:
     def __init__(self, handlers: Mapping[str, Handler], owner: Any, depsgraph: Any) -> None:
         self.statements: list[str] = []
         self.constants: list[tuple[float, ...]] = []
@@ -40,14 +40,14 @@ class Program:
         self.depsgraph = depsgraph
         self._handlers = handlers
         self._owner = owner
-        self._outputs: dict[Source, Any] = {}
+        self._outputs: dict[SocketSource, Any] = {}
 
     def owner(self) -> Any:
         """The object that wears the material, or None while materials are surveyed."""
         self.reads_objects = True
         return self._owner
 
-    def value_of(self, tree: Tree, socket: Any) -> Any:
+    def value_of(self, tree: NodeGraph, socket: Any) -> Any:
         """Of an input, in that input's type."""
         source = tree.source_of(socket)
         if not source:
@@ -56,11 +56,11 @@ class Program:
         value = self._output(source) if source.socket.is_output else self.value_of(*source)
         return self.converted(value, source.socket.type, socket.type)
 
-    def assume(self, source: Source, code: str) -> None:
+    def assume(self, source: SocketSource, code: str) -> None:
         """Gives an output its value, so that its node is not compiled."""
         self._outputs[source] = code
 
-    def _output(self, source: Source) -> Any:
+    def _output(self, source: SocketSource) -> Any:
         if source not in self._outputs:
             node = Node(self, *source)
             if node.data.type not in self._handlers:
@@ -118,7 +118,7 @@ def _slot(slots: list[Any], item: Any, limit: int, what: str) -> int:
 class Node:
     """A node, as the handler of one of its outputs sees it. `node[name]` is an input, as GLSL."""
 
-    def __init__(self, program: Program, tree: Tree, output: Any) -> None:
+    def __init__(self, program: MaterialProgram, tree: NodeGraph, output: Any) -> None:
         self.program, self.tree = program, tree
         self.data, self.output = output.node, output.identifier
 
@@ -137,7 +137,7 @@ class Node:
         return self.program.code(self.value(key))
 
     def is_linked(self, key: str) -> bool:
-        source: Source | None = Source(self.tree, self.socket(key))
+        source: SocketSource | None = SocketSource(self.tree, self.socket(key))
         while source and not source.socket.is_output:
             source = source.tree.source_of(source.socket)
         return bool(source)

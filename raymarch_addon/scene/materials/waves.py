@@ -6,8 +6,8 @@ import numpy as np
 
 from ...core.sonar.timeline import SLOT_WIDTH, TEXELS, rings_at
 from ..sonar import wave_marks
-from .graph import Source, Tree
-from .program import Node, Program
+from .graph import NodeGraph, SocketSource
+from .program import MaterialProgram, Node
 
 
 def wave_output(node: Node) -> str:
@@ -16,7 +16,7 @@ def wave_output(node: Node) -> str:
     values = _looped(node)
     values["Color"] = f"({values['Color']} / max({values['Cover']}, 1e-20))"
     for socket in node.data.outputs:  # one loop serves them all
-        node.program.assume(Source(node.tree, socket), values[socket.name])
+        node.program.assume(SocketSource(node.tree, socket), values[socket.name])
     return next(values[socket.name] for socket in node.data.outputs if socket.identifier == node.output)
 
 
@@ -24,7 +24,7 @@ def _looped(node: Node) -> dict[str, str]:
     """Gives the variable that holds each output."""
     program, wave = node.program, node.data.node_tree.original
     group = wave[wave_marks.RING]
-    tree = Tree(group)
+    tree = NodeGraph(group)
     given, results = (next(own for own in group.nodes if own.type == kind) for kind in ("GROUP_INPUT", "GROUP_OUTPUT"))
     outputs = {socket.name: socket for socket in results.inputs if socket.name}
     kinds = {name: "vec3" if socket.type == "VECTOR" else "float" for name, socket in outputs.items()}
@@ -32,14 +32,14 @@ def _looped(node: Node) -> dict[str, str]:
     position = program.variable(f"at.position + {node['Offset']}", "vec3")
     carried = {name: program.variable(f"{kind}(0.0)", kind) for name, kind in kinds.items()}
     for name, variable in {"Position": position, **carried}.items():
-        program.assume(Source(tree, given.outputs[name]), variable)
+        program.assume(SocketSource(tree, given.outputs[name]), variable)
     rings = _present_rings(program, wave[wave_marks.TABLE])
     first = program.table(rings)
     for texel in range(TEXELS):
         color, alpha = group.nodes[wave_marks.texel_name(texel)].outputs
         value = f"material_constant({first} + slot * {SLOT_WIDTH} + {texel})"
-        program.assume(Source(tree, color), f"{value}.xyz")
-        program.assume(Source(tree, alpha), f"{value}.w")
+        program.assume(SocketSource(tree, color), f"{value}.xyz")
+        program.assume(SocketSource(tree, alpha), f"{value}.w")
 
     program.statements.append(f"for (int slot = 0; slot < {len(rings) // SLOT_WIDTH}; slot++) {{")
     values = {name: program.code(program.value_of(tree, socket)) for name, socket in outputs.items()}
@@ -47,7 +47,7 @@ def _looped(node: Node) -> dict[str, str]:
     return carried
 
 
-def _present_rings(program: Program, table: Any) -> Any:
+def _present_rings(program: MaterialProgram, table: Any) -> Any:
     program.reads_time = True
     pixels = np.empty((table.size[1], table.size[0], 4), "f4")
     table.pixels.foreach_get(pixels.ravel())

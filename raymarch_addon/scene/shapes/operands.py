@@ -13,8 +13,8 @@ from ...core.shapes.catalog import WITH_SOURCE
 from ...core.shapes.compiled import Shapes
 from ...core.shapes.expansion import check_count, expand
 from ...core.shapes.operands import SETTINGS, levels, parents_of, plain_group, take, with_members
-from ...core.shapes.order import Entry, in_order
-from ...core.sources.tables import Source
+from ...core.shapes.order import OrderEntry, in_order
+from ...core.sources.tables import ShapeSource
 from ..properties.settings import settings_of
 from ..properties.shape import RaymarchShape
 from ..relations import has_nodes
@@ -99,9 +99,9 @@ class ShapeReader:
 
     def _follow_sources(
         self, operands: Array, table: _Table, scene_objects: SceneObjects, left_out: Array, problems: list[Problem]
-    ) -> list[Source]:
+    ) -> list[ShapeSource]:
         self._sources.begin_frame()
-        numbers: dict[Source, int] = {}
+        numbers: dict[ShapeSource, int] = {}
         shape = operands["shape"]
         for row in np.flatnonzero(np.isin(shape, WITH_SOURCE) & ~operands["is_group"] & ~left_out):
             settings = settings_of(scene_objects.object(table.occurrences[row])).sdf
@@ -192,7 +192,7 @@ def _hand_down_materials(operands: Array) -> None:
 def _in_order(scene_objects: SceneObjects, orders: dict[int, int]) -> Iterator[tuple[int, int, Occurrence]]:
     """Each operand's row in the listing, its depth and its occurrence, with every group before its members."""
     listing, shortened = scene_objects.listing, _shortened_paths(scene_objects)
-    entries: list[Entry] = []
+    entries: list[OrderEntry] = []
     groups = {_key(listing.occurrences[row], listing.occurrences[row].record.uid) for row in listing.rows["GROUP"]}
     instances: set[Hashable] = set()
 
@@ -205,7 +205,7 @@ def _in_order(scene_objects: SceneObjects, orders: dict[int, int]) -> Iterator[t
             instances.add(key)
             own_group = instancer.uid if instancer.role == "GROUP" else instancer.group
             parent = instance(occurrence, path[1:]) if path else ((0, (), own_group) if own_group else None)
-            entries.append(Entry(instancer.order, instancer.name, path, parent, key, (-1, occurrence)))
+            entries.append(OrderEntry(instancer.order, instancer.name, path, parent, key, (-1, occurrence)))
         return key
 
     for row in listing.rows["SHAPE"] + listing.rows["GROUP"]:
@@ -216,7 +216,7 @@ def _in_order(scene_objects: SceneObjects, orders: dict[int, int]) -> Iterator[t
             parent = instance(occurrence, shortened.get(row, occurrence.path[1:]))
         key = _key(occurrence, record.uid) if record.role == "GROUP" else ()
         entries.append(
-            Entry(orders.get(row, record.order), record.name, occurrence.path, parent, key, (row, occurrence))
+            OrderEntry(orders.get(row, record.order), record.name, occurrence.path, parent, key, (row, occurrence))
         )
 
     for depth, entry in in_order(entries):

@@ -9,7 +9,7 @@ import numpy as np
 from ...core.problems import Problem, RaymarchError
 from ...core.shapes.catalog import EXTRUSION, MESH, POINTS, SHAPES, TUBE
 from ...core.sources.meshes import MOST_VERTICES, Mesh, MeshOptions
-from ...core.sources.tables import Source
+from ...core.sources.tables import ShapeSource
 from ..attributes import attribute
 from ..tracking.changes import uid_of
 from ..values import column, finite_setting
@@ -21,13 +21,13 @@ class SourceReader:
     """Reads each source once for a frame. One that has not changed stays the same object, with all that it built."""
 
     def __init__(self) -> None:
-        self._previous: dict[Hashable, Source | None] = {}
-        self._current: dict[Hashable, Source | None] = {}
+        self._previous: dict[Hashable, ShapeSource | None] = {}
+        self._current: dict[Hashable, ShapeSource | None] = {}
 
     def begin_frame(self) -> None:
         self._previous, self._current = self._current, {}
 
-    def read(self, settings: Any, shape: int, depsgraph: Any, problems: list[Problem]) -> Source | None:
+    def read(self, settings: Any, shape: int, depsgraph: Any, problems: list[Problem]) -> ShapeSource | None:
         """None if it has no geometry on this frame, which is no fault."""
         source, kinds = settings.source, SHAPES[shape].sources
         if not source or source.type not in kinds:
@@ -60,7 +60,7 @@ def _options(settings: Any, shape: int, problems: list[Problem]) -> Any:
     return None
 
 
-def _read(source: Any, shape: int, options: Any, depsgraph: Any) -> Source | None:
+def _read(source: Any, shape: int, options: Any, depsgraph: Any) -> ShapeSource | None:
     mesh = None if source.type == "POINTCLOUD" else source.to_mesh()
     try:
         if shape == POINTS:
@@ -87,5 +87,5 @@ def _read_mesh(mesh: Any, options: MeshOptions) -> Mesh:
     return Mesh(attribute(mesh, "position"), corners.reshape(-1, 3), options)
 
 
-def _is_same(first: Source, second: Source) -> bool:
+def _is_same(first: ShapeSource, second: ShapeSource) -> bool:
     return all(np.array_equal(getattr(first, field.name), getattr(second, field.name)) for field in fields(first))

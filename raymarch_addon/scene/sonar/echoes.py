@@ -7,8 +7,8 @@ import numpy as np
 
 from ...core.arrays import Array, box_corners, triangulated
 from ...core.problems import LimitError
-from ...core.sonar.answers import echo_looks
 from ...core.sonar.forms import FORM_NUMBERED
+from ...core.sonar.highlights_and_echoes import echo_looks
 from ...core.sonar.odometer import Odometer
 from ...core.sonar.rings import MAX_RINGS, lifespan_of
 from ..properties.settings import role_of, settings_of

@@ -74,7 +74,7 @@ class EmitterTable:
         self.echoing = [index for index, sonar in enumerate(settings) if sonar.echoes]
         self.echo_finder = EchoFinder()
         self.rings["ramp"], self.ramp_users = _numbered([_ramp_of(look) for look in shown])
-        self.rings["stencil"], self.stencil_users = _numbered([look.pattern_image for look in shown])
+        self.rings["pattern_image"], self.pattern_image_users = _numbered([look.pattern_image for look in shown])
         self.problems += replace_non_finite(self.rings, RaymarchSonar, LOOK_SETTINGS, self.names)
 
         # Only continuous waves need a whole number of periods in a loop.

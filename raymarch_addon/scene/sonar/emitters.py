@@ -8,7 +8,7 @@ from ...core.arrays import Array
 from ...core.problems import LimitError, Problem
 from ...core.shapes.operands import take
 from ...core.sonar import pulses
-from ...core.sonar.answers import echo_looks, highlight_looks
+from ...core.sonar.highlights_and_echoes import echo_looks, highlight_looks
 from ...core.sonar.looks import LOOK_SETTINGS
 from ...core.sonar.odometer import Odometer, covered_before, frame_before
 from ...core.sonar.rings import MAX_EMITTERS, MAX_RINGS, RING, is_turning, lifespan_of
@@ -21,7 +21,7 @@ from ..tracking.objects import SceneObjects
 from ..values import getter, replace_non_finite
 from .emitter_table import EmitterTable
 from .links import Links
-from .palettes import read_stencils, sample_ramps
+from .palettes import read_pattern_images, sample_ramps
 from .speed import fps_of
 
 SMALLEST_INTERVAL = 1e-6
@@ -62,8 +62,10 @@ class EmitterReader:
             return settings_of(look_owner(scene_objects.object(table.emitters[index].row))).sonar
 
         ramps = sample_ramps([look_of(index).trail_ramp for index in table.ramp_users])
-        stencils = read_stencils([look_of(index).pattern_image for index in table.stencil_users], problems)
-        return Sonar(rings, ramps=ramps, stencils=stencils)
+        pattern_images = read_pattern_images(
+            [look_of(index).pattern_image for index in table.pattern_image_users], problems
+        )
+        return Sonar(rings, ramps=ramps, pattern_images=pattern_images)
 
 
 def _check_count(rings: int) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ... import compat
 from ...core.arrays import Array
-from ...core.meshing.surface import Surface
+from ...core.meshing.surface import SurfaceMesh
 from ...core.shapes.catalog import CHANNELS
 from ..shapes.materials import PRINCIPLED_INPUTS
 from ..tracking.changes import find
@@ -50,7 +50,7 @@ class SurfaceMaterials:
     def materials(self) -> list[Any]:
         return list(self._made.values())
 
-    def slots(self, surface: Surface, given: Array, swatches: Array | None = None) -> Slots:
+    def slots(self, surface: SurfaceMesh, given: Array, swatches: Array | None = None) -> Slots:
         """Solid mode shows one colour for each material, so every swatch gets its own.
 
         So do faces that glow or transmit, since engines treat all the faces of such a material as lamps or as glass.
@@ -67,7 +67,7 @@ class SurfaceMaterials:
 
         return _slots(given, np.asarray(2 * glows + transmits + (0 if swatches is None else 4 * swatches)), material_of)
 
-    def flat_slots(self, surface: Surface, given: Array) -> Slots:
+    def flat_slots(self, surface: SurfaceMesh, given: Array) -> Slots:
         """For Workbench, which shows no attribute by default. Many materials of one colour each make up the blends."""
 
         def material_of(faces: Array) -> Any:

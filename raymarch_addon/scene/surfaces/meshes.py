@@ -7,13 +7,13 @@ import numpy as np
 
 from ...core.arrays import Array, lengths, transformed
 from ...core.meshing.polygons import real_corners
-from ...core.meshing.surface import SMOOTH, Surface
+from ...core.meshing.surface import SMOOTH, SurfaceMesh
 from ...core.shapes.catalog import CHANNELS
 from ..attributes import set_values
 from .materials import Slots, attribute_name
 
 
-def new_mesh(name: str, surface: Surface, matrix: Array) -> Any:
+def new_mesh(name: str, surface: SurfaceMesh, matrix: Array) -> Any:
     """For an object with this world matrix. A channel that varies becomes an attribute."""
     is_real = real_corners(surface.faces)
     sizes = is_real.sum(axis=1, dtype="i4")
@@ -41,13 +41,13 @@ def new_mesh(name: str, surface: Surface, matrix: Array) -> Any:
     return mesh
 
 
-def corner_normals(surface: Surface, matrix: Array) -> Array:
+def corner_normals(surface: SurfaceMesh, matrix: Array) -> Array:
     """From the field's gradient, in the mesh's own space and order."""
     normals = surface.normals @ matrix[:3, :3].astype("f4")
     return (normals / lengths(normals)[:, None])[surface.samples[real_corners(surface.faces)]]
 
 
-def _mark_creases(mesh: Any, surface: Surface, is_real: Array) -> None:
+def _mark_creases(mesh: Any, surface: SurfaceMesh, is_real: Array) -> None:
     """Cycles keeps two normals at one vertex only if an edge between them is sharp."""
     is_own = surface.samples != surface.faces
     # The side that ends at a real corner has the edge of the real corner before it.

@@ -87,7 +87,7 @@ class RAYMARCH_OT_bake_meshes(_Meshing):
     bl_options = {"UNDO"}
 
     def steps(self, context: Any) -> Iterator[float]:
-        from ...authoring.meshing import finished, new_object, polygonise
+        from ...authoring.meshing import new_object, polygonise, run_to_end
         from ...scene.surfaces.materials import SurfaceMaterials
 
         scene, request = context.scene, self.request(context)
@@ -99,7 +99,7 @@ class RAYMARCH_OT_bake_meshes(_Meshing):
             with restoring_playhead(scene):
                 for index, frame in enumerate(frames):
                     scene.frame_set(frame)
-                    if conversion := finished(polygonise(context.evaluated_depsgraph_get(), request)):
+                    if conversion := run_to_end(polygonise(context.evaluated_depsgraph_get(), request)):
                         made[frame] = new_object(f"Shapes {frame:04}", conversion, library)
                         owners |= conversion.owners
                     yield (index + 1) / len(frames)

@@ -9,7 +9,7 @@ import bpy
 from ...authoring.bloom import add_bloom
 from ...core.problems import RaymarchError
 from ...output.layer import compositor, graph
-from ...output.native.marks import remove_baked
+from ...output.native_shapes.marks import remove_baked
 from ...output.viewport.screens import redraw_viewports
 from ...output.viewport.status import status
 from ...scene.properties.settings import settings_of
@@ -70,7 +70,7 @@ class RAYMARCH_OT_bake_layer(Job):
     directory: bpy.props.StringProperty(name="Folder", description="Where the files go", default="//raymarch_bake/")
 
     def steps(self, context: Any) -> Iterator[float]:
-        from ...output.native.baking import bake_for_farm
+        from ...output.native_shapes.baking import bake_for_farm
 
         return bake_for_farm(context.scene, self.directory)
 

@@ -34,13 +34,13 @@ class WaveOperator(Operator):
         layout.prop_search(self, "collection", bpy.data, "collections")
 
     def current_groups(self, context: Any) -> dict[str, Any]:
-        from ...output.waves.tables import keeper, wave_groups
+        from ...output.waves.tables import wave_groups, wave_table_updater
         from ...scene.sonar.wave_marks import TABLE
 
         if self.collection and self.collection not in bpy.data.collections:
             raise RaymarchError(f"there is no collection named {self.collection}")
         groups = wave_groups(bpy.data.collections.get(self.collection))
-        keeper.demand(next(iter(groups.values()))[TABLE])
+        wave_table_updater.demand(next(iter(groups.values()))[TABLE])
         refresh(context.evaluated_depsgraph_get())
         return groups
 

@@ -6,7 +6,7 @@ from typing import Any
 from ...core.problems import Problem
 from ...output.layer import compositor, graph
 from ...output.layer.mismatches import mismatches
-from ...output.native.switch import is_native, needs_layer, needs_stand_ins
+from ...output.native_shapes.switch import is_native, needs_layer, needs_stand_ins
 from ...output.viewport.status import status
 from ...scene.properties.settings import settings_of
 from ..operators.base import has_effect

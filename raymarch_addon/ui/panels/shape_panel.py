@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...core.shapes.catalog import CYLINDER, RIMMED, SHAPE_NAMED, Operation
-from ...output.native.switch import is_native
+from ...output.native_shapes.switch import is_native
 from ...scene.properties.settings import role_of, settings_of
 from ...scene.properties.shape import RAY_VISIBILITY
 from ...scene.relations import ancestors, group_of

@@ -12,7 +12,7 @@ from ...core.view import cube_views
 from ...core.world.meshes import Meshes
 from ...core.world.thinness import split_thin
 from ..gpu.device import Device
-from ..shapes.field import Field, field_of
+from ..shapes.field import PrunedField, field_of
 from ..shapes.solids import solid_field
 from ..world.distance_maps import Atlas, Maps, ShadowView, map_size
 from ..world.mesh_depth import MeshRasteriser
@@ -31,7 +31,7 @@ class _Spot(NamedTuple):
     carrier: int
 
 
-class Sight(NamedTuple):
+class LineOfSight(NamedTuple):
     """For each ring, the first of six maps, or -1."""
 
     maps: Maps | None
@@ -39,17 +39,17 @@ class Sight(NamedTuple):
     first_thin_maps: Array
 
 
-class SightMapper:
+class LineOfSightMapper:
     def __init__(self, device: Device, rasteriser: MeshRasteriser) -> None:
         self._device = device
         self._atlas = Atlas(device, rasteriser, "sight maps")
 
-    def draw(self, frame: Frame, rings: Array, load_meshes: Callable[[], Meshes]) -> Sight:
+    def draw(self, frame: Frame, rings: Array, load_meshes: Callable[[], Meshes]) -> LineOfSight:
         firsts = np.full((len(rings), 2), -1)
         rows_of: dict[_Spot, list[int]] = {}
         for row in np.flatnonzero(rings["line_of_sight"]).tolist():
             rows_of.setdefault(_spot_of(rings[row]), []).append(row)
-        cubes: list[tuple[_Spot, Meshes, Array, Field | None]] = []
+        cubes: list[tuple[_Spot, Meshes, Array, PrunedField | None]] = []
         for spot, rows in rows_of.items():
             meshes, is_thin = self._blocking_meshes(load_meshes(), spot)
             firsts[rows, 0] = 6 * len(cubes)
@@ -58,14 +58,14 @@ class SightMapper:
                 firsts[rows, 1] = 6 * len(cubes)
                 cubes.append((spot, meshes, is_thin, None))
         if not cubes:
-            return Sight(None, *firsts.T)
+            return LineOfSight(None, *firsts.T)
         size = map_size(6 * len(cubes), _MAP_SIZE)
         shadow_views = [
             ShadowView(view, meshes, chosen, field, spot.clearance)
             for spot, meshes, chosen, field in cubes
             for view in cube_views(np.array(spot.position), size, min(spot.far * 1e-5, 1e-3), spot.far)
         ]
-        return Sight(self._atlas.draw(shadow_views), *firsts.T)
+        return LineOfSight(self._atlas.draw(shadow_views), *firsts.T)
 
     def _blocking_meshes(self, meshes: Meshes, spot: _Spot) -> tuple[Meshes, Array]:
         """With whether each is thin."""
@@ -73,7 +73,7 @@ class SightMapper:
         name = "blocking meshes", spot.blockers, spot.carrier, spot.thin_size
         return self._device.cached(name, meshes.key_of(blocks), lambda: split_thin(meshes, blocks, spot.thin_size))
 
-    def _blocking_field(self, frame: Frame, spot: _Spot) -> Field | None:
+    def _blocking_field(self, frame: Frame, spot: _Spot) -> PrunedField | None:
         program = frame.shapes.blockers(spot.blockers, spot.carrier) if frame.shapes else None
         if program is None:
             return None

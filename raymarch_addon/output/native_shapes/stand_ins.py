@@ -11,14 +11,14 @@ from ...core.world.meshes import bits_of
 from ...scene.attributes import set_values
 from ...scene.surfaces.materials import Slots, SurfaceMaterials
 from ...scene.surfaces.meshes import assign_materials, corner_normals, new_mesh, to_local
-from .frames import Piece, ShapeFrame
+from .frames import MeshedPart, ShapeFrame
 from .marks import link_attribute, temporary
 from .parts import new_object
 
 _STILL = 1e-5  # of a piece's size: vertices that move less are not worth keys
 
 
-def mesh_of(piece: Piece, library: SurfaceMaterials, *, is_flat: bool) -> tuple[Any, Slots]:
+def mesh_of(piece: MeshedPart, library: SurfaceMaterials, *, is_flat: bool) -> tuple[Any, Slots]:
     matrix = np.reshape(piece.part.matrix, (4, 4))
     # Engines turn a mirrored object's faces back.
     surface = piece.surface.turned_over() if np.linalg.det(matrix) < 0 else piece.surface
@@ -27,7 +27,7 @@ def mesh_of(piece: Piece, library: SurfaceMaterials, *, is_flat: bool) -> tuple[
     return mesh, (library.flat_slots if is_flat else library.slots)(surface, piece.materials)
 
 
-def add_stand_in(piece: Piece, frame: ShapeFrame, library: SurfaceMaterials, scene: Any) -> Any:
+def add_stand_in(piece: MeshedPart, frame: ShapeFrame, library: SurfaceMaterials, scene: Any) -> Any:
     mesh, slots = mesh_of(piece, library, is_flat=frame.is_flat)
     assign_materials(mesh, slots)
     for bit in bits_of(piece.links):

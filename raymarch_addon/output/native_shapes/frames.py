@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core.arrays import Array, transformed
-from ...core.meshing.mesher import Mesher, Sampler
+from ...core.meshing.footprint import PixelFootprint
+from ...core.meshing.mesher import Mesher, ShapeSampler
 from ...core.meshing.motion import moved_positions, rest_positions
-from ...core.meshing.sight import Sight
 from ...core.meshing.solid import Solid
-from ...core.meshing.surface import Surface
+from ...core.meshing.surface import SurfaceMesh
 from ...core.problems import raise_fatal
-from ...core.shapes.program import Program
+from ...core.shapes.program import ShapeProgram
 from ...core.view import View
 from ...scene.reader import ReadOptions, SceneReader
 from ...scene.world.cameras import camera_view, shutter_span
@@ -20,15 +20,15 @@ from ..renders.subframes import stepping
 from .parts import Part, read_parts
 from .switch import has_native_sonar
 
-SamplerOf = Callable[[Program], Sampler]
+SamplerOf = Callable[[ShapeProgram], ShapeSampler]
 
 _SMOOTH_COLOR_STEP = 0.25
 _FLAT_COLOR_STEP = 0.015  # where each face shows one colour
 
 
-class Piece(NamedTuple):
+class MeshedPart(NamedTuple):
     part: Part
-    surface: Surface
+    surface: SurfaceMesh
     materials: Array  # for each face, the user's material, or 0
     links: Array  # and its bits of linked collections, if native sonar reads them
     rest: Array | None  # the vertices in their shapes' own space, if a texture may need that
@@ -86,9 +86,9 @@ class ShapeFrame:
             return None
         solid, parts = self._now[0]
         others = {frame: (other.solid.key, other.parts) for frame, other in self._others.items()}
-        return solid.key, parts, others, self.is_flat, self._links(solid).tobytes(), self._sight(solid, sampler_of)
+        return solid.key, parts, others, self.is_flat, self._links(solid).tobytes(), self._footprint(solid, sampler_of)
 
-    def pieces(self, sampler_of: SamplerOf) -> Generator[float, None, list[Piece]]:
+    def pieces(self, sampler_of: SamplerOf) -> Generator[float, None, list[MeshedPart]]:
         if not self._now:
             return []
         (solid, parts), of_operands = self._now
@@ -98,7 +98,7 @@ class ShapeFrame:
         kinds = np.column_stack([materials, links, of_operands * (len(parts) > 1)])
         labels = np.unique(kinds, axis=0, return_inverse=True)[1].ravel()
         color_step = _FLAT_COLOR_STEP if self.is_flat else _SMOOTH_COLOR_STEP
-        surface = yield from Mesher(solid, sampler_of, labels).as_seen(self._sight(solid, sampler_of), color_step)
+        surface = yield from Mesher(solid, sampler_of, labels).as_seen(self._footprint(solid, sampler_of), color_step)
         if not surface:
             return []
         of_faces = _parts_of_faces(surface, solid, of_operands, sampler_of)
@@ -111,17 +111,17 @@ class ShapeFrame:
                     frame: _without_own_motion(moved_positions(own, solid, other.solid, sampler_of), part, other.parts)
                     for frame, other in self._others.items()
                 }
-                pieces.append(Piece(part, own, materials[own.nodes], links[own.nodes], rest, motion))
+                pieces.append(MeshedPart(part, own, materials[own.nodes], links[own.nodes], rest, motion))
                 yield 0.95
         return pieces
 
     def _links(self, solid: Solid) -> Array:
         return solid.operands["links"] * self._has_native_sonar
 
-    def _sight(self, solid: Solid, sampler_of: SamplerOf) -> Sight:
+    def _footprint(self, solid: Solid, sampler_of: SamplerOf) -> PixelFootprint:
         eye = self._view.position - solid.program.origin
         clearance = abs(float(sampler_of(solid.program).distances(eye[None])[0]))
-        return Sight.of_shapes(self._view, solid.program, clearance, is_panorama=self._is_panorama)
+        return PixelFootprint.of_shapes(self._view, solid.program, clearance, is_panorama=self._is_panorama)
 
 
 def _motion_frames(depsgraph: Any) -> list[float]:
@@ -134,7 +134,7 @@ def _motion_frames(depsgraph: Any) -> list[float]:
     return [now - 1, now + 1] if depsgraph.view_layer_eval.use_pass_vector else []
 
 
-def _parts_of_faces(surface: Surface, solid: Solid, of_operands: Array, sampler_of: SamplerOf) -> Array:
+def _parts_of_faces(surface: SurfaceMesh, solid: Solid, of_operands: Array, sampler_of: SamplerOf) -> Array:
     of_faces = of_operands[surface.nodes]
     unclaimed = np.flatnonzero(of_faces < 0)
     if unclaimed.size and of_operands.max() > 0 and (unions := solid.subset(of_operands >= 0)):

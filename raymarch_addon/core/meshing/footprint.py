@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, lengths
-from ..shapes.program import Program
+from ..shapes.program import ShapeProgram
 from ..view import View
 
 # What lies outside the frame shows only in mirrors and shadows, so its pixels count as larger.
@@ -18,7 +18,7 @@ _STEPS_PER_OCTAVE = 4
 _SHARE = 1 / 4  # of the clearance, and of the frame's radius: the steps of the camera's position and direction
 
 
-class Sight(NamedTuple):
+class PixelFootprint(NamedTuple):
     """At a distance d, a pixel is `pixel[0] + d * pixel[1]` wide, and the frame's radius follows `radius` alike."""
 
     eye: tuple[float, ...]
@@ -30,7 +30,7 @@ class Sight(NamedTuple):
     radius: tuple[float, float]
 
     @staticmethod
-    def of(view: View, clearance: float, *, is_panorama: bool) -> Sight:
+    def of(view: View, clearance: float, *, is_panorama: bool) -> PixelFootprint:
         """`clearance` is a lower bound on the distance from the camera to the surface."""
         origin, travel = view.rays()
         corners = np.append(view.rect.corners[[(0, 0), (1, 0), (0, 1), (1, 1)], [0, 1]], np.ones((4, 1)), axis=1)
@@ -51,19 +51,19 @@ class Sight(NamedTuple):
         forward = np.round(-view.camera[:3, 2] / turn) * turn
         forward /= lengths(forward)
         eye = np.round(view.position / step) * step
-        return Sight(tuple(eye), tuple(forward), step * np.sqrt(3) / 2, nearest, farthest, pixel, radius)
+        return PixelFootprint(tuple(eye), tuple(forward), step * np.sqrt(3) / 2, nearest, farthest, pixel, radius)
 
     @staticmethod
-    def of_shapes(view: View, program: Program, clearance: float, *, is_panorama: bool) -> Sight:
+    def of_shapes(view: View, program: ShapeProgram, clearance: float, *, is_panorama: bool) -> PixelFootprint:
         """Shapes that are compact and seen whole get one pixel size, so that circling them changes nothing."""
-        sight = Sight.of(view, clearance, is_panorama=is_panorama)
+        footprint = PixelFootprint.of(view, clearance, is_panorama=is_panorama)
         farthest = float(lengths(view.position - program.origin)) + program.radius
-        is_even = not sight.pixel[1] or farthest < _EVEN_DEPTHS * clearance
-        fits = program.radius < 2 * (sight.radius[0] + clearance * sight.radius[1])
+        is_even = not footprint.pixel[1] or farthest < _EVEN_DEPTHS * clearance
+        fits = program.radius < 2 * (footprint.radius[0] + clearance * footprint.radius[1])
         if program.is_endless or not (is_even and fits):
-            return sight
-        pixel = _rounded(sight.pixel[0] + clearance * sight.pixel[1], np.floor, 2)
-        return Sight((0, 0, 0), (0, 0, 1), 0, 1, 1, (pixel, 0), (0, np.pi))
+            return footprint
+        pixel = _rounded(footprint.pixel[0] + clearance * footprint.pixel[1], np.floor, 2)
+        return PixelFootprint((0, 0, 0), (0, 0, 1), 0, 1, 1, (pixel, 0), (0, np.pi))
 
     def pixels_at(self, points: Array, radius: float, horizon: float) -> Array:
         """The least pixel size within a radius of each point of the world. Beyond `horizon` there is only ground."""

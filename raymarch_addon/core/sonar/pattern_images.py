@@ -5,18 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from .looks import STENCIL_SHIFT
+from .looks import PATTERN_IMAGE_SHIFT
 
-STENCIL_SIDE = 1 << STENCIL_SHIFT
+PATTERN_IMAGE_SIDE = 1 << PATTERN_IMAGE_SHIFT
 
 
 @dataclass(frozen=True, eq=False)
-class Stencil:
+class PatternImage:
     covers: Array
     aspect: float  # the image's height over its width
 
     @classmethod
-    def of(cls, covers: Array) -> "Stencil":
+    def of(cls, covers: Array) -> "PatternImage":
         return cls(_resampled(_resampled(covers).T).T.astype("f4"), covers.shape[0] / covers.shape[1])
 
     def mip_chain(self) -> Array:
@@ -29,5 +29,5 @@ class Stencil:
 
 def _resampled(rows: Array) -> Array:
     """Each new row is the mean of the old ones that it spans, or the one that it lies in."""
-    starts = np.arange(STENCIL_SIDE) * len(rows) // STENCIL_SIDE
+    starts = np.arange(PATTERN_IMAGE_SIDE) * len(rows) // PATTERN_IMAGE_SIDE
     return np.add.reduceat(rows, starts) / np.maximum(np.diff(starts, append=len(rows)), 1)[:, None]

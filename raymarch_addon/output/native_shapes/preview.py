@@ -14,7 +14,7 @@ from .marks import is_stand_in, remove_temporary
 
 
 @dataclass
-class Preview:
+class ShownPreview:
     depsgraph: int  # the address of the one that it was made from
     names: list[str]
     has_same_shapes: Callable[[Any], bool]  # gets that depsgraph
@@ -27,7 +27,7 @@ class Preview:
 
 @dataclass
 class _State:
-    preview: Preview | None = None
+    preview: ShownPreview | None = None
 
 
 state = _State()

@@ -21,7 +21,7 @@ from ..layer.baking import bake_layer
 from ..renders import main_thread
 from . import marks
 from .cache_files import Description, write_index, write_mesh
-from .frames import Piece, ShapeFrame
+from .frames import MeshedPart, ShapeFrame
 from .parts import Part, new_object
 from .stand_ins import fix_texture_space, mesh_of
 from .switch import has_native_sonar, is_native
@@ -94,7 +94,7 @@ class _Cache:
             frames = range(scene.frame_start, scene.frame_end + 1)
             write_index(track.folder, item, {frame: track.meshes.get(frame) for frame in frames})
 
-    def _write(self, piece: Piece, frame: ShapeFrame, layer: str) -> tuple[_Track, Description]:
+    def _write(self, piece: MeshedPart, frame: ShapeFrame, layer: str) -> tuple[_Track, Description]:
         new_track = _Track(piece.part, layer, f"{self._directory}/{len(self._tracks)}")
         track = self._tracks.setdefault((layer, piece.part._replace(matrix=())), new_track)
         mesh, slots = mesh_of(piece, self.library, is_flat=frame.is_flat)
@@ -109,7 +109,7 @@ class _Cache:
             bpy.data.meshes.remove(mesh)
 
 
-def _velocities(piece: Piece, now: float) -> Array:
+def _velocities(piece: MeshedPart, now: float) -> Array:
     """For each frame, in the object's space. Cycles blurs by these where the topology changes."""
     positions = {now: piece.surface.positions + piece.surface.origin, **piece.motion}
     first, last = min(positions), max(positions)
