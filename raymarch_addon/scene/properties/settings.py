@@ -1,12 +1,13 @@
 """`Object.raymarch` and `Scene.raymarch`, and the version of their saved format."""
 
-# mypy: disable-error-code="valid-type"
-from typing import Any
+from typing import TYPE_CHECKING, overload
 
 import bpy
+from bpy.types import Collection, Object, PropertyGroup, Scene
 
 from ...core.style import MAX_BOUNCES, MAX_STEPS, Shading, Style, Tracing
-from .declare import choice, distance, enum_items, factor, integer, number, pointer, switch
+from . import declare
+from .declare import enum_items, with_properties
 from .shape import RaymarchShape
 from .sonar import RaymarchSonar
 from .wires import fit_wire, show_wires
@@ -39,50 +40,68 @@ _SONAR_MODES = [
 _STYLE, _TRACING = Style(), Tracing()
 
 
-def _version() -> Any:
-    return integer("Format Version", "The format in which these settings were saved", 0, keyable=False)
+def _version() -> int:
+    return declare.integer("Format Version", "The format in which these settings were saved", 0, keyable=False)
 
 
-def _role_changed(settings: Any) -> None:
+def _role_changed(settings: "RaymarchObject") -> None:
     stamp(settings)
     fit_wire(settings)
 
 
-def _passes_changed(settings: Any) -> None:
+def _passes_changed(settings: "RaymarchScene") -> None:
     for layer in settings.id_data.view_layers:
         layer.update_render_passes()
 
 
-class RaymarchObject(bpy.types.PropertyGroup):
-    role: choice("Role", "What this empty is", _ROLES, keyable=False, then=_role_changed)
-    sonar: pointer("Sonar", "The settings of an emitter", RaymarchSonar)
-    sdf: pointer("Shape", "The settings of a shape or group", RaymarchShape)
-    wire_size: number("Wire Size", "The empty's display size while wires are hidden", 0, 10, keyable=False)
-    format_version: _version()
+@with_properties
+class RaymarchObject(PropertyGroup):
+    if TYPE_CHECKING:
+        id_data: Object
+
+    role: str = declare.choice("Role", "What this empty is", _ROLES, keyable=False, then=_role_changed)
+    sonar: RaymarchSonar = declare.pointer("Sonar", "The settings of an emitter", RaymarchSonar)
+    sdf: RaymarchShape = declare.pointer("Shape", "The settings of a shape or group", RaymarchShape)
+    wire_size: float = declare.number(
+        "Wire Size", "The empty's display size while wires are hidden", 0, 10, keyable=False
+    )
+    format_version: int = _version()
 
 
-class RaymarchScene(bpy.types.PropertyGroup):
-    show_sonar: switch("Sonar", "Show sonar in the viewport", True)
-    show_sdf: switch("Shapes", "Show shapes in the viewport", True)
-    show_wires: switch("Wires", "Show the wires of emitters, shapes and groups", True, keyable=False, then=show_wires)
+@with_properties
+class RaymarchScene(PropertyGroup):
+    if TYPE_CHECKING:
+        id_data: Scene
 
-    strength: number("Master Strength", "Multiplies the strength of every emitter", 1, 2)
-    darkness: factor("Darkness", "Darken the scene outside the waves", 0)
-    undarkened: pointer("Stay Lit", "This collection is not darkened", bpy.types.Collection)
+    show_sonar: bool = declare.switch("Sonar", "Show sonar in the viewport", True)
+    show_sdf: bool = declare.switch("Shapes", "Show shapes in the viewport", True)
+    show_wires: bool = declare.switch(
+        "Wires", "Show the wires of emitters, shapes and groups", True, keyable=False, then=show_wires
+    )
 
-    shading: choice("Shading", "How shapes are lit", enum_items(_SHADINGS))
-    shadows: switch("Shadows", "Shapes cast and receive shadows", _STYLE.shadows)
-    ambient_occlusion: switch("Occlusion", "Darken creases, and surfaces near shapes", _STYLE.ambient_occlusion)
-    bounces: integer("Bounces", "How many times shapes reflect each other", _STYLE.bounces, min=0, max=MAX_BOUNCES)
+    strength: float = declare.number("Master Strength", "Multiplies the strength of every emitter", 1, 2)
+    darkness: float = declare.factor("Darkness", "Darken the scene outside the waves", 0)
+    undarkened: Collection | None = declare.pointer("Stay Lit", "This collection is not darkened", Collection)
 
-    render_samples: integer("Render", "Samples per pixel in renders. One is unfiltered", 8, min=1, soft_max=128)
-    viewport_samples: integer(
+    shading: str = declare.choice("Shading", "How shapes are lit", enum_items(_SHADINGS))
+    shadows: bool = declare.switch("Shadows", "Shapes cast and receive shadows", _STYLE.shadows)
+    ambient_occlusion: bool = declare.switch(
+        "Occlusion", "Darken creases, and surfaces near shapes", _STYLE.ambient_occlusion
+    )
+    bounces: int = declare.integer(
+        "Bounces", "How many times shapes reflect each other", _STYLE.bounces, min=0, max=MAX_BOUNCES
+    )
+
+    render_samples: int = declare.integer(
+        "Render", "Samples per pixel in renders. One is unfiltered", 8, min=1, soft_max=128
+    )
+    viewport_samples: int = declare.integer(
         "Viewport", "Samples per pixel that a still viewport refines to. One is unfiltered", 8, min=1, soft_max=64
     )
-    adaptive_resolution: switch(
+    adaptive_resolution: bool = declare.switch(
         "Adaptive Resolution", "While things move, draw shapes coarser if the frame rate needs it", True
     )
-    max_steps: integer(
+    max_steps: int = declare.integer(
         "Steps",
         "The steps that a ray takes before it hurries. Deformed shapes get more",
         _TRACING.max_steps,
@@ -90,38 +109,49 @@ class RaymarchScene(bpy.types.PropertyGroup):
         soft_max=1024,
         max=MAX_STEPS,
     )
-    tolerance: number("Tolerance", "How near the surface a ray must end, in pixels", _TRACING.tolerance, 2, min=0.001)
-    max_distance: distance("Distance", "How far a ray looks for shapes", _TRACING.max_distance, 1e6)
-    volume_steps: integer(
+    tolerance: float = declare.number(
+        "Tolerance", "How near the surface a ray must end, in pixels", _TRACING.tolerance, 2, min=0.001
+    )
+    max_distance: float = declare.distance("Distance", "How far a ray looks for shapes", _TRACING.max_distance, 1e6)
+    volume_steps: int = declare.integer(
         "Volume Steps", "Steps across a volume of typical size", _STYLE.volume_steps, min=1, soft_max=128
     )
 
-    render_shapes: choice("Shapes", "How renders get the solid shapes", _SHAPE_MODES, keyable=False)
-    render_sonar: choice("Sonar", "How renders get the sonar", _SONAR_MODES, keyable=False)
-    is_left_out: switch(
+    render_shapes: str = declare.choice("Shapes", "How renders get the solid shapes", _SHAPE_MODES, keyable=False)
+    render_sonar: str = declare.choice("Sonar", "How renders get the sonar", _SONAR_MODES, keyable=False)
+    is_left_out: bool = declare.switch(
         "Left Out", "Set by Remove from Renders: native shapes and sonar do not render either", keyable=False
     )
-    use_passes: switch(
+    use_passes: bool = declare.switch(
         "Passes",
         "Add the sonar, the shapes, their depth and their normals to multilayer files and to the Raymarch engine",
         keyable=False,
         then=_passes_changed,
     )
 
-    format_version: _version()
+    format_version: int = _version()
 
 
-def settings_of(owner: Any) -> Any:
-    """The add-on's settings on an object or scene, which static types cannot know about."""
-    return owner.raymarch
+# At run time `typing` would keep these overloads alive, and the bpy module of Blender 4 would crash on exit.
+if TYPE_CHECKING:
+
+    @overload
+    def settings_of(owner: Object) -> RaymarchObject: ...
+    @overload
+    def settings_of(owner: Scene) -> RaymarchScene: ...
 
 
-def role_of(candidate: Any) -> str:
-    return candidate.raymarch.role if candidate and candidate.type == "EMPTY" else "NONE"
+def settings_of(owner: Object | Scene) -> RaymarchObject | RaymarchScene:
+    """Returns the add-on's settings on an object or scene."""
+    return owner.raymarch  # type: ignore[union-attr]
 
 
-def stamp(settings: Any) -> None:
-    """Never lowers the version, so that data from a newer release keeps its mark."""
+def role_of(candidate: Object | None) -> str:
+    return settings_of(candidate).role if candidate and candidate.type == "EMPTY" else "NONE"
+
+
+def stamp(settings: RaymarchObject | RaymarchScene) -> None:
+    """Records the format version. It is never lowered, so that data from a newer release keeps its mark."""
     if settings.format_version < FORMAT_VERSION:
         settings.format_version = FORMAT_VERSION
 
@@ -138,10 +168,10 @@ HANDLERS = (("save_pre", _stamp_scenes),)
 
 
 def register() -> None:
-    for owner, group in ((bpy.types.Object, RaymarchObject), (bpy.types.Scene, RaymarchScene)):
-        owner.raymarch = pointer("Raymarch & Sonar", "Sonar and shape settings", group)  # type: ignore[union-attr]
+    for owner, group in ((Object, RaymarchObject), (Scene, RaymarchScene)):
+        owner.raymarch = declare.pointer("Raymarch & Sonar", "Sonar and shape settings", group)  # type: ignore[union-attr]
 
 
 def unregister() -> None:
-    for owner in (bpy.types.Object, bpy.types.Scene):
+    for owner in (Object, Scene):
         del owner.raymarch  # type: ignore[union-attr]
