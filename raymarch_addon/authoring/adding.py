@@ -5,6 +5,7 @@ from math import copysign
 from typing import Any
 
 import bpy
+from bpy.types import Object
 from mathutils import Matrix, Vector
 
 from ..core.shapes.catalog import SHAPE_NAMED
@@ -40,6 +41,12 @@ def attach(child: Any, parent: Any) -> None:
     child.parent, child.parent_type = parent, "OBJECT"
     child.matrix_parent_inverse = parent.matrix_world.inverted_safe() if parent else Matrix()
     child.matrix_basis = world
+
+
+def compensate_children(parent: Object, correction: Matrix) -> None:
+    """Keeps its children in place. `correction` is the inverse of its new world matrix, times its old one."""
+    for child in parent.children:
+        child.matrix_parent_inverse = correction @ child.matrix_parent_inverse
 
 
 def new_shape(context: Any, name: str, kind: str, radius: float = 1) -> Any:

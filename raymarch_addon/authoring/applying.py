@@ -10,6 +10,7 @@ from mathutils import Matrix
 
 from ..scene.properties.settings import role_of, settings_of
 from ..scene.properties.wires import fit_wire
+from .adding import compensate_children
 
 _CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
 _LENGTHS = (
@@ -39,9 +40,8 @@ def compensate_applied_transform(depsgraph: Any) -> bool:
     for change in kept:
         _move_into_deltas(change.item, change.old_basis)
         fit_wire(settings_of(change.item))
-        for child in change.item.children:  # Blender has fitted them to the parent's loss
-            correction = change.old_world.inverted_safe() @ change.new_world
-            child.matrix_parent_inverse = correction @ child.matrix_parent_inverse
+        # Blender has fitted the children to the transform that the parent lost, and has now got back.
+        compensate_children(change.item, change.old_world.inverted_safe() @ change.new_world)
     followers = [
         (shape, change)
         for change in applied
@@ -97,8 +97,10 @@ def _move_into_deltas(item: Any, basis: Matrix) -> None:
 
 def _follow_source(shape: Any, source: _Applied) -> None:
     """The source's geometry has taken the transform, so the shape must not have it too."""
+    old_world = shape.matrix_world.copy()
     shape.matrix_parent_inverse = Matrix()
-    shape.matrix_basis = source.old_world.inverted_safe() @ shape.matrix_world
+    shape.matrix_basis = source.old_world.inverted_safe() @ old_world
+    compensate_children(shape, (source.new_world @ shape.matrix_basis).inverted_safe() @ old_world)
     taken = source.item.matrix_basis.inverted_safe() @ source.old_basis
     growth = abs(taken.determinant()) ** (1 / 3)
     sdf = settings_of(shape).sdf

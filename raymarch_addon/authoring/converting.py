@@ -2,25 +2,24 @@
 
 from typing import Any
 
+import bpy
+from bpy.types import Context, Object
 from mathutils import Matrix, Vector
 
+from ..scene.animation import animated_paths
 from ..scene.properties.settings import settings_of
-from .adding import new_empty, put_last
+from .adding import compensate_children, new_empty, put_last
 
 _METABALL_SHAPES = {"BALL": "SPHERE", "ELLIPSOID": "SPHERE", "CAPSULE": "CAPSULE", "CUBE": "BOX", "PLANE": "BOX"}
 _EMPTY_SHAPES = {"CUBE": "BOX", "CONE": "CONE", "CIRCLE": "TORUS"}
+_CONTAINERS = {"COLLECTION", "SCENE", "SCREEN", "WINDOWMANAGER", "WORKSPACE"}  # these only list an object
 
 
 def convert_to_shapes(context: Any, objects: list[Any]) -> list[Any]:
     shapes = []
     for item in sorted(objects, key=lambda item: item.name):
         if item.type == "EMPTY":
-            shape, size = _EMPTY_SHAPES.get(item.empty_display_type, "SPHERE"), item.empty_display_size
-            item.delta_scale *= size
-            item.empty_display_size = 1
-            settings_of(item).role = "SHAPE"
-            settings_of(item).sdf.shape = shape
-            shapes.append(item)
+            shapes.append(_from_empty(context, item))
         elif item.type == "META":
             shapes += [_from_element(context, item, element) for element in item.data.elements if not element.hide]
     # Negative metaballs cut all the others, whatever their order.
@@ -30,6 +29,43 @@ def convert_to_shapes(context: Any, objects: list[Any]) -> list[Any]:
             item.hide_render = True
             item.hide_set(True)
     return shapes
+
+
+def _from_empty(context: Context, empty: Object) -> Object:
+    """Returns a shape as large as the empty is drawn. Where scaling the empty would show, the shape is a new child."""
+    kind, size = _EMPTY_SHAPES.get(empty.empty_display_type, "SPHERE"), empty.empty_display_size
+    if empty.library or (size != 1 and not _can_scale_alone(empty)):
+        shape = new_empty(context, f"{empty.name} Shape", "SHAPE")
+        shape.parent, shape.scale = empty, (size, size, size)
+    else:
+        shape = empty
+        shape.delta_scale *= size
+        compensate_children(shape, Matrix.Scale(1 / size, 4))
+        settings_of(shape).role = "SHAPE"
+    settings_of(shape).sdf.shape = kind
+    return shape
+
+
+def _can_scale_alone(empty: Object) -> bool:
+    """Says whether its delta scale is free to change, and reaches nothing but children that can be compensated."""
+    has_force_field = empty.field is not None and empty.field.type != "NONE"
+    if empty.is_instancer or has_force_field or empty.constraints or "delta_scale" in animated_paths(empty):
+        return False
+    if any(child.library or child.override_library for child in empty.children):
+        return False
+    return not _has_dependants(empty)
+
+
+def _has_dependants(empty: Object) -> bool:
+    """Says whether a constraint, modifier, driver or node refers to it."""
+    # Blender does not say why one object uses another, so the children are detached while it is asked.
+    parent_inverses = {child: child.matrix_parent_inverse.copy() for child in empty.children}
+    for child in parent_inverses:
+        child.parent = None
+    users = bpy.data.user_map(subset=[empty])[empty]
+    for child, parent_inverse in parent_inverses.items():
+        child.parent, child.matrix_parent_inverse = empty, parent_inverse
+    return any(user != empty and user.id_type not in _CONTAINERS for user in users)
 
 
 def _from_element(context: Any, metaball: Any, element: Any) -> Any:

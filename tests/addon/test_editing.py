@@ -95,6 +95,49 @@ def test_a_converted_empty_keeps_its_size(scene):
     assert stage.distances(POINTS, prune=False) == pytest.approx(oracle.box_distance(POINTS, 0.5), abs=1e-5)
 
 
+def drawn_matrices():
+    instances = bpy.context.evaluated_depsgraph_get().object_instances
+    return {each.object.name: np.array(each.matrix_world) for each in instances if each.object.type == "MESH"}
+
+
+@pytest.mark.parametrize("tie", ["child", "constraint", "constrained child", "driver", "instance", "keyed delta"])
+def test_converting_an_empty_moves_nothing_that_depends_on_it(scene, tie):
+    empty = stage.empty("Empty", location=(0.5, 0, 0), scale=(2, 3, 4))
+    stage.assign(empty, empty_display_type="CUBE", empty_display_size=0.25)
+    held = stage.collection("Held", linked=tie != "instance")
+    plane = stage.plane(1, (1, 2, 3), (0.3, 0.2, 1), held)
+    if tie in {"child", "constrained child", "keyed delta"}:
+        plane.parent = empty
+        plane.matrix_parent_inverse.translation = 0, 1, 0
+    if tie in {"constraint", "constrained child"}:
+        plane.constraints.new("COPY_SCALE").target = empty
+    if tie == "driver":
+        driver = stage.assign(plane.driver_add("scale", 0).driver, type="SUM")
+        variable = stage.assign(driver.variables.new(), type="TRANSFORMS")
+        stage.assign(variable.targets[0], id=empty, transform_type="SCALE_X")
+    if tie == "instance":
+        stage.assign(empty, instance_type="COLLECTION", instance_collection=held)
+    if tie == "keyed delta":
+        stage.key(empty, "delta_scale", {1: (1, 1, 1)})
+    stage.select(empty)
+    before = drawn_matrices()["Plane"]
+    bpy.ops.raymarch.convert_to_shapes()
+    scene.frame_set(2)
+    assert drawn_matrices()["Plane"] == pytest.approx(before, abs=1e-5)
+    assert (bpy.context.object == empty) == (tie == "child")
+    assert stage.distances([(1, 0, 0), (0.5, 0.75, 0), (0.5, 0, -1)]) == pytest.approx(0, abs=1e-5)
+
+
+def test_grouping_and_ungrouping_move_no_child(scene):
+    shape = stage.shape(location=(1, 2, 3), parent=stage.empty("Rig", scale=(1, 2, 3), rotation=(1, 0, 1)))
+    stage.plane(1, (1, 0, 0)).parent = shape
+    stage.select(shape)
+    before = drawn_matrices()["Plane"]
+    for operator in (bpy.ops.raymarch.group_shapes, bpy.ops.raymarch.ungroup_shapes):
+        operator()
+        assert drawn_matrices()["Plane"] == pytest.approx(before, abs=1e-5)
+
+
 def test_one_switch_hides_the_wires_and_keeps_the_effect(scene):
     box = stage.shape("BOX")
     box.empty_display_size = 1.5

@@ -76,14 +76,16 @@ def test_clearing_the_scale_or_the_parent_is_no_apply(scene):
 
 
 @pytest.mark.parametrize("kind", ["EXTRUSION", "POINTS"])
-def test_applying_the_scale_of_a_source_changes_no_shape(scene, kind):
+def test_applying_the_scale_of_a_source_changes_no_shape_and_moves_no_child(scene, kind):
     (bpy.ops.object.text_add if kind == "EXTRUSION" else bpy.ops.mesh.primitive_cube_add)()
     source = stage.assign(bpy.context.object, scale=(2, 2, 2))
     bpy.ops.raymarch.add_shape(shape=kind)
-    before = distances()
+    child = stage.empty("Child", location=(1, 2, 3), parent=bpy.context.object)
+    before, placement = distances(), np.array(child.matrix_world)
     stage.select(source)
     bpy.ops.object.transform_apply(location=False, rotation=False)
     assert distances() == pytest.approx(before, abs=1e-3)
+    assert np.array(child.matrix_world) == pytest.approx(placement, abs=1e-5)
 
 
 def test_a_source_comes_back_when_no_shape_takes_its_place(scene):
