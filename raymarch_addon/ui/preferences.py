@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-PACKAGE = __name__.removesuffix(".raymarch_addon.ui.preferences")
+PACKAGE = (__package__ or "").removesuffix(".raymarch_addon.ui")  # the extension's own, which its repository names
 
 
 class RaymarchPreferences(bpy.types.AddonPreferences):
