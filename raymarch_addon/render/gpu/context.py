@@ -2,6 +2,7 @@
 
 from ... import compat
 from ...lifetime import release_with_addon
+from . import mesa
 from .shaders import Shaders
 
 _shaders = Shaders()
@@ -11,4 +12,6 @@ release_with_addon(_shaders.clear)
 def main_shaders() -> Shaders:
     """The main thread's shaders, with a current context to use them in."""
     compat.start_gpu()
+    if mesa.loses_shaders():
+        mesa.reset_state_cache()
     return _shaders

@@ -243,6 +243,7 @@ class Device:
         with bound([self._idle_target]):
             for first in range(0, invocations, batch):
                 count = min(batch, invocations - first)
+                self.shaders.guard_dispatch()
                 _buffer = shader.bind({**values, "u_first_invocation": first})
                 gpu.compute.dispatch(shader.program, -(-count // group), 1, 1)
                 self._note_work(count * cost)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ... import compat
 from ...core.problems import RaymarchError
+from . import mesa
 from .glsl import LINES_PER_FILE, StageSource, stages_of
 from .interface import Interface
 from .variants import Features
@@ -89,6 +90,7 @@ class Shaders:
 
     def __init__(self) -> None:
         self._compiled: dict[tuple[str, Features, str], Shader] = {}
+        self._guard: gpu.types.GPUShader | None = None
         self.compiles = 0
 
     def __getitem__(self, name: str) -> Shader:
@@ -106,6 +108,13 @@ class Shaders:
         """In any variant."""
         return any(key[0] == name for key in self._compiled)
 
+    def guard_dispatch(self) -> None:
+        """Makes sure that the driver really binds the next compute shader."""
+        if mesa.loses_shaders():
+            self._guard = self._guard or mesa.empty_compute_shader()
+            gpu.compute.dispatch(self._guard, 1, 1, 1)
+
     def clear(self) -> None:
-        compat.keep_if_unsafe_to_free([shader.program for shader in self._compiled.values()])
-        self._compiled = {}
+        programs = [shader.program for shader in self._compiled.values()]
+        compat.keep_if_unsafe_to_free([*programs, self._guard] if self._guard else programs)
+        self._compiled, self._guard = {}, None
