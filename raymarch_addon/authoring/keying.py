@@ -10,13 +10,16 @@ import numpy as np
 from .. import compat
 from ..core.arrays import Array
 from ..core.problems import RaymarchError
-from ..core.sonar.beats import contacts, onsets
+from ..core.sonar.beats import onsets
+from ..core.sonar.contacts import contacts
 from ..scene.animation import curve_in, simulated_carrier
 from ..scene.properties.settings import settings_of
 from ..scene.relations import look_owner
 from ..scene.sonar.firing import PULSE_PATH
 from ..scene.sonar.speed import fps_of
 from ..scene.tracking.other_frames import evaluating_other_frames
+
+_SMALLEST_BODY = 0.1  # metres. Without a floor, a path that only trembles would be measured against its own tremor.
 
 
 def key_pulses(emitter: Any, frames: Iterable[float], strengths: Iterable[float]) -> None:
@@ -77,8 +80,12 @@ def _contacts_of(emitter: Any, path: Array, threshold: float, fps: float) -> tup
         rig = rig.parent
     if rig:
         return contacts(path, threshold, fps, max(rig.dimensions), is_limb=True)
-    # An unknown body counts as a metre long. Keys of the emitter's own are meant, however small their motion.
-    size = 1.0 if emitter.parent or emitter.constraints else min(float(np.ptp(path, axis=0).max()), 1.0)
+    # An unknown body counts as a metre long. An emitter that is keyed on its own is as large as its motion.
+    size = (
+        1.0
+        if emitter.parent or emitter.constraints
+        else float(np.clip(np.ptp(path, axis=0).max(), _SMALLEST_BODY, 1.0))
+    )
     return contacts(path, threshold, fps, size, is_limb=False)
 
 
