@@ -36,6 +36,7 @@ sonar.pattern_life = 0.0
 sonar.highlight_color = (1.0, 0.3, 0.02)
 sonar.highlight_hold = 3.0
 sonar.highlight_through = 0.5
+sonar.highlight_ignore_sight = False
 sonar.echo_strength = 0.7
 sonar.echo_range = 4.0
 sonar.line_of_sight = False

@@ -40,6 +40,25 @@ def test_a_highlight_flares_stays_marked_and_shows_through(scene, emitter, kind)
     assert not stage.render().any()
 
 
+def test_a_highlight_can_ignore_line_of_sight_while_the_wave_keeps_its_shadows(scene, emitter):
+    """A wall stands between the emitter and both the target and the backdrop."""
+    emitter.location = (-3, 4, 0)
+    stage.cube((-2, 4, 0), (0.1, 5, 5))
+    stage.plane(location=(0, 6, 0), rotation=(np.pi / 2, 0, 0))
+    sonar = stage.assign(emitter.raymarch.sonar, highlights=stage.collection("Targets"), highlight_through=0, hold=5)
+    sonar.highlights.objects.link(stage.cube((0, 4, 0), 0.5))
+    backdrop = (36, 60)
+    mark = middle_at(60)
+    assert mark[0] > 0.1
+    assert stage.render()[backdrop][2] > 0.5
+    sonar.line_of_sight = True
+    assert not middle_at(60).any()
+    sonar.highlight_ignore_sight = True
+    assert middle_at(60) == pytest.approx(mark, abs=0.01)
+    assert not stage.render()[backdrop].any()
+    assert stage.read().sonar.rings["line_of_sight"].tolist() == [True, False]
+
+
 def echoes_at(frame, reader=None):
     bpy.context.scene.frame_set(int(frame), subframe=frame % 1)
     sonar = stage.read(reader).sonar

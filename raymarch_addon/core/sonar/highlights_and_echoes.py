@@ -23,6 +23,7 @@ def highlight_looks(emitters: Array, bits: Array) -> Array:
     marks["hold"], marks["fade"] = marks["highlight_hold"], _MARK_FADE
     marks["amplitude"], marks["rim"], marks["blend_mode"] = 2, _MARK_RIM, BlendMode.MIX
     marks["pattern"] = Pattern.NONE
+    marks["line_of_sight"] &= ~marks["highlight_ignore_sight"]
     for name in ("shell", "ramp", "incidence", "pattern_life", "pattern_space", "selected"):
         marks[name] = 0
     return marks

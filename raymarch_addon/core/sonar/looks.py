@@ -47,5 +47,5 @@ LOOK_SETTINGS = {
     **dict.fromkeys(("clearance", "shadow_softness", "thin_size"), "f4"),
     **dict.fromkeys(("form", "pattern", "pattern_space", "blend_mode"), "i4"),
     **dict.fromkeys(("color", "trail_color", "highlight_color"), "3f4"),
-    **dict.fromkeys(("use_trail_color", "line_of_sight", "ignore_carrier"), "?"),
+    **dict.fromkeys(("use_trail_color", "line_of_sight", "ignore_carrier", "highlight_ignore_sight"), "?"),
 }

@@ -149,6 +149,9 @@ class RaymarchSonar(PropertyGroup):
     highlight_through: float = declare.factor(
         "Show Through", "How strongly a mark shows through whatever hides it", 0.5
     )
+    highlight_ignore_sight: bool = declare.switch(
+        "Ignore Line of Sight", "Mark the objects even where something blocks the wave on its way to them"
+    )
 
     echoes: Collection | None = declare.pointer(
         "Echoes", "Each object of this collection answers with a pulse of its own", Collection

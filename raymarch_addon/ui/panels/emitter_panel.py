@@ -97,6 +97,7 @@ def _highlights(layout: Any, context: Any) -> None:
     column.active = bool(sonar.highlights)
     column.prop(look, "highlight_color", text="Color")
     fields(column, look, "highlight_hold", "highlight_through")
+    fields(column, look, "highlight_ignore_sight").active = look.line_of_sight
 
 
 def _echoes(layout: Any, context: Any) -> None:
