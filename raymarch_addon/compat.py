@@ -134,6 +134,14 @@ def switch_nodes_off(owner: Any) -> None:
         owner.use_nodes = False
 
 
+def set_modifier_input(modifier: bpy.types.NodesModifier, identifier: str, value: float | bpy.types.ID | None) -> None:
+    """Sets an input of a Geometry Nodes modifier. Before 5.2, those are its custom properties."""
+    if properties := getattr(modifier, "properties", None):
+        getattr(properties.inputs, identifier).value = value
+    else:
+        modifier[identifier] = value
+
+
 def pencil_alphas(style: Any) -> tuple[float, float]:
     """How opaque a Grease Pencil material's lines and fills are."""
     if not style or style.hide:
