@@ -3,7 +3,21 @@
 from collections.abc import Sequence
 from typing import Any, Literal, TypeVar, cast
 
-from bpy.types import ID, Context, Depsgraph, FCurve, Node, NodeSocket, NodeTree, Object, Scene, ViewLayer, bpy_struct
+from bpy.types import (
+    ID,
+    Context,
+    Depsgraph,
+    FCurve,
+    Node,
+    NodeSocket,
+    NodeTree,
+    Object,
+    Scene,
+    ViewLayer,
+    bpy_prop_array,
+    bpy_struct,
+)
+from mathutils import Matrix, Vector
 
 OperatorResult = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]
 SocketValue = float | str | Sequence[float] | ID | None
@@ -45,6 +59,21 @@ def scene_of(owner: Context | Depsgraph) -> Scene:
 def view_layer_of(owner: Context | Depsgraph) -> ViewLayer:
     """Returns the original view layer of a context or depsgraph."""
     return present(owner.view_layer)
+
+
+def active_object(context: Context) -> Object | None:
+    """Returns the view layer's active object. Unlike `context.object`, it is also there in timers and scripts."""
+    return view_layer_of(context).objects.active
+
+
+def array_values(array: bpy_prop_array) -> tuple[float, ...]:
+    """Returns the numbers or switches of an array property, which the stubs cannot index."""
+    return array[:]  # type: ignore[index]
+
+
+def matrix_axis(matrix: Matrix, index: int) -> Vector:
+    """Returns a matrix's X, Y or Z axis, which is one of its columns."""
+    return matrix.col[index].to_3d()  # type: ignore[index]
 
 
 def add_driver(owner: bpy_struct, path: str, index: int = -1) -> FCurve:
