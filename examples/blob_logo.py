@@ -1,10 +1,12 @@
-"""Chrome lettering that melts into a glossy floor, in a loop."""
+"""Builds chrome lettering that melts into a glossy floor, in a loop."""
 
 from math import cos, pi, sin, tau
-from typing import Any
 
 import bpy
+from bpy.types import Object
 
+from ..raymarch_addon.scene.access import present, scene_of
+from ..raymarch_addon.scene.properties.settings import settings_of
 from . import props
 from .lighting import Softbox, sky
 
@@ -22,7 +24,7 @@ _DROPS = (
 
 
 def _studio() -> None:
-    """Chrome shows only what is round it: here a sunset behind the camera, and strips at the sides and above."""
+    """Gives the chrome something to reflect: a sunset behind the camera, and strips at the sides and above."""
     sky(
         (0.004, 0.003, 0.012),
         (0.002, 0.002, 0.006),
@@ -36,12 +38,12 @@ def _studio() -> None:
     )
 
 
-def _ripples(floor: Any) -> None:
-    """Native rings are light in the scene, so the chrome reflects them."""
+def _ripples(floor: Object) -> None:
+    """Adds native rings on the floor. They are light in the scene, so the chrome reflects them."""
     look = {"interval": 1.7, "speed": 0.85, "range": 11, "falloff": 0.8, "exponent": 30, "glow": 5}
     props.emitter((0, 0, 0), "Classic_Sonar", receivers=props.collect("Floor", [floor]), **look)
-    bpy.ops.raymarch.make_loop()
-    bpy.context.scene.raymarch.render_sonar = "NATIVE"
+    props.operators.make_loop()
+    settings_of(scene_of(bpy.context)).render_sonar = "NATIVE"
 
 
 def build() -> None:
@@ -50,8 +52,10 @@ def build() -> None:
     floor = props.floor((0.012, 0.012, 0.016), 0.05, Specular_IOR_Level=1)
     bpy.ops.object.text_add(location=(0, 0, 0.22), rotation=(pi / 2 - 0.16, 0, 0))
     props.assign(props.active().data, body="MELT", size=2.5, offset=0.11, align_x="CENTER", space_character=1.17)
-    lettering = props.shape("EXTRUSION", (0, 0, 0), thickness=0.27, rounding=0.22, noise=0.03, noise_size=1.2, **CHROME)
-    lettering.parent.hide_set(True)
+    lettering = props.shape(
+        "EXTRUSION", (0, 0, 0), 1, thickness=0.27, rounding=0.22, noise=0.03, noise_size=1.2, **CHROME
+    )
+    present(lettering.parent).hide_set(True)
     for x, y, width in (
         (-2.1, -0.2, 1.15),
         (-0.3, -0.45, 0.95),

@@ -1,10 +1,11 @@
-"""Sixty shapes on an armature."""
+"""Builds a character of sixty shapes on an armature."""
 
 from collections.abc import Sequence
-from typing import Any
 
+from bpy.types import Armature, Object
 from mathutils import Vector
 
+from ..raymarch_addon.scene.access import data_of
 from . import props
 from .lighting import Softbox, lamp, sky
 from .rig import STRIDE, put_on_bone, walker
@@ -24,21 +25,27 @@ def build() -> None:
     def blob(
         bone: str,
         place: Sequence[float],
-        size: Any,
+        size: float | tuple[float, ...],
         color: Sequence[float] = SKIN,
         blend: float = 0.08,
         kind: str = "SPHERE",
-        **settings: Any,
-    ) -> Any:
+        **settings: object,
+    ) -> Object:
         item = props.shape(kind, place, size, color=color, blend=blend, roughness=0.4, **settings)
         return put_on_bone(props.assign(item, name=bone), rig, bone)
 
     def limb(
-        bone: str, start: Sequence[float], end: Sequence[float], radius: float, taper: float = 0.75, **settings: Any
+        bone: str,
+        start: Sequence[float],
+        end: Sequence[float],
+        radius: float,
+        taper: float = 0.75,
+        color: Sequence[float] = SKIN,
+        blend: float = 0.08,
     ) -> None:
         span = Vector(end) - Vector(start)
         size = 2 * radius, 2 * radius, span.length / 2 + radius
-        item = blob(bone, Vector(start) + span / 2, size, kind="TAPERED_CAPSULE", taper=taper, **settings)
+        item = blob(bone, (Vector(start) + span / 2)[:], size, color, blend, kind="TAPERED_CAPSULE", taper=taper)
         item.rotation_euler = span.to_track_quat("Z", "Y").to_euler()
 
     blob("Hips", (0, 0, 1.02), 0.3)
@@ -75,8 +82,8 @@ def build() -> None:
                 blend=0.09,
             )
         for name, radius in (("Arm", 0.085), ("Forearm", 0.068), ("Thigh", 0.14), ("Shin", 0.1)):
-            bone = rig.data.bones[name + side]
-            limb(bone.name, bone.head_local, bone.tail_local, radius, blend=0.05)
+            rest = data_of(rig, Armature).bones[name + side]
+            limb(rest.name, rest.head_local[:], rest.tail_local[:], radius, blend=0.05)
         blob(f"Forearm{side}", (0.475 * x, -0.11, 0.83), 0.07, blend=0.04)
         blob(f"Foot{side}", (0.17 * x, -0.07, 0.07), (0.11, 0.16, 0.07), kind="BOX", rounding=0.07)
         for spread in (-1, 0, 1):
@@ -89,7 +96,7 @@ def build() -> None:
             )
             blob(f"Foot{side}", (0.17 * x + 0.07 * spread, -0.23, 0.05), 0.05, blend=0.025)
             claw = Vector((0.17 * x + 0.075 * spread, -0.27, 0.04))
-            limb(f"Foot{side}", claw, claw + Vector((0, -0.04, -0.015)), 0.025, 0.3, color=WHITE, blend=0)
+            limb(f"Foot{side}", claw[:], (claw + Vector((0, -0.04, -0.015)))[:], 0.025, 0.3, color=WHITE, blend=0)
         blob(f"Shin{side}", (0.17 * x, -0.19, 0.5), 0.06, BELLY, 0.04, operation="PAINT")
     props.collect("Dragon", rig.children)
     rig.hide_set(True)

@@ -1,10 +1,11 @@
-"""Jelly that runs down a mesh and drips off it, in a loop."""
+"""Builds jelly that runs down a mesh and drips off it, in a loop."""
 
 from math import pi, sin, tau
-from typing import Any
 
-import bpy
+from bpy.types import Mesh
 
+from ..raymarch_addon.scene.access import data_of
+from ..raymarch_addon.scene.properties.settings import settings_of
 from . import props
 from .lighting import Softbox, lamp, sky
 
@@ -26,19 +27,19 @@ _DRIPS = (((-1.1, 0.4, -0.12), 0.45), ((1.1, 0.4, -0.12), 0.28), ((0, -0.6, -0.9
 
 
 def _head() -> None:
-    """The mesh stays in the picture with its own material. Its shape lies just under the surface."""
+    """Adds a mesh that stays in the picture with its own material, and a shape that lies just under its surface."""
     porcelain = props.material("Porcelain", (0.85, 0.8, 0.72), 0.3, Coat_Weight=0.5)
     head = props.mesh("monkey", "Suzanne", porcelain, location=(0, 0, _HEIGHT))
     props.assign(head.modifiers.new("Smooth", "SUBSURF"), levels=2, render_levels=2)
-    head.data.shade_smooth()
-    props.shape("MESH", (0, 0, 0), keep_source=True, **JELLY)
+    data_of(head, Mesh).shade_smooth()
+    props.shape("MESH", (0, 0, 0), 1, keep_source=True, **JELLY)
 
 
 def _coat() -> None:
-    """A group that embosses: the surface rises wherever it lies within these shapes."""
-    bpy.ops.raymarch.add_group(location=(0, 0, _HEIGHT))
+    """Adds a group that embosses: the surface rises wherever it lies within these shapes."""
+    props.operators.add_group(location=(0, 0, _HEIGHT))
     coat = props.assign(props.active(), name="Coat")
-    props.assign(coat.raymarch.sdf, operation="EMBOSS", relief=0.075, blend=0.09)
+    props.assign(settings_of(coat).sdf, operation="EMBOSS", relief=0.075, blend=0.09)
     props.shape("SPHERE", (0, 0, 1.35), (1.5, 1.5, 0.85), **JELLY).parent = coat
     for index, (x, y, bottom, width) in enumerate(_RUNS):
         run = props.shape("CAPSULE", (x, y, 0), (width, 3.5 * width, 0.7), blend=0.2, **JELLY)
@@ -48,11 +49,11 @@ def _coat() -> None:
             props.key(run, "location", {frame: (x, y, bottom + 0.7 + sway)})
 
 
-def _drip(start: Any, phase: float) -> None:
-    """A drop swells on a thread, falls, and sinks into the puddle."""
+def _drip(start: props.Point, phase: float) -> None:
+    """Adds a drop that swells on a thread, falls, and sinks into the puddle."""
     x, y, top = start[0], start[1], _HEIGHT + start[2]
-    thread = props.assign(props.shape("TAPERED_CAPSULE", (x, y, top), blend=0.22, taper=0.6, **JELLY), name="Thread")
-    drop = props.assign(props.shape("SPHERE", (x, y, top), blend=0.2, **JELLY), name="Drop")
+    thread = props.assign(props.shape("TAPERED_CAPSULE", (x, y, top), 1, blend=0.22, taper=0.6, **JELLY), name="Thread")
+    drop = props.assign(props.shape("SPHERE", (x, y, top), 1, blend=0.2, **JELLY), name="Drop")
     for frame in range(1, FRAMES + 2):
         age = ((frame - 1) / FRAMES + phase) % 1
         fallen = min(0.9 * age + 40 * max(age - 0.6, 0) ** 2, top + 0.2)

@@ -1,15 +1,16 @@
-"""The skies and lamps of the examples."""
+"""Makes the skies and lamps of the examples."""
 
-from collections.abc import Sequence
 from math import radians
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 import bpy
 import numpy as np
+from bpy.types import Object, ShaderNodeTexEnvironment
 
 from ..raymarch_addon import compat
 from ..raymarch_addon.core.world.environment import directions
-from .props import Color, assign, link
+from ..raymarch_addon.scene.access import new_node, present, scene_of
+from .props import Color, Point, assign, link
 
 _SKY_ROWS = 192
 
@@ -37,16 +38,18 @@ def sky(horizon: Color, zenith: Color, *softboxes: Softbox) -> None:
         inside = np.clip((1 - np.abs([across, along])) / box.softness, 0, 1)
         picture[..., :3] += (inside**2 * (3 - 2 * inside)).prod(axis=0)[..., None] * box.color
 
-    world = bpy.context.scene.world = assign(bpy.data.worlds.new("World"), color=horizon)
+    world = scene_of(bpy.context).world = assign(bpy.data.worlds.new("World"), color=horizon)
     tree = compat.ensure_node_tree(world)
-    texture = tree.nodes.new("ShaderNodeTexEnvironment")
+    texture = new_node(tree, ShaderNodeTexEnvironment)
     texture.image = bpy.data.images.new("Sky", 2 * _SKY_ROWS, _SKY_ROWS, float_buffer=True)
-    texture.image.pixels.foreach_set(picture.ravel())
+    texture.image.pixels.foreach_set(picture.ravel())  # type: ignore[arg-type]
     texture.image.pack()
     texture.location = -320, 300
-    tree.links.new(texture.outputs["Color"], tree.nodes["Background"].inputs["Color"])
+    tree.links.new(present(texture.outputs)["Color"], tree.nodes["Background"].inputs["Color"])
 
 
-def lamp(name: str, kind: str, place: Sequence[float], target: Sequence[float] = (0, 0, 1), **settings: Any) -> Any:
+def lamp(
+    name: str, kind: Literal["POINT", "SUN", "AREA"], place: Point, target: Point = (0, 0, 1), **settings: object
+) -> Object:
     # The cut-off is not in use, but it is also the length of the lamp's line in the viewport.
     return link(name, assign(bpy.data.lights.new(name, kind), cutoff_distance=1, **settings), place, target)

@@ -1,9 +1,11 @@
-"""Shapes that melt and mirror each other, under endless rings."""
+"""Builds shapes that melt and mirror each other, under endless rings."""
 
 from math import cos, sin, tau
 
 import bpy
 
+from ..raymarch_addon.scene.access import scene_of
+from ..raymarch_addon.scene.properties.settings import settings_of
 from . import props
 from .lighting import Softbox, sky
 
@@ -21,14 +23,10 @@ def build() -> None:
     )
     props.floor((0.025, 0.028, 0.04), 0.25)
     props.shape("SPHERE", (0, 0, 1.3), 1.3, color=(0.9, 0.9, 0.95), metallic=1, roughness=0.05)
-    props.shape(
-        "BOX", (-2.9, -2.2, 0.7), 0.7, color=(0.02, 0.5, 0.4), rounding=0.15, reflectivity=0.2
-    ).rotation_euler.z = 0.5
-    props.shape("TORUS", (2.2, 2.8, 1.1), 0.85, color=(1, 0.7, 0.25), metallic=1, thickness=0.3).rotation_euler = (
-        1.57,
-        0,
-        0.3,
-    )
+    box = props.shape("BOX", (-2.9, -2.2, 0.7), 0.7, color=(0.02, 0.5, 0.4), rounding=0.15, reflectivity=0.2)
+    box.rotation_euler.z = 0.5
+    torus = props.shape("TORUS", (2.2, 2.8, 1.1), 0.85, color=(1, 0.7, 0.25), metallic=1, thickness=0.3)
+    torus.rotation_euler = 1.57, 0, 0.3
     for index, color in enumerate(((0.9, 0.06, 0.03), (0.95, 0.45, 0.02), (0.5, 0.04, 0.8))):
         moon = props.shape("SPHERE", (0, 0, 0), 0.6, color=color, blend=0.7, reflectivity=0.25, roughness=0.1)
         for frame in range(1, FRAMES + 2, 2):
@@ -36,6 +34,6 @@ def build() -> None:
             radius = 2.0 + 0.5 * sin(2 * turn + index)
             props.key(moon, "location", {frame: (radius * cos(turn), radius * sin(turn), 1.05 + 0.4 * cos(3 * turn))})
     props.emitter((0, 0, 0), "Classic_Sonar", interval=2.2, speed=1.65, range=16, exponent=16, glow=5)
-    bpy.ops.raymarch.make_loop()
-    bpy.context.scene.raymarch.render_sonar = "NATIVE"
+    props.operators.make_loop()
+    settings_of(scene_of(bpy.context)).render_sonar = "NATIVE"
     props.finish(14, bloom=0.4)

@@ -1,10 +1,12 @@
-"""Headphones that turn from a hologram into the real thing as a scan rises through them."""
+"""Builds headphones that turn from a hologram into the real thing as a scan rises through them."""
 
 from math import cos, pi, sin
-from typing import Any
 
 import bpy
+from bpy.types import Material, Mesh, Object
 
+from ..raymarch_addon.scene.access import data_of, present, set_default_value
+from ..raymarch_addon.scene.properties.settings import settings_of
 from . import props
 from .lighting import Softbox, lamp, sky
 
@@ -13,20 +15,20 @@ _HEIGHT = 1.05  # of the cups' middle
 _SPAN = 0.72  # from the middle to each cup
 
 
-def _rounded(item: Any, radius: float) -> Any:
+def _rounded(item: Object, radius: float) -> Object:
     props.assign(item.modifiers.new("Rounding", "BEVEL"), width=radius, segments=6, harden_normals=True)
-    item.data.shade_smooth()
+    data_of(item, Mesh).shade_smooth()
     return item
 
 
-def _disc(name: str, surface: Any, radius: float, depth: float, rounding: float, **placement: Any) -> Any:
+def _disc(name: str, surface: Material, radius: float, depth: float, rounding: float, **placement: object) -> Object:
     return _rounded(
         props.mesh("cylinder", name, surface, vertices=64, radius=radius, depth=depth, **placement), rounding
     )
 
 
-def _band(name: str, surface: Any, radius: float, reach: float, width: float, depth: float) -> Any:
-    """An arch over the cups, `reach` radians to each side."""
+def _band(name: str, surface: Material, radius: float, reach: float, width: float, depth: float) -> Object:
+    """Adds an arch over the cups, `reach` radians to each side."""
     curve = props.assign(bpy.data.curves.new(name, "CURVE"), dimensions="3D", use_fill_caps=True)
     props.assign(curve, extrude=width, bevel_depth=depth, bevel_resolution=6)
     points = curve.splines.new("POLY").points
@@ -38,7 +40,7 @@ def _band(name: str, surface: Any, radius: float, reach: float, width: float, de
     return props.assign(props.link(name, curve, (0, 0, _HEIGHT + 0.5)), rotation_euler=(pi / 2, 0, 0))
 
 
-def _headphones() -> list[Any]:
+def _headphones() -> list[Object]:
     shell = props.material("Shell", (0.85, 0.16, 0.03), 0.3, Coat_Weight=0.6)
     leather = props.material("Leather", (0.035, 0.03, 0.03), 0.5)
     metal = props.material("Metal", (0.9, 0.8, 0.68), 0.22, Metallic=1)
@@ -62,7 +64,7 @@ def _headphones() -> list[Any]:
             location=outward(-0.27),
             **facing,
         )
-        cushion.data.shade_smooth()
+        data_of(cushion, Mesh).shade_smooth()
         parts += [
             cushion,
             _disc("Trim", metal, 0.535, 0.05, 0.015, location=outward(-0.15), **facing),
@@ -85,16 +87,17 @@ def build() -> None:
 
     parts = _headphones()
     product = props.collect("Product", parts)
-    bpy.ops.raymarch.add_emitter(location=(0, 0, 0.4))
-    sonar = props.assign(props.active(), name="Scanner").raymarch.sonar
+    props.operators.add_emitter(location=(0, 0, 0.4))
+    sonar = settings_of(props.assign(props.active(), name="Scanner")).sonar
     props.assign(sonar, form="PLANE", speed=0.8, range=3, falloff=0, interval=0.1, glow=4, receivers=product)
     props.assign(sonar, pattern="CONTOURS", pattern_spacing=0.06, pattern_width=0.008, pattern_life=0.55)
-    bpy.ops.raymarch.fire_pulse()
+    props.operators.fire_pulse()
 
     for part in parts:
         part.select_set(True)
-    bpy.ops.raymarch.add_wave_effect(effect="HOLOGRAM")
-    for surface in {part.active_material for part in parts}:
-        effect = next(node for node in surface.node_tree.nodes if node.type == "GROUP")
-        effect.inputs["Duration"].default_value, effect.inputs["Grain"].default_value = 0.25, 0.06
+    props.operators.add_wave_effect(effect="HOLOGRAM")
+    for surface in {present(part.active_material) for part in parts}:
+        effect = next(node for node in present(surface.node_tree).nodes if node.type == "GROUP")
+        set_default_value(effect.inputs["Duration"], 0.25)
+        set_default_value(effect.inputs["Grain"], 0.06)
     props.finish(29, bloom=0.5)

@@ -1,74 +1,86 @@
-"""The cameras, materials, floors and keys that the examples share."""
+"""Makes the cameras, materials, floors and keys that the examples share."""
 
 from collections.abc import Mapping, Sequence
 from importlib import import_module
 from math import cos, pi, sin
-from typing import Any
+from typing import TypeVar
 
 import bpy
+from bpy.types import ID, Collection, Material, Mesh, Object, PoseBone
 from mathutils import Vector
 
 from ..raymarch_addon import compat
+from ..raymarch_addon.scene.access import SocketValue, active_object, data_of, present, scene_of, set_default_value
+from ..raymarch_addon.scene.properties.settings import settings_of
 from ..raymarch_addon.ui.presets import ROOT, SUBDIRECTORY
 
 Color = tuple[float, float, float]
+Point = Sequence[float]
+_Target = TypeVar("_Target")
+
+operators = bpy.ops.raymarch  # type: ignore[attr-defined]
 
 
-def assign(target: Any, /, **values: Any) -> Any:
+def assign(target: _Target, /, **values: object) -> _Target:
+    """Sets these properties, and returns their owner."""
     for name, value in values.items():
         setattr(target, name, value)
     return target
 
 
-def link(name: str, data: Any, location: Sequence[float] = (0, 0, 0), target: Sequence[float] | None = None) -> Any:
+def link(name: str, data: ID, location: Point = (0, 0, 0), target: Point | None = None) -> Object:
+    """Adds an object to the scene, with its -Z axis towards the target."""
     item = bpy.data.objects.new(name, data)
-    bpy.context.scene.collection.objects.link(item)
+    scene_of(bpy.context).collection.objects.link(item)
     item.location = location
     if target:
         item.rotation_euler = (Vector(target) - Vector(location)).to_track_quat("-Z", "Y").to_euler()
     return item
 
 
-def active() -> Any:
-    return bpy.context.view_layer.objects.active
+def active() -> Object:
+    return present(active_object(bpy.context))
 
 
-def set_stage(frames: int, eye: Sequence[float], target: Sequence[float], lens: float = 50) -> None:
-    scene = bpy.context.scene
-    scene.frame_end, scene.eevee.use_raytracing = frames, True
-    scene.eevee.ray_tracing_options.resolution_scale = "1"
+def set_stage(frames: int, eye: Point, target: Point, lens: float = 50) -> None:
+    """Sets the frame range and the render settings, and adds a camera."""
+    scene = scene_of(bpy.context)
+    eevee = present(scene.eevee)
+    scene.frame_end, eevee.use_raytracing = frames, True
+    present(eevee.ray_tracing_options).resolution_scale = "1"
     if hasattr(scene, "cycles"):  # it is an add-on, which may be off
-        scene.render.engine = "CYCLES"
+        scene.render.engine = "CYCLES"  # type: ignore[assignment]
         assign(scene.cycles, samples=64, caustics_reflective=False, sample_clamp_indirect=4, transparent_max_bounces=16)
         scene.cycles.use_denoising = import_module("_cycles").with_openimagedenoise
-    scene.view_settings.view_transform = "Khronos PBR Neutral"  # keeps colours, and lets highlights go white
+    # This transform keeps colours, and lets highlights go white.
+    assign(scene.view_settings, view_transform="Khronos PBR Neutral")
     camera = assign(bpy.data.cameras.new("Camera"), lens=lens, clip_end=600, passepartout_alpha=0.9)
     scene.camera = link("Camera", camera, eye, target)
-    scene.raymarch.shading = "SCENE"
+    settings_of(scene).shading = "SCENE"
 
 
-def material(name: str, color: Color, roughness: float = 0.9, **inputs: Any) -> Any:
-    """`inputs` are further ones of the Principled BSDF, with underscores for spaces."""
+def material(name: str, color: Color, roughness: float = 0.9, **inputs: SocketValue) -> Material:
+    """Returns a new material. `inputs` are further ones of the Principled BSDF, with underscores for spaces."""
     made = assign(bpy.data.materials.new(name), diffuse_color=(*color, 1), roughness=roughness)
     sockets = compat.ensure_node_tree(made).nodes["Principled BSDF"].inputs
     for label, value in {"Base_Color": (*color, 1), "Roughness": roughness, **inputs}.items():
-        sockets[label.replace("_", " ")].default_value = value
+        set_default_value(sockets[label.replace("_", " ")], value)
     return made
 
 
-def mesh(kind: str, name: str, surface: Any, **options: Any) -> Any:
-    """One of Blender's primitives, with a material."""
+def mesh(kind: str, name: str, surface: Material, **options: object) -> Object:
+    """Adds one of Blender's primitives, with a material."""
     getattr(bpy.ops.mesh, f"primitive_{kind}_add")(**options)
-    active().data.materials.append(surface)
+    data_of(active(), Mesh).materials.append(surface)
     return assign(active(), name=name)
 
 
-def floor(color: Color, roughness: float = 0.9, **inputs: Any) -> Any:
+def floor(color: Color, roughness: float = 0.9, **inputs: SocketValue) -> Object:
     return mesh("plane", "Floor", material("Floor", color, roughness, **inputs), size=600)
 
 
-def backdrop(color: Color) -> Any:
-    """A floor that curves up into a wall, facing the camera."""
+def backdrop(color: Color) -> Object:
+    """Adds a floor that curves up into a wall, facing the camera."""
     bend = [(3 + 4 * sin(step * pi / 32), 4 - 4 * cos(step * pi / 32)) for step in range(17)]
     profile = [(-15, 0), *bend, (7, 12)]
     corners = [(x, y, z) for y, z in profile for x in (-15, 15)]
@@ -76,24 +88,26 @@ def backdrop(color: Color) -> Any:
     paper.from_pydata(corners, [], [(row, row + 1, row + 3, row + 2) for row in range(0, len(corners) - 2, 2)])
     paper.shade_smooth()
     paper.materials.append(material("Backdrop", color, 0.6, Specular_IOR_Level=0.2))
-    return assign(link("Backdrop", paper), rotation_euler=(0, 0, bpy.context.scene.camera.rotation_euler.z))
+    return assign(
+        link("Backdrop", paper), rotation_euler=(0, 0, present(scene_of(bpy.context).camera).rotation_euler.z)
+    )
 
 
-def collect(name: str, objects: Sequence[Any]) -> Any:
-    """Moves them into a new collection."""
+def collect(name: str, objects: Sequence[Object]) -> Collection:
+    """Moves objects into a new collection, and returns it."""
     collection = bpy.data.collections.new(name)
-    bpy.context.scene.collection.children.link(collection)
+    scene_of(bpy.context).collection.children.link(collection)
     for item in objects:
         item.users_collection[0].objects.unlink(item)
         collection.objects.link(item)
     return collection
 
 
-def shape(kind: str, location: Sequence[float], scale: Any = 1, **settings: Any) -> Any:
-    bpy.ops.raymarch.add_shape(shape=kind, location=location)
+def shape(kind: str, location: Point, scale: float | tuple[float, ...] = 1, **settings: object) -> Object:
+    operators.add_shape(shape=kind, location=location)
     item = active()
     item.scale = scale if isinstance(scale, tuple) else (scale,) * 3
-    assign(item.raymarch.sdf, **settings)
+    assign(settings_of(item).sdf, **settings)
     return item
 
 
@@ -102,15 +116,15 @@ def choose_preset(name: str) -> None:
     bpy.ops.script.execute_preset(filepath=str(path), menu_idname="RAYMARCH_MT_presets")
 
 
-def emitter(location: Sequence[float], preset: str, **settings: Any) -> Any:
-    bpy.ops.raymarch.add_emitter(location=location)
+def emitter(location: Point, preset: str, **settings: object) -> Object:
+    operators.add_emitter(location=location)
     choose_preset(preset)
     item = active()
-    assign(item.raymarch.sonar, **settings)
+    assign(settings_of(item).sonar, **settings)
     return item
 
 
-def key(target: Any, name: str, values: Mapping[float, Any]) -> None:
+def key(target: Object | PoseBone, name: str, values: Mapping[float, object]) -> None:
     for frame, value in values.items():
         setattr(target, name, value)
         target.keyframe_insert(name, frame=frame)
@@ -119,6 +133,6 @@ def key(target: Any, name: str, values: Mapping[float, Any]) -> None:
 def finish(frame: int, bloom: float = 0.3) -> None:
     """Leaves the scene on the frame that shows it best."""
     bpy.ops.object.select_all(action="DESELECT")
-    bpy.ops.raymarch.add_bloom(strength=bloom)
-    bpy.context.scene.raymarch.show_wires = False
-    bpy.context.scene.frame_set(frame)
+    operators.add_bloom(strength=bloom)
+    settings_of(scene_of(bpy.context)).show_wires = False
+    scene_of(bpy.context).frame_set(frame)

@@ -1,11 +1,12 @@
-"""A walking skeleton, for the cave and the character."""
+"""Builds a walking skeleton, for the cave and the character."""
 
 from math import cos, sin, tau
-from typing import Any
 
 import bpy
+from bpy.types import Armature, Object
 from mathutils import Vector
 
+from ..raymarch_addon.scene.access import data_of, present, view_layer_of
 from . import props
 
 STRIDE = 24  # frames for two steps
@@ -23,23 +24,23 @@ _BONES = {
 }
 
 
-def walker(frames: int, step: float) -> Any:
-    """An armature with IK legs that walks on the spot. Each foot travels `step` back and forth."""
+def walker(frames: int, step: float) -> Object:
+    """Adds an armature with IK legs that walks on the spot. Each foot travels `step` back and forth."""
     rig = props.link("Rig", bpy.data.armatures.new("Rig"))
-    bpy.context.view_layer.objects.active = rig
+    view_layer_of(bpy.context).objects.active = rig
     bpy.ops.object.mode_set(mode="EDIT")
-    bones = rig.data.edit_bones
+    bones = data_of(rig, Armature).edit_bones
     for side, sign in ((".L", 1), (".R", -1)):
         for name, (head, tail, parent) in _BONES.items():
             if name.replace(".L", side) not in bones:
                 bone = props.assign(bones.new(name.replace(".L", side)), head=head, tail=tail)
                 bone.head.x, bone.tail.x = sign * head[0], sign * tail[0]
-                bone.parent = parent and bones[parent.replace(".L", side)]
+                bone.parent = bones[parent.replace(".L", side)] if parent else None
     bpy.ops.object.mode_set(mode="OBJECT")
 
-    pose = rig.pose.bones
-    for bone in pose:
-        bone.rotation_mode = "XYZ"
+    pose = present(rig.pose).bones
+    for pose_bone in pose:
+        pose_bone.rotation_mode = "XYZ"
     for side, phase in ((".L", 0), (".R", 0.5)):
         props.assign(pose[f"Shin{side}"].constraints.new("IK"), target=rig, subtarget=f"Foot{side}", chain_count=2)
         to_bone = pose[f"Foot{side}"].bone.matrix_local.to_3x3().inverted()
@@ -56,9 +57,9 @@ def walker(frames: int, step: float) -> Any:
     return rig
 
 
-def put_on_bone(item: Any, rig: Any, bone: str) -> Any:
-    """Parents it where it stands in the rest pose."""
-    rest = rig.data.bones[bone]
+def put_on_bone(item: Object, rig: Object, bone: str) -> Object:
+    """Parents an object to a bone, so that it stays where it is in the rest pose."""
+    rest = data_of(rig, Armature).bones[bone]
     at_tail = rest.matrix_local.copy()
     at_tail.translation = rest.tail_local
     return props.assign(

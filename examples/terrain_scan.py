@@ -1,11 +1,11 @@
-"""A pulse that draws contours over hills. It marks the masts that it finds, and they answer."""
+"""Builds a pulse that draws contours over hills. It marks the masts that it finds, and they answer."""
 
 from math import hypot
-from typing import Any
 
-import bpy
+from bpy.types import Material, Mesh, Object
 from mathutils import Vector, noise
 
+from ..raymarch_addon.scene.access import data_of, present, set_default_value
 from . import props
 from .lighting import Softbox, lamp, sky
 
@@ -15,20 +15,22 @@ _SCOUT = 0.5, -9
 
 
 def _height(x: float, y: float) -> float:
-    """A valley that rises to ridges."""
+    """Returns the height of a valley that rises to ridges."""
     place, remoteness = Vector((x, y, 3.3)), hypot(x * 1.1, y + 8)
     ridges = noise.ridged_multi_fractal(place / 42, 1.0, 2.1, 6, 0.9, 2)
     return (noise.fractal(place / 11, 1.25, 2, 5) + 0.3) * 2.1 + ridges * min(remoteness / 22, 3) ** 2
 
 
-def _in_haze(surface: Any) -> Any:
-    """Makes it glow with the colour of the air, more the farther it is from the camera."""
-    nodes, links = surface.node_tree.nodes, surface.node_tree.links
-    camera, share = nodes.new("ShaderNodeCameraData"), nodes.new("ShaderNodeMapRange")
+def _in_haze(surface: Material) -> Material:
+    """Makes a material glow with the colour of the air, more the farther it is from the camera."""
+    tree = present(surface.node_tree)
+    nodes, links = tree.nodes, tree.links
+    camera, share = present(nodes.new("ShaderNodeCameraData")), present(nodes.new("ShaderNodeMapRange"))
     camera.location, share.location = (-560, 0), (-360, 0)
-    share.inputs["From Min"].default_value, share.inputs["From Max"].default_value = 25, 170
+    set_default_value(share.inputs["From Min"], 25)
+    set_default_value(share.inputs["From Max"], 170)
     shader = nodes["Principled BSDF"]
-    shader.inputs["Emission Color"].default_value = 0.17, 0.15, 0.3, 1
+    set_default_value(shader.inputs["Emission Color"], (0.17, 0.15, 0.3, 1))
     links.new(camera.outputs["View Distance"], share.inputs["Value"])
     links.new(share.outputs["Result"], shader.inputs["Emission Strength"])
     if hasattr(surface, "cycles"):
@@ -39,16 +41,16 @@ def _in_haze(surface: Any) -> Any:
 def _terrain() -> None:
     rock = _in_haze(props.material("Rock", (0.1, 0.11, 0.14), Specular_IOR_Level=0.1))
     terrain = props.mesh("grid", "Terrain", rock, x_subdivisions=240, y_subdivisions=240, size=2)
-    for vertex in terrain.data.vertices:
+    for vertex in data_of(terrain, Mesh).vertices:
         # Finer near the camera.
         depth = (vertex.co.y + 1) / 2
         x, y = vertex.co.x * (24 + 90 * depth), 60 * depth * (1 + 1.5 * depth) - 24
         vertex.co = x, y, _height(x, y)
-    terrain.data.shade_smooth()
+    data_of(terrain, Mesh).shade_smooth()
 
 
-def _mast(x: float, y: float, steel: Any) -> Any:
-    """A lattice tower."""
+def _mast(x: float, y: float, steel: Material) -> Object:
+    """Adds a lattice tower."""
     place = x, y, _height(x, y) + 1.7
     mast = props.mesh("cone", "Mast", steel, vertices=4, radius1=0.75, radius2=0.08, depth=4, location=place)
     props.assign(mast.modifiers.new("Bays", "SUBSURF"), subdivision_type="SIMPLE", levels=1, render_levels=1)
@@ -84,5 +86,5 @@ def build() -> None:
         glow=4,
         echo_strength=1,
     )
-    bpy.ops.raymarch.fire_pulse()
+    props.operators.fire_pulse()
     props.finish(45, bloom=0.5)

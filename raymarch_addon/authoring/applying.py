@@ -4,10 +4,12 @@ An empty has no data to take the transform, so Blender throws it away. It goes i
 """
 
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from bpy.types import Depsgraph, DepsgraphUpdate, Object
 from mathutils import Matrix
 
+from ..scene.access import matrix_axis, original_of
 from ..scene.properties.settings import role_of, settings_of
 from ..scene.properties.wires import fit_wire
 from .adding import compensate_children
@@ -26,18 +28,18 @@ _LENGTHS = (
 )
 
 
-class _Applied(NamedTuple):
-    item: Any
+class _AppliedTransform(NamedTuple):
+    item: Object
     old_world: Matrix
     old_basis: Matrix
     new_world: Matrix
 
 
-def compensate_applied_transform(depsgraph: Any) -> bool:
-    """Call before an update. Says whether there was anything to keep."""
-    applied = [_Applied(*change) for update in depsgraph.updates if (change := _applied_change(update))]
-    kept = [change for change in applied if role_of(change.item) != "NONE"]
-    for change in kept:
+def compensate_applied_transform(depsgraph: Depsgraph) -> bool:
+    """Keeps the look of what Blender has just applied. Call it before an update. Says whether it changed anything."""
+    applied = [change for update in depsgraph.updates if (change := _applied_transform(update))]
+    with_role = [change for change in applied if role_of(change.item) != "NONE"]
+    for change in with_role:
         _move_into_deltas(change.item, change.old_basis)
         fit_wire(settings_of(change.item))
         # Blender has fitted the children to the transform that the parent lost, and has now got back.
@@ -50,16 +52,21 @@ def compensate_applied_transform(depsgraph: Any) -> bool:
     ]
     for shape, source in followers:
         _follow_source(shape, source)
-    return bool(kept or followers)
+    return bool(with_role or followers)
 
 
-def _applied_change(update: Any) -> tuple[Any, Matrix, Matrix, Matrix] | None:
-    """Only Apply writes to the evaluated copy ahead of an update. The original still has the old world matrix."""
+def _applied_transform(update: DepsgraphUpdate) -> _AppliedTransform | None:
+    """Recognises an update that Apply caused.
+
+    Only Apply writes to the evaluated copy ahead of an update. The original still has the old world matrix.
+    """
     evaluated = update.id
     if not (update.is_updated_transform and update.is_updated_geometry) or update.is_updated_shading:
         return None
-    item = evaluated.original
-    if item.id_type != "OBJECT" or any(getattr(item, name)[:] != getattr(evaluated, name)[:] for name in _CHANNELS):
+    if not isinstance(evaluated, Object):
+        return None
+    item = original_of(evaluated)
+    if any(getattr(item, name)[:] != getattr(evaluated, name)[:] for name in _CHANNELS):
         return None
     parent = evaluated.parent and evaluated.parent.original
     if parent != item.parent or evaluated.matrix_parent_inverse != item.matrix_parent_inverse:
@@ -68,42 +75,42 @@ def _applied_change(update: Any) -> tuple[Any, Matrix, Matrix, Matrix] | None:
     if item.matrix_world == evaluated.matrix_world and item.matrix_basis == evaluated.matrix_basis:
         return None
     old_basis = evaluated.matrix_basis @ evaluated.matrix_world.inverted_safe() @ item.matrix_world
-    return item, item.matrix_world.copy(), old_basis, evaluated.matrix_world.copy()
+    return _AppliedTransform(item, item.matrix_world.copy(), old_basis, evaluated.matrix_world.copy())
 
 
-def _move_into_deltas(item: Any, basis: Matrix) -> None:
-    """Sets the deltas so that, with the channels as they are, it has this basis."""
+def _move_into_deltas(item: Object, basis: Matrix) -> None:
+    """Sets the deltas so that, with its channels as they are, the object has this basis."""
     item.delta_rotation_euler, item.delta_rotation_quaternion, item.delta_scale = (0, 0, 0), (1, 0, 0, 0), (1, 1, 1)
-    if not all(item.scale):
+    if not all(item.scale[:]):
         return
-    own_rotation = item.matrix_basis.to_3x3() @ Matrix.Diagonal([1 / side for side in item.scale])
-    linear: Any = basis.to_3x3()
+    own_rotation = item.matrix_basis.to_3x3() @ Matrix.Diagonal([1 / side for side in item.scale[:]])
+    linear, axes = basis.to_3x3(), [matrix_axis(basis, axis) for axis in range(3)]
     # A mirror stays on the axis that had it, instead of becoming a half turn.
-    signs = [-1 if linear.col[axis].dot(own_rotation.col[axis]) < 0 else 1 for axis in range(3)]
+    signs = [-1 if axes[axis].dot(matrix_axis(own_rotation, axis)) < 0 else 1 for axis in range(3)]
     if prod(signs) * linear.determinant() < 0:
         signs[0] *= -1
-    scale = [sign * column.length for sign, column in zip(signs, linear.col, strict=True)]
+    scale = [sign * axis.length for sign, axis in zip(signs, axes, strict=True)]
     turn = (linear @ Matrix.Diagonal(scale).inverted_safe() @ own_rotation.transposed()).to_quaternion()
     item.delta_location = basis.translation - item.location
-    item.delta_scale = [wanted / own for wanted, own in zip(scale, item.scale, strict=True)]
+    item.delta_scale = [wanted / own for wanted, own in zip(scale, item.scale[:], strict=True)]
     if item.rotation_mode == "AXIS_ANGLE":  # Python cannot reach this mode's delta
-        axis, angle = (turn @ own_rotation.to_quaternion()).to_axis_angle()
-        item.rotation_axis_angle = angle, *axis
+        pivot, angle = (turn @ own_rotation.to_quaternion()).to_axis_angle()
+        item.rotation_axis_angle = angle, *pivot[:]  # type: ignore[assignment]
     elif item.rotation_mode == "QUATERNION":
         item.delta_rotation_quaternion = turn
     else:
         item.delta_rotation_euler = turn.to_euler(item.rotation_mode)
 
 
-def _follow_source(shape: Any, source: _Applied) -> None:
-    """The source's geometry has taken the transform, so the shape must not have it too."""
+def _follow_source(shape: Object, source: _AppliedTransform) -> None:
+    """Takes the transform off a shape whose source's geometry has absorbed it, and scales its lengths to match."""
     old_world = shape.matrix_world.copy()
     shape.matrix_parent_inverse = Matrix()
     shape.matrix_basis = source.old_world.inverted_safe() @ old_world
     compensate_children(shape, (source.new_world @ shape.matrix_basis).inverted_safe() @ old_world)
-    taken = source.item.matrix_basis.inverted_safe() @ source.old_basis
-    growth = abs(taken.determinant()) ** (1 / 3)
+    absorbed = source.item.matrix_basis.inverted_safe() @ source.old_basis
+    growth = abs(absorbed.determinant()) ** (1 / 3)
     sdf = settings_of(shape).sdf
     for name in (*_LENGTHS, *(() if sdf.use_auto_blend else ("blend",))):
         setattr(sdf, name, getattr(sdf, name) * growth)
-    sdf.thickness *= taken.col[2].length if sdf.shape == "EXTRUSION" else growth
+    sdf.thickness *= matrix_axis(absorbed, 2).length if sdf.shape == "EXTRUSION" else growth

@@ -1,11 +1,10 @@
 """Turns empties and metaballs into shapes."""
 
-from typing import Any
-
 import bpy
-from bpy.types import Context, Object
+from bpy.types import Context, MetaBall, MetaElement, Object
 from mathutils import Matrix, Vector
 
+from ..scene.access import array_values, data_of, scene_of
 from ..scene.animation import animated_paths
 from ..scene.properties.settings import settings_of
 from .adding import compensate_children, new_empty, put_last
@@ -15,15 +14,16 @@ _EMPTY_SHAPES = {"CUBE": "BOX", "CONE": "CONE", "CIRCLE": "TORUS"}
 _CONTAINERS = {"COLLECTION", "SCENE", "SCREEN", "WINDOWMANAGER", "WORKSPACE"}  # these only list an object
 
 
-def convert_to_shapes(context: Any, objects: list[Any]) -> list[Any]:
+def convert_to_shapes(context: Context, objects: list[Object]) -> list[Object]:
+    """Returns the shapes that these objects have become. Metaballs are kept, and hidden."""
     shapes = []
     for item in sorted(objects, key=lambda item: item.name):
         if item.type == "EMPTY":
             shapes.append(_from_empty(context, item))
-        elif item.type == "META":
+        elif isinstance(item.data, MetaBall):
             shapes += [_from_element(context, item, element) for element in item.data.elements if not element.hide]
     # Negative metaballs cut all the others, whatever their order.
-    put_last(context.scene, sorted(shapes, key=lambda shape: settings_of(shape).sdf.operation == "SUBTRACT"))
+    put_last(scene_of(context), sorted(shapes, key=lambda shape: settings_of(shape).sdf.operation == "SUBTRACT"))
     for item in objects:
         if item.type == "META":
             item.hide_render = True
@@ -68,9 +68,10 @@ def _has_dependants(empty: Object) -> bool:
     return any(user != empty and user.id_type not in _CONTAINERS for user in users)
 
 
-def _from_element(context: Any, metaball: Any, element: Any) -> Any:
+def _from_element(context: Context, metaball: Object, element: MetaElement) -> Object:
     # A lone element's field is stiffness * (1 - (r / radius)^2)^3, and its surface is where that meets the threshold.
-    radius = element.radius * max(1 - (metaball.data.threshold / max(element.stiffness, 1e-6)) ** (1 / 3), 0.01) ** 0.5
+    threshold = data_of(metaball, MetaBall).threshold
+    radius = element.radius * max(1 - (threshold / max(element.stiffness, 1e-6)) ** (1 / 3), 0.01) ** 0.5
     size, rotation = Vector((element.size_x, element.size_y, element.size_z)), element.rotation.copy()
     scale = {
         "BALL": Vector((radius,) * 3),
@@ -83,10 +84,10 @@ def _from_element(context: Any, metaball: Any, element: Any) -> Any:
         rotation @= Vector((0, 0, 1)).rotation_difference((1, 0, 0))
     shape = new_empty(context, metaball.name, "SHAPE")
     shape.parent = metaball
-    shape.matrix_basis = Matrix.LocRotScale(element.co, rotation, scale)
+    shape.matrix_basis = Matrix.LocRotScale(element.co[:], rotation, scale[:])
     sdf = settings_of(shape).sdf
     sdf.shape, sdf.rounding, sdf.blend = _METABALL_SHAPES[element.type], radius, element.radius - radius
     sdf.operation = "SUBTRACT" if element.use_negative else "UNION"
     if metaball.active_material:
-        sdf.color = metaball.active_material.diffuse_color[:3]
+        sdf.color = array_values(metaball.active_material.diffuse_color)[:3]
     return shape

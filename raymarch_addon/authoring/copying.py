@@ -1,16 +1,17 @@
 """Copies settings from one emitter, shape or group to others."""
 
-from typing import Any
+from bpy.types import Object
 
 from ..core.shapes.catalog import CHANNELS
 from ..core.sonar.looks import LOOK_SETTINGS
 from ..scene.properties.settings import role_of, settings_of
 
 # Each object's place in the order is its own, and a pulse's strength belongs to its keys.
-_OWN = {"order", "pulse", "dependency"}
+_NEVER_COPIED = {"order", "pulse", "dependency"}
 
 
-def copy_settings(original: Any, others: list[Any], *, only_look: bool) -> None:
+def copy_settings(original: Object, others: list[Object], *, only_look: bool) -> None:
+    """Copies the original's settings. A shape keeps a source that it has, and no object is made to point at itself."""
     is_emitter = role_of(original) == "EMITTER"
     part = "sonar" if is_emitter else "sdf"
     model = getattr(settings_of(original), part)
@@ -20,7 +21,7 @@ def copy_settings(original: Any, others: list[Any], *, only_look: bool) -> None:
         names = [each.identifier for each in model.bl_rna.properties if each.is_runtime]
     for other in others:
         target = getattr(settings_of(other), part)
-        own = _OWN | ({"source"} if getattr(target, "source", None) else set())
+        kept = _NEVER_COPIED | ({"source"} if getattr(target, "source", None) else set())
         for name in names:
-            if name not in own and getattr(model, name) != other:
+            if name not in kept and getattr(model, name) != other:
                 setattr(target, name, getattr(model, name))

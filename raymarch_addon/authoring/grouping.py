@@ -1,52 +1,48 @@
 """Reorders, groups and ungroups shapes."""
 
 from collections import defaultdict
-from typing import Any
 
+from bpy.types import Context, Object, Scene
 from mathutils import Matrix, Vector
 
 from ..core.problems import RaymarchError
+from ..scene.access import view_layer_of
 from ..scene.properties.settings import role_of, settings_of
 from ..scene.relations import ancestors, group_of, operands_in_order, order_entry
 from .adding import attach, new_empty
 
 
-def members_by_group(scene: Any) -> dict[Any, list[Any]]:
-    """The shapes and groups under each group, or under None, in their order of operation."""
+def members_by_group(scene: Scene) -> dict[Object | None, list[Object]]:
+    """Returns the shapes and groups under each group, or under None, in their order of operation."""
     members = defaultdict(list)
     for item in operands_in_order(scene):
         members[group_of(item)].append(item)
     return members
 
 
-def _renumber(siblings: list[Any]) -> None:
+def _renumber(siblings: list[Object]) -> None:
     for order, item in enumerate(siblings):
         settings_of(item).sdf.order = order
 
 
-def move(scene: Any, operand: Any, steps: int) -> None:
-    """Moves it later within its group, or earlier if `steps` is negative."""
+def move_in_order(scene: Scene, operand: Object, steps: int) -> None:
+    """Moves an operand later within its group, or earlier if `steps` is negative."""
     siblings = members_by_group(scene)[group_of(operand)]
     place = siblings.index(operand)
     siblings.insert(max(place + steps, 0), siblings.pop(place))
     _renumber(siblings)
 
 
-def make_group(context: Any, operands: list[Any]) -> Any:
-    context.view_layer.update()
+def make_group(context: Context, operands: list[Object]) -> Object:
+    """Returns a new group of these operands, which takes the place of the first in the order."""
+    view_layer_of(context).update()
     chosen = dict.fromkeys(operands)
     members = [item for item in chosen if not any(above in chosen for above in ancestors(item))]
     parents = {item.parent for item in members}
     shared = parents.pop() if len(parents) == 1 else None
-    attached = [
-        item
-        for item in members
-        if item.parent and (item.parent_type != "OBJECT" or (not shared and role_of(item.parent) != "GROUP"))
-    ]
-    if attached:
-        raise RaymarchError(
-            f"{attached[0].name} would lose its parent; parent {attached[0].parent.name} to a group instead"
-        )
+    for item in members:
+        if item.parent and (item.parent_type != "OBJECT" or (not shared and role_of(item.parent) != "GROUP")):
+            raise RaymarchError(f"{item.name} would lose its parent; parent {item.parent.name} to a group instead")
     group = new_empty(context, "Group", "GROUP")
     middle = sum((item.matrix_world.translation for item in members), Vector()) / len(members)
     group.matrix_world = Matrix.Translation(middle[:])
@@ -59,24 +55,21 @@ def make_group(context: Any, operands: list[Any]) -> Any:
         own.operation = leading.operation
         for item in members:
             settings_of(item).sdf.operation = "UNION"
-    context.view_layer.update()
+    view_layer_of(context).update()
     for item in members:
         _reparent(item, group)
     return group
 
 
-def _reparent(child: Any, parent: Any) -> None:
-    """Keeps its channels, and so its keys, as they are."""
+def _reparent(child: Object, parent: Object) -> None:
+    """Gives an object another parent without moving it. Its channels, and so its keys, stay as they are."""
     space = child.parent.matrix_world @ child.matrix_parent_inverse if child.parent else Matrix()
     child.parent = parent
-    if parent:
-        child.matrix_parent_inverse = parent.matrix_world.inverted_safe() @ space
-    else:
-        child.matrix_basis = space @ child.matrix_basis
+    child.matrix_parent_inverse = parent.matrix_world.inverted_safe() @ space
 
 
-def dissolve_groups(scene: Any, groups: list[Any]) -> list[Any]:
-    """Returns their former members."""
+def dissolve_groups(scene: Scene, groups: list[Object]) -> list[Object]:
+    """Turns groups into plain empties, and returns their former members."""
     freed = []
     members, parents = members_by_group(scene), set()
     for group in groups:
@@ -94,8 +87,8 @@ def dissolve_groups(scene: Any, groups: list[Any]) -> list[Any]:
     return freed
 
 
-def toggle_mirror(operand: Any, axis: int) -> None:
-    """A new mirror bisects, and keeps the side on which the shapes are."""
+def toggle_mirror(operand: Object, axis: int) -> None:
+    """Switches the mirror about one axis. A new mirror bisects, and keeps the side on which the shapes are."""
     sdf = settings_of(operand).sdf
     if not any(sdf.mirror):
         sdf.mirror_bisect = True

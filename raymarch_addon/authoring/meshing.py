@@ -1,10 +1,11 @@
 """Makes Blender meshes of the shapes."""
 
 from collections.abc import Generator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import bpy
 import numpy as np
+from bpy.types import Depsgraph, Object
 
 from ..core.arrays import Array, translation
 from ..core.meshing.mesher import Mesher
@@ -12,6 +13,7 @@ from ..core.meshing.surface import SurfaceMesh
 from ..core.problems import raise_fatal
 from ..render.gpu.context import main_shaders
 from ..render.shapes.samplers import sampling
+from ..scene.access import scene_of
 from ..scene.reader import ReadOptions, SceneReader
 from ..scene.surfaces.materials import SurfaceMaterials, palette
 from ..scene.surfaces.meshes import assign_materials, corner_normals, new_mesh
@@ -20,24 +22,24 @@ _MOST_SWATCHES = 24
 _MOST_FACES_WITH_NORMALS = 250_000  # a finer mesh shades smoothly by itself, and Blender is slow to store them
 
 
-class Request(NamedTuple):
+class MeshingRequest(NamedTuple):
     names: set[str]  # of the objects whose shapes are wanted; all shapes if there are none
     with_joined: bool
     voxel_size: float  # zero for faces that follow the curvature
     face_budget: int
 
 
-class Conversion(NamedTuple):
+class MeshedShapes(NamedTuple):
     surface: SurfaceMesh
     materials: Array  # for each face, the user's material, or 0
     swatches: Array  # for each face, the number of the colour that Solid mode shows
     owners: set[str]  # the objects that went into it
 
 
-def polygonise(depsgraph: Any, request: Request) -> Generator[float, None, Conversion | None]:
-    """The shapes at the current frame."""
+def polygonise(depsgraph: Depsgraph, request: MeshingRequest) -> Generator[float, None, MeshedShapes | None]:
+    """Meshes the shapes at the current frame, and yields its progress. Returns None if they have no surface."""
     frame = SceneReader(follows_time=False).read(
-        depsgraph, depsgraph.scene, ReadOptions(is_solid_mode=True, waits=False)
+        depsgraph, scene_of(depsgraph), ReadOptions(is_solid_mode=True, waits=False)
     )
     raise_fatal(frame.problems)
     solid = frame.shapes.to_mesh() if frame.shapes else None
@@ -54,12 +56,12 @@ def polygonise(depsgraph: Any, request: Request) -> Generator[float, None, Conve
         surface = yield from steps
     if not surface:
         return None
-    return Conversion(
+    return MeshedShapes(
         surface, materials[surface.nodes], swatches[surface.nodes], {frame.owners[owner] for owner in solid.owners}
     )
 
 
-def run_to_end(steps: Generator[float, None, Conversion | None]) -> Conversion | None:
+def run_to_end(steps: Generator[float, None, MeshedShapes | None]) -> MeshedShapes | None:
     """Runs `polygonise` to its end."""
     try:
         while True:
@@ -68,14 +70,14 @@ def run_to_end(steps: Generator[float, None, Conversion | None]) -> Conversion |
         return done.value
 
 
-def new_object(name: str, conversion: Conversion, library: SurfaceMaterials) -> Any:
-    """Its origin is at the middle of the solid."""
-    surface = conversion.surface
+def new_mesh_object(name: str, meshed: MeshedShapes, library: SurfaceMaterials) -> Object:
+    """Returns an unlinked mesh object whose origin is at the middle of the solid."""
+    surface = meshed.surface
     centre = surface.origin + (surface.positions.min(axis=0) + surface.positions.max(axis=0)) / 2
     mesh = new_mesh(name, surface, translation(centre))
     if len(surface.faces) <= _MOST_FACES_WITH_NORMALS:
         mesh.normals_split_custom_set(corner_normals(surface, translation(centre)))
-    assign_materials(mesh, library.slots(surface, conversion.materials, conversion.swatches))
+    assign_materials(mesh, library.slots(surface, meshed.materials, meshed.swatches))
     made = bpy.data.objects.new(name, mesh)
     made.location = centre
     return made

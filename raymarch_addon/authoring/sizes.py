@@ -1,12 +1,13 @@
 """Measures and sets a shape's size along its own axes."""
 
-from typing import Any
+from bpy.types import Object
 
 from ..core.shapes.catalog import SHAPE_NAMED, Fold
+from ..scene.access import array_values, matrix_axis
 from ..scene.properties.settings import role_of, settings_of
 
-# For each axis, those that change with it, so that what is round stays round.
-_TIED: dict[Fold, list[tuple[int, ...]]] = {
+# These axes change along with each axis, so that what is round stays round.
+_TIED_AXES: dict[Fold, list[tuple[int, ...]]] = {
     Fold.UNIFORM: [(0, 1, 2)] * 3,
     Fold.RADIAL: [(0, 1), (0, 1), (2,)],
     Fold.AXES: [(0,), (1,), (2,)],
@@ -14,16 +15,16 @@ _TIED: dict[Fold, list[tuple[int, ...]]] = {
 _SMALLEST = 1e-4
 
 
-def half_size(item: Any, axis: int) -> float:
-    """In the world. Where the table of shapes gives none, it is the length of the empty's axis."""
+def half_size(item: Object, axis: int) -> float:
+    """Returns half the size in world units. Where the table of shapes gives none, that is the length of the axis."""
     sdf, extent = settings_of(item).sdf, 0.0
     if role_of(item) == "SHAPE" and (shape := SHAPE_NAMED.get(sdf.shape)):
         extent = shape.extent[axis] + shape.thick[axis] * sdf.thickness
-    return (extent or 1) * item.matrix_world.col[axis].to_3d().length
+    return (extent or 1) * matrix_axis(item.matrix_world, axis).length
 
 
-def resize(shape: Any, axis: int, wanted: float) -> None:
-    """Scales it to this half size."""
+def resize(shape: Object, axis: int, wanted: float) -> None:
+    """Scales a shape until `half_size` along this axis is the wanted one."""
     growth = max(wanted, _SMALLEST) / max(half_size(shape, axis), _SMALLEST)
-    for tied in _TIED[SHAPE_NAMED[settings_of(shape).sdf.shape].fold][axis]:
-        shape.scale[tied] *= 1 if shape.lock_scale[tied] else growth
+    for tied in _TIED_AXES[SHAPE_NAMED[settings_of(shape).sdf.shape].fold][axis]:
+        shape.scale[tied] *= 1 if array_values(shape.lock_scale)[tied] else growth

@@ -1,32 +1,35 @@
-"""The texts, curves, meshes and points that shapes follow: making one, and keeping it out of the picture."""
+"""Makes the texts, curves, meshes and points that shapes follow, and keeps them out of the picture."""
 
+from collections.abc import Callable, Sequence
 from math import cos, sin, sqrt
-from typing import Any
 
 import bmesh
 import bpy
+from bpy.types import Curve, FloatAttribute, Mesh, Object, TextCurve
 
+from ..scene.access import data_of, narrowed
 from ..scene.properties.settings import role_of, settings_of
+from ..scene.properties.shape import RaymarchShape
 
-_OWN_LOOK = "raymarch_own_look"  # on a source: how it showed before a shape took its place
+_SAVED_DISPLAY = "raymarch_own_look"  # on a source: how it showed before a shape took its place
 _VASE = ((0.02, -1), (0.5, -0.95), (0.8, -0.3), (0.3, 0.55), (0.45, 1))
 _GOLDEN_ANGLE = 2.39996
 
 
-def starter_source(shape: str) -> Any:
-    """Something for this kind of shape to follow, for when nothing is selected."""
+def starter_source(shape: str) -> Object:
+    """Returns an unlinked object for this kind of shape to follow, for when nothing is selected."""
     data = _STARTERS[shape]()
     return bpy.data.objects.new(data.name, data)
 
 
-def _text() -> Any:
-    data: Any = bpy.data.curves.new("Text", "FONT")
+def _text() -> TextCurve:
+    data = narrowed(bpy.data.curves.new("Text", "FONT"), TextCurve)
     data.body, data.size, data.offset, data.align_x, data.align_y = "Melt", 1.6, 0.02, "CENTER", "CENTER"
     return data
 
 
-def _curve(name: str, places: Any, resolution: int) -> Any:
-    data: Any = bpy.data.curves.new(name, "CURVE")
+def _curve(name: str, places: Sequence[Sequence[float]], resolution: int) -> Curve:
+    data = bpy.data.curves.new(name, "CURVE")
     data.dimensions, data.resolution_u = "3D", resolution
     points = data.splines.new("BEZIER").bezier_points
     points.add(len(places) - 1)
@@ -35,7 +38,7 @@ def _curve(name: str, places: Any, resolution: int) -> Any:
     return data
 
 
-def _monkey() -> Any:
+def _monkey() -> Mesh:
     mesh, data = bmesh.new(), bpy.data.meshes.new("Suzanne")
     bmesh.ops.create_monkey(mesh)
     mesh.to_mesh(data)
@@ -43,18 +46,18 @@ def _monkey() -> Any:
     return data
 
 
-def _cloud() -> Any:
-    """Points that spiral evenly over a ball."""
+def _cloud() -> Mesh:
+    """Returns points that spiral evenly over a sphere."""
     count, data = 40, bpy.data.meshes.new("Points")
     heights = [1 - (2 * index + 1) / count for index in range(count)]
     rings = [(index * _GOLDEN_ANGLE, sqrt(1 - z * z), z) for index, z in enumerate(heights)]
     data.from_pydata([(0.8 * r * cos(turn), 0.8 * r * sin(turn), 0.8 * z) for turn, r, z in rings], [], [])
-    radii: Any = data.attributes.new("radius", "FLOAT", "POINT")
+    radii = narrowed(data.attributes.new("radius", "FLOAT", "POINT"), FloatAttribute)
     radii.data.foreach_set("value", [0.12 + 0.05 * (index % 3) for index in range(count)])
     return data
 
 
-_STARTERS = {
+_STARTERS: dict[str, Callable[[], Curve | Mesh]] = {
     "EXTRUSION": _text,
     "TUBE": lambda: _curve("Curve", ((-1.6, 0, 0), (-0.5, 0.5, 0.7), (0.5, -0.5, -0.4), (1.6, 0, 0.5)), 24),
     "REVOLVE": lambda: _curve("Profile", [(radius, 0, height) for radius, height in _VASE], 64),
@@ -63,40 +66,43 @@ _STARTERS = {
 }
 
 
-def hide_source(source: Any) -> None:
+def hide_source(source: Object) -> None:
     """Leaves the picture to the shape, until `restore_sources` finds that no shape needs that any more."""
-    if _OWN_LOOK not in source:
-        source[_OWN_LOOK] = {name: getattr(source, name) for name in _look_aside(source)}
+    if not is_source(source):
+        source[_SAVED_DISPLAY] = {name: getattr(source, name) for name in _hidden_display(source)}
     _show(source, "ASIDE")
 
 
-def _look_aside(source: Any) -> dict[str, Any]:
-    """A box or a line, drawn in front: wires that lay on the shape's surface would flicker there."""
+def _hidden_display(source: Object) -> dict[str, str | bool]:
+    """Returns the settings that draw a source as a box or a line, in front. Wires on the shape would flicker."""
     is_edited = source.mode == "EDIT"
-    is_wire = is_edited or (source.type == "CURVE" and source.data.dimensions == "3D")
+    is_wire = is_edited or (source.type == "CURVE" and data_of(source, Curve).dimensions == "3D")
     return {"display_type": "WIRE" if is_wire else "BOUNDS", "hide_render": True, "show_in_front": not is_edited}
 
 
-def _show(source: Any, state: str) -> None:
-    """Only a new state changes anything, so that the user may show a source by hand."""
-    own = source[_OWN_LOOK]
-    if own.get("state") != state:
-        own["state"] = state
-        for name, aside in _look_aside(source).items():
-            setattr(source, name, own[name] if state == "OWN" else aside)
+def _show(source: Object, state: str) -> None:
+    """Shows a source as it was ("OWN"), or hidden ("ASIDE" and "EDITED"). Files store these states.
+
+    Only a new state changes anything, so that the user may show a source by hand.
+    """
+    saved = source[_SAVED_DISPLAY]
+    if saved.get("state") != state:
+        saved["state"] = state
+        for name, hidden in _hidden_display(source).items():
+            setattr(source, name, saved[name] if state == "OWN" else hidden)
 
 
-def _replaces_source(sdf: Any) -> bool:
+def _replaces_source(sdf: RaymarchShape) -> bool:
     return sdf.shape in _STARTERS and not (sdf.shape == "MESH" and sdf.keep_source)
 
 
-def is_source(item: Any) -> bool:
-    return _OWN_LOOK in item
+def is_source(item: Object) -> bool:
+    return item.get(_SAVED_DISPLAY) is not None
 
 
 def restore_sources() -> None:
     """Shows each source again whose shapes are gone, or keep it beside them."""
-    objects: Any = bpy.data.objects
+    objects = bpy.data.objects
     marked = [item for item in objects if is_source(item) and not item.library]
     if not marked:
         return
@@ -106,4 +112,4 @@ def restore_sources() -> None:
     for source in marked:
         _show(source, "OWN" if source not in replaced else "EDITED" if source.mode == "EDIT" else "ASIDE")
         if source not in followed:
-            del source[_OWN_LOOK]
+            del source[_SAVED_DISPLAY]

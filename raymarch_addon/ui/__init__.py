@@ -1,1 +1,1 @@
-"""Operators, panels, menus and gizmos."""
+"""Holds the operators, panels, menus and gizmos."""

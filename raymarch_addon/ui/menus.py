@@ -1,72 +1,64 @@
-"""The add-on's menus, and its entries in Blender's."""
-
-from typing import Any
+"""Defines the add-on's menus, and adds its entries to Blender's."""
 
 import bpy
+from bpy.types import Context, Menu, Object, UILayout
 
 from ..core.shapes.catalog import SHAPES, Shape
+from ..scene.access import present
 from ..scene.properties.settings import role_of
+from .icons import EMITTER_ICON, GROUP_ICON, OPERATION_ICONS, icon_of
 
-OPERATION_ICONS = {
-    "UNION": "SELECT_EXTEND",
-    "SUBTRACT": "SELECT_SUBTRACT",
-    "INTERSECT": "SELECT_INTERSECT",
-    "PAINT": "BRUSH_DATA",
-    "MORPH": "SHAPEKEY_DATA",
-    "EMBOSS": "MOD_DISPLACE",
-    "ENGRAVE": "MOD_SHRINKWRAP",
-    "GROOVE": "MOD_EDGESPLIT",
-    "PIPE": "MESH_TORUS",
-}
 _COMMON_OPERATIONS = ("UNION", "SUBTRACT", "INTERSECT")
-GROUP_ICON, EMITTER_ICON = "OUTLINER_OB_GROUP_INSTANCE", "PROP_ON"
 
 
-def _add_entry(layout: Any, shape: Shape) -> None:
-    entry = layout.operator("raymarch.add_shape", text=shape.label, icon=shape.icon)
+def _add_entry(layout: UILayout, shape: Shape) -> None:
+    entry = present(layout.operator("raymarch.add_shape", text=shape.label, icon=icon_of(shape)))
     entry.shape, entry.join_group, entry.keep_clear = shape.name, True, True
 
 
-def shapes_from(item: Any) -> list[Shape]:
-    """The kinds of shape that can follow this object."""
+def shapes_from(item: Object | None) -> list[Shape]:
+    """Returns the kinds of shape that can follow this object."""
     return [shape for shape in SHAPES if item and item.type in shape.sources]
 
 
-class RAYMARCH_MT_shapes(bpy.types.Menu):
+class RAYMARCH_MT_shapes(Menu):
     """Add a shape that melts into the others"""
 
+    bl_idname = "RAYMARCH_MT_shapes"
     bl_label = "Shape"
 
-    def draw(self, _context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, _context: Context | None) -> None:
+        layout = present(self.layout)
         layout.operator_context = "EXEC_REGION_WIN"
         for has_source in (False, True):
             for shape in SHAPES:
                 if bool(shape.sources) == has_source:
                     _add_entry(layout, shape)
             layout.separator()
-        layout.operator("raymarch.add_group", text="Group", icon=GROUP_ICON).with_shapes = True
+        present(layout.operator("raymarch.add_group", text="Group", icon=GROUP_ICON)).with_shapes = True
 
 
-class RAYMARCH_MT_shapes_from(bpy.types.Menu):
+class RAYMARCH_MT_shapes_from(Menu):
     """Make a shape that follows the selected object, and melts into the others"""
 
+    bl_idname = "RAYMARCH_MT_shapes_from"
     bl_label = "Melt As"
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, context: Context | None) -> None:
+        layout = present(self.layout)
         layout.operator_context = "EXEC_REGION_WIN"
-        for shape in shapes_from(context.object):
+        for shape in shapes_from(present(context).object):
             _add_entry(layout, shape)
 
 
-class RAYMARCH_MT_shape_tools(bpy.types.Menu):
+class RAYMARCH_MT_shape_tools(Menu):
     """Group, place and convert shapes"""
 
+    bl_idname = "RAYMARCH_MT_shape_tools"
     bl_label = "Shape Tools"
 
-    def draw(self, _context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, _context: Context | None) -> None:
+        layout = present(self.layout)
         layout.operator_context = "INVOKE_DEFAULT"
         layout.operator("raymarch.group_shapes", icon="COLLECTION_NEW")
         layout.operator("raymarch.ungroup_shapes")
@@ -79,54 +71,59 @@ class RAYMARCH_MT_shape_tools(bpy.types.Menu):
         layout.operator("raymarch.bake_meshes")
 
 
-class RAYMARCH_MT_add(bpy.types.Menu):
+class RAYMARCH_MT_add(Menu):
+    bl_idname = "RAYMARCH_MT_add"
     bl_label = "Raymarch & Sonar"
 
-    def draw(self, _context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, _context: Context | None) -> None:
+        layout = present(self.layout)
         layout.operator_context = "EXEC_REGION_WIN"
         layout.operator("raymarch.add_emitter", text="Sonar Emitter", icon=EMITTER_ICON)
         layout.operator_menu_enum("raymarch.add_example", "example", text="Example Scene", icon="SCENE_DATA")
         layout.separator()
-        layout.menu_contents(RAYMARCH_MT_shapes.__name__)
+        layout.menu_contents(RAYMARCH_MT_shapes.bl_idname)
 
 
-def _in_add(menu: Any, _context: Any) -> None:
-    menu.layout.menu(RAYMARCH_MT_add.__name__, icon="OUTLINER_OB_META")
+def _extend_add_menu(menu: Menu, _context: Context) -> None:
+    present(menu.layout).menu(RAYMARCH_MT_add.bl_idname, icon="OUTLINER_OB_META")
 
 
-def _in_pose(menu: Any, _context: Any) -> None:
-    """Pose mode has no Add menu."""
-    menu.layout.separator()
-    menu.layout.menu(RAYMARCH_MT_add.__name__, text="Add to Bone", icon="OUTLINER_OB_META")
+def _extend_pose_menu(menu: Menu, _context: Context) -> None:
+    """Adds our Add menu, since Pose mode has none of its own."""
+    layout = present(menu.layout)
+    layout.separator()
+    layout.menu(RAYMARCH_MT_add.bl_idname, text="Add to Bone", icon="OUTLINER_OB_META")
 
 
-def _in_view(menu: Any, _context: Any) -> None:
-    menu.layout.separator()
-    menu.layout.operator("raymarch.playblast", icon="RENDER_ANIMATION")
+def _extend_view_menu(menu: Menu, _context: Context) -> None:
+    layout = present(menu.layout)
+    layout.separator()
+    layout.operator("raymarch.playblast", icon="RENDER_ANIMATION")
 
 
-def _in_link(menu: Any, context: Any) -> None:
+def _extend_link_menu(menu: Menu, context: Context) -> None:
     if (role := role_of(context.object)) != "NONE":
         kind, look = ("Emitter", "Look") if role == "EMITTER" else ("Shape", "Material")
-        menu.layout.separator()
-        menu.layout.operator("raymarch.copy_settings", text=f"Copy {kind} Settings")
-        menu.layout.operator("raymarch.copy_settings", text=f"Copy {kind} {look}").only_look = True
+        layout = present(menu.layout)
+        layout.separator()
+        layout.operator("raymarch.copy_settings", text=f"Copy {kind} Settings")
+        present(layout.operator("raymarch.copy_settings", text=f"Copy {kind} {look}")).only_look = True
 
 
-def _in_context(menu: Any, context: Any) -> None:
-    role, layout = role_of(context.object), menu.layout.column()
+def _extend_context_menu(menu: Menu, context: Context) -> None:
+    role, layout = role_of(context.object), present(menu.layout).column()
     layout.operator_context = "INVOKE_REGION_WIN"
     if role == "NONE":
         if shapes_from(context.object):
-            layout.menu(RAYMARCH_MT_shapes_from.__name__, icon="OUTLINER_OB_META")
+            layout.menu(RAYMARCH_MT_shapes_from.bl_idname, icon="OUTLINER_OB_META")
             layout.separator()
         return
     if role == "EMITTER":
         layout.operator("raymarch.fire_pulse", icon="KEYTYPE_KEYFRAME_VEC")
     else:
         for name in _COMMON_OPERATIONS:
-            layout.operator("raymarch.set_operation", text=name.title(), icon=OPERATION_ICONS[name]).operation = name
+            entry = present(layout.operator("raymarch.set_operation", text=name.title(), icon=OPERATION_ICONS[name]))
+            entry.operation = name
         layout.operator_menu_enum("raymarch.set_operation", "operation", text="Operation")
         layout.separator()
         layout.operator("raymarch.ungroup_shapes" if role == "GROUP" else "raymarch.group_shapes")
@@ -136,14 +133,14 @@ def _in_context(menu: Any, context: Any) -> None:
 
 
 CLASSES = (RAYMARCH_MT_shapes, RAYMARCH_MT_shapes_from, RAYMARCH_MT_shape_tools, RAYMARCH_MT_add)
-# Blender's menu, how our entries join it, and what draws them.
+# Each row holds one of Blender's menus, the method by which our entries join it, and the function that draws them.
 _ENTRIES = (
-    ("VIEW3D_MT_add", "append", _in_add),
-    ("VIEW3D_MT_pose", "append", _in_pose),
-    ("VIEW3D_MT_pose_context_menu", "append", _in_pose),
-    ("VIEW3D_MT_view", "append", _in_view),
-    ("VIEW3D_MT_make_links", "append", _in_link),
-    ("VIEW3D_MT_object_context_menu", "prepend", _in_context),
+    ("VIEW3D_MT_add", "append", _extend_add_menu),
+    ("VIEW3D_MT_pose", "append", _extend_pose_menu),
+    ("VIEW3D_MT_pose_context_menu", "append", _extend_pose_menu),
+    ("VIEW3D_MT_view", "append", _extend_view_menu),
+    ("VIEW3D_MT_make_links", "append", _extend_link_menu),
+    ("VIEW3D_MT_object_context_menu", "prepend", _extend_context_menu),
 )
 
 

@@ -1,25 +1,27 @@
-"""Sonar looks and shape materials, on Blender's preset system."""
+"""Saves and loads sonar looks and shape materials through Blender's preset system."""
 
 from pathlib import Path
-from typing import Any
 
 import bpy
 from bl_operators.presets import AddPresetBase
+from bpy.types import Context, Menu
 
 from ..core.shapes.catalog import CHANNELS
 from ..core.sonar.looks import LOOK_SETTINGS
+from ..scene.access import present
 
 ROOT = Path(__file__).parents[2]  # Blender looks for a presets folder within this one
 SUBDIRECTORY = "raymarch_sonar"
 
 
-class RAYMARCH_MT_presets(bpy.types.Menu):
+class RAYMARCH_MT_presets(Menu):
+    bl_idname = "RAYMARCH_MT_presets"
     bl_label = "Presets"
     preset_subdir = SUBDIRECTORY
     preset_operator = "script.execute_preset"
 
-    def draw(self, context: Any) -> None:
-        self.draw_preset(context)
+    def draw(self, context: Context | None) -> None:
+        self.draw_preset(present(context))
 
 
 class RAYMARCH_OT_save_preset(AddPresetBase, bpy.types.Operator):  # type: ignore[misc]
@@ -27,22 +29,23 @@ class RAYMARCH_OT_save_preset(AddPresetBase, bpy.types.Operator):  # type: ignor
 
     bl_idname = "raymarch.save_preset"
     bl_label = "Save Sonar Preset"
-    preset_menu = RAYMARCH_MT_presets.__name__
+    preset_menu = RAYMARCH_MT_presets.bl_idname
     preset_subdir = SUBDIRECTORY
-    # Whole paths: on Python 3.13, Blender 4.3 loses the names that `preset_defines` would bind.
+    # The paths are whole, since Blender 4.3 on Python 3.13 loses the names that `preset_defines` would bind.
     preset_values = [
         *(f"bpy.context.object.raymarch.sonar.{name}" for name in LOOK_SETTINGS),
         "bpy.context.scene.raymarch.darkness",
     ]
 
 
-class RAYMARCH_MT_material_presets(bpy.types.Menu):
+class RAYMARCH_MT_material_presets(Menu):
+    bl_idname = "RAYMARCH_MT_material_presets"
     bl_label = "Presets"
     preset_subdir = f"{SUBDIRECTORY}_materials"
     preset_operator = "script.execute_preset"
 
-    def draw(self, context: Any) -> None:
-        self.draw_preset(context)
+    def draw(self, context: Context | None) -> None:
+        self.draw_preset(present(context))
 
 
 class RAYMARCH_OT_save_material_preset(AddPresetBase, bpy.types.Operator):  # type: ignore[misc]
@@ -50,7 +53,7 @@ class RAYMARCH_OT_save_material_preset(AddPresetBase, bpy.types.Operator):  # ty
 
     bl_idname = "raymarch.save_material_preset"
     bl_label = "Save Material Preset"
-    preset_menu = RAYMARCH_MT_material_presets.__name__
+    preset_menu = RAYMARCH_MT_material_presets.bl_idname
     preset_subdir = RAYMARCH_MT_material_presets.preset_subdir
     preset_values = [f"bpy.context.object.raymarch.sdf.{name}" for name in CHANNELS]
 

@@ -1,35 +1,34 @@
 """Adds to one of Blender's own undo steps what the add-on does just after it."""
 
-from typing import Any
-
 import bpy
+
+from ..scene.access import present
 
 APPLY, BOX_SELECT, LASSO_SELECT = "Apply Object Transform", "Box Select", "Lasso Select"
 
 
-def _name_for(step: str) -> str:
+def _operator_name(step: str) -> str:
     return f"amend_{step.lower().replace(' ', '_')}"
 
 
-def _amender(step: str) -> type:
-    """A grouped operator replaces the last step if that has its group's name, and otherwise adds one."""
+def _amending_operator(step: str) -> type:
+    """Returns a grouped operator. It replaces the last step if that has its group's name, and otherwise adds one."""
     members = {
         "__doc__": f"Take the current state into the undo step of {step}",
-        "bl_idname": f"raymarch.{_name_for(step)}",
+        "bl_idname": f"raymarch.{_operator_name(step)}",
         "bl_label": step,
         "bl_undo_group": step,
         "bl_options": {"UNDO_GROUPED", "INTERNAL"},
         "execute": lambda _operator, _context: {"FINISHED"},
     }
-    return type(f"RAYMARCH_OT_{_name_for(step)}", (bpy.types.Operator,), members)
+    return type(f"RAYMARCH_OT_{_operator_name(step)}", (bpy.types.Operator,), members)
 
 
 def amend(step: str) -> None:
-    """Call from a timer, once Blender's operator has ended."""
-    context: Any = bpy.context
-    operators: Any = bpy.ops
-    with context.temp_override(window=context.window_manager.windows[0]):
-        getattr(operators.raymarch, _name_for(step))("EXEC_DEFAULT", True)
+    """Takes the present state into the undo step of this name. Call it from a timer, once that operator has ended."""
+    context = bpy.context
+    with context.temp_override(window=present(context.window_manager).windows[0]):
+        getattr(bpy.ops.raymarch, _operator_name(step))("EXEC_DEFAULT", True)  # type: ignore[attr-defined]
 
 
-CLASSES = tuple(map(_amender, (APPLY, BOX_SELECT, LASSO_SELECT)))
+CLASSES = tuple(map(_amending_operator, (APPLY, BOX_SELECT, LASSO_SELECT)))

@@ -1,22 +1,23 @@
 """Follows up on Blender's own operators, which know nothing of shapes: Apply, Delete, Append and Paste."""
 
 from functools import partial
-from typing import Any
 
 import bpy
 from bpy.app.handlers import persistent
+from bpy.types import DepsgraphUpdate, Object, Scene
 
 from ..authoring.applying import compensate_applied_transform
 from ..authoring.sources import is_source, restore_sources
+from ..scene.access import original_of, present, view_layer_of
 from ..scene.properties.settings import role_of, settings_of
 from ..scene.properties.wires import show_wires
 from . import undo
 
 
 @persistent
-def _before_update(scene: Any, *_arguments: object) -> None:
-    context: Any = bpy.context
-    depsgraph = context.view_layer.depsgraph if context.scene == scene else None
+def _before_update(scene: Scene, *_arguments: object) -> None:
+    context = bpy.context
+    depsgraph = view_layer_of(context).depsgraph if context.scene == scene else None
     if not depsgraph:
         return
     if depsgraph.id_type_updated("SCENE"):
@@ -24,23 +25,23 @@ def _before_update(scene: Any, *_arguments: object) -> None:
         _tidy(scene)
         return
     if depsgraph.id_type_updated("OBJECT") and compensate_applied_transform(depsgraph):
-        operators = context.window_manager.operators
+        operators = present(context.window_manager).operators
         if operators and operators[-1].bl_idname == "OBJECT_OT_transform_apply":
             bpy.app.timers.register(partial(undo.amend, undo.APPLY))
-    if depsgraph.id_type_updated("COLLECTION") or any(map(_calls_for_tidying, depsgraph.updates)):
+    if depsgraph.id_type_updated("COLLECTION") or any(map(_needs_tidying, depsgraph.updates)):
         _tidy(scene)
 
 
-def _calls_for_tidying(update: Any) -> bool:
-    """A shape's settings or a source's mode may have changed. Dragging does neither."""
-    data = update.id.original
-    if not isinstance(data, bpy.types.Object):
+def _needs_tidying(update: DepsgraphUpdate) -> bool:
+    """Says whether a shape's settings or a source's mode may have changed. Dragging does neither."""
+    data = original_of(present(update.id))
+    if not isinstance(data, Object):
         return False
     return update.is_updated_shading if role_of(data) == "SHAPE" else update.is_updated_geometry and is_source(data)
 
 
 @persistent
-def _tidy(scene: Any, *_arguments: object) -> None:
+def _tidy(scene: Scene, *_arguments: object) -> None:
     restore_sources()
     show_wires(settings_of(scene))
 

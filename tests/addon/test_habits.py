@@ -7,11 +7,11 @@ import pytest
 import stage
 from mathutils import Euler, Vector
 
-from raymarch_sonar.raymarch_addon.authoring.surfaces import Surfaces
+from raymarch_sonar.raymarch_addon.authoring.surfaces import SurfaceRayCaster
 from raymarch_sonar.raymarch_addon.core.arrays import transformed
 from raymarch_sonar.raymarch_addon.core.shapes.catalog import SHAPES
-from raymarch_sonar.raymarch_addon.ui.viewport.cage_lines import cage_of
-from raymarch_sonar.raymarch_addon.ui.viewport.hit_tests import filled
+from raymarch_sonar.raymarch_addon.ui.viewport.cage_lines import cage_segments
+from raymarch_sonar.raymarch_addon.ui.viewport.hit_tests import polygon_mask
 
 POINTS = np.random.default_rng(0).uniform(-2, 2, (500, 3))
 
@@ -169,7 +169,7 @@ def test_a_ray_finds_the_nearest_mesh_or_shape_but_not_the_one_being_placed(scen
     stage.shape("BOX", (3, 0, 0), scale=(1, 1, 0.002))
     placed = stage.shape(location=(0, 0, 3), scale=1.2)
     stage.select(placed)
-    surfaces = Surfaces(bpy.context, placed)
+    surfaces = SurfaceRayCaster(bpy.context, placed)
     for x, height, normal in ((0.6, 1.3, (0.6, 0, 0.8)), (1.01, -1, (0, 0, 1)), (3, 0.002, (0, 0, 1))):
         hit = surfaces.cast(bpy.context, Vector((x, 0, 9)), Vector((0, 0, -1)), 2000)
         assert (9 - hit.distance, *hit.normal) == pytest.approx((height, *normal), abs=1e-3)
@@ -184,13 +184,13 @@ def test_a_cage_lies_on_its_shape(scene, kind):
     scale = np.array((0.8, 0.8, 0.8 if kind in {"TORUS", "ARC"} else 1.3))
     item = stage.shape(kind, scale=scale, rotation=(1, 2, 3), thickness=1e-4 if kind == "HELIX" else 0.3, sides=7)
     bpy.context.view_layer.update()
-    points = transformed(np.array(item.matrix_world), cage_of(item.raymarch.sdf, scale)).reshape(-1, 3)
+    points = transformed(np.array(item.matrix_world), cage_segments(item.raymarch.sdf, scale)).reshape(-1, 3)
     assert len(points) >= 8
     assert stage.distances(points, prune=False) == pytest.approx(0, abs=1e-3)
 
 
 def test_a_lasso_holds_the_pixels_inside_it():
-    triangle = filled(np.array([(-20, 0), (40, 0), (-20, 60)], float), (50, 30))
+    triangle = polygon_mask(np.array([(-20, 0), (40, 0), (-20, 60)], float), (50, 30))
     x, y = np.meshgrid(np.arange(50) + 0.5, np.arange(30) + 0.5)
     assert np.array_equal(triangle[x + y != 40], (x + y < 40)[x + y != 40])
 

@@ -1,4 +1,4 @@
-"""Small pictures whose right answers are known. Each check gives what the GPU drew, and what it should have."""
+"""Draws small pictures whose right answers are known. Each check returns what the GPU drew, and what it should have."""
 
 from collections.abc import Callable
 
@@ -28,7 +28,7 @@ def _layer(renderer: Renderer, frame: Frame, *, with_floor: bool = False) -> Lay
     return renderer.draw(frame, view_from_above(), lambda: meshes)
 
 
-def _drawn(renderer: Renderer, frame: Frame, *, with_floor: bool = False) -> Array:
+def _pixels(renderer: Renderer, frame: Frame, *, with_floor: bool = False) -> Array:
     return renderer.device.read(_layer(renderer, frame, with_floor=with_floor).color)
 
 
@@ -36,7 +36,7 @@ def _many_spheres(renderer: Renderer) -> Comparison:
     x, y = pixel_centres()
     spheres = [shape("SPHERE", ((i - 5) / 2, (j - 5) / 2, 0.1 * i), 0.2) for i, j in np.ndindex(11, 11)]
     off_centre = np.hypot(*(own - np.clip(np.round(2 * own), -5, 5) / 2 for own in (x, y)))
-    return _drawn(renderer, Frame(_FLAT, shapes(*spheres)))[..., 3], off_centre < 0.2
+    return _pixels(renderer, Frame(_FLAT, shapes(*spheres)))[..., 3], off_centre < 0.2
 
 
 def _blend_and_cut(renderer: Renderer) -> Comparison:
@@ -50,7 +50,7 @@ def _blend_and_cut(renderer: Renderer) -> Comparison:
         shape("BOX", (0, 2.5, 0), 2, operation=Operation.SUBTRACT),
     )
     is_cut = (np.abs(x) < 2) & (y > 0.5)
-    return _drawn(renderer, Frame(_FLAT, shapes(*rows)))[..., 3], (blended < 0) & ~is_cut
+    return _pixels(renderer, Frame(_FLAT, shapes(*rows)))[..., 3], (blended < 0) & ~is_cut
 
 
 def _mirror(renderer: Renderer) -> Comparison:
@@ -59,7 +59,7 @@ def _mirror(renderer: Renderer) -> Comparison:
     mirror = shape("SPHERE", (0, 0, 2), 2, color=_RED[:3], reflectivity=0.6)
     frame = Frame(_FLAT, shapes(shape("PLANE", (0, 0, 0), color=_GREEN[:3]), mirror))
     on_sphere = np.where(radius > np.sqrt(0.5), np.multiply(_RED, 0.4) + np.multiply(_GREEN, 0.6), _RED)
-    return _drawn(renderer, frame), np.where(radius < 1, on_sphere, _GREEN)
+    return _pixels(renderer, frame), np.where(radius < 1, on_sphere, _GREEN)
 
 
 def _shadow(renderer: Renderer) -> Comparison:
@@ -69,15 +69,17 @@ def _shadow(renderer: Renderer) -> Comparison:
     frame = Frame(style, shapes(shape("SPHERE", (2, 0, 2), 0.8)), lighting=Lighting((sun,), WHITE_SKY, (0, 0, 0)))
     off_axis = np.hypot(x * np.sqrt(0.5), y)
     is_judged = (np.abs(off_axis - 0.8) > 0.15) & (np.hypot(x - 2, y) > 0.9)  # neither penumbra nor the sphere itself
-    return _drawn(renderer, frame, with_floor=True)[is_judged, 3], (off_axis < 0.8)[is_judged]
+    return _pixels(renderer, frame, with_floor=True)[is_judged, 3], (off_axis < 0.8)[is_judged]
 
 
 def _rings(form: str) -> Callable[[Renderer], Comparison]:
+    """Returns the check of continuous rings of this form."""
+
     def check(renderer: Renderer) -> Comparison:
         phase = (np.hypot(*pixel_centres()) - 0.25) % 1
         cover = (phase**2 + (1 - phase) ** 8) / 2
         frame = Frame(sonar=rings(form=FORMS[form].number))
-        return _drawn(renderer, frame, with_floor=True), cover[..., None] * (*RING_COLOR, 1)
+        return _pixels(renderer, frame, with_floor=True), cover[..., None] * (*RING_COLOR, 1)
 
     return check
 

@@ -22,10 +22,12 @@ _MOST_WRONG = 0.01  # of the values: a pixel on an edge may fall either way
 
 
 class WrongPictureError(Exception):
-    pass
+    """The GPU drew a check's picture wrongly."""
 
 
-class Report:
+class GpuReport:
+    """Collects the result of every check. As a string, it is the text for a bug report."""
+
     def __init__(self) -> None:
         self.lines: list[str] = []
         self.failures = 0
@@ -35,7 +37,7 @@ class Report:
         return "\n".join(["Raymarch & Sonar: Check This GPU", *self.lines, verdict])
 
     def run(self) -> Iterator[float]:
-        """Yields its progress."""
+        """Runs the checks, and yields the share that is done."""
         checks: dict[str, Callable[[Renderer], str]] = {
             **{f"Compiling {name}": partial(_compile, name) for name in passes()},
             **{name: partial(_compare, check) for name, check in CHECKS.items()},
@@ -57,7 +59,7 @@ class Report:
 
 
 def _compile(name: str, renderer: Renderer) -> str:
-    """The variants with the fewest and the most features hold all of a pass's code between them."""
+    """Compiles a pass with the fewest and the most features. Between them, those variants hold all of its code."""
     started, variants = time.perf_counter(), variants_of(name)
     for features in (variants[0], variants[-1]):
         renderer.device.shaders.variant(name, features)

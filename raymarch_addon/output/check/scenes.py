@@ -1,8 +1,7 @@
-"""Small frames, built without Blender's data, and a camera that looks straight down on them."""
-
-from typing import Any
+"""Builds small frames without Blender's data, and a camera that looks straight down on them."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...core.arrays import Array, translation
 from ...core.shapes.catalog import SHAPE_NAMED
@@ -23,13 +22,14 @@ def view_from_above() -> View:
 
 
 def pixel_centres() -> tuple[Array, Array]:
-    """The x and y of each pixel's ray."""
+    """Returns the x and y of each pixel's ray."""
     places = ((np.arange(PIXELS) + 0.5) / PIXELS * 2 - 1) * HALF_WIDTH
     x, y = np.meshgrid(places, places)
     return x, y
 
 
-def shape(kind: str, centre: Any, size: float = 1.0, **settings: Any) -> Array:
+def shape(kind: str, centre: ArrayLike, size: float = 1.0, **settings: ArrayLike) -> Array:
+    """Returns one operand's row. `settings` are further fields of it."""
     row = plain_group()
     row["is_group"], row["shape"] = False, SHAPE_NAMED[kind].number
     row["matrix"] = translation(np.array(centre)) @ np.diag([size, size, size, 1])
@@ -42,8 +42,8 @@ def shapes(*rows: Array) -> Shapes:
     return Shapes(*expand(joined(list(rows)), []))
 
 
-def rings(**settings: Any) -> Sonar:
-    """From the origin, a metre apart, with a crest at a quarter of a metre."""
+def rings(**settings: ArrayLike) -> Sonar:
+    """Returns rings that spread from the origin, a metre apart, with a crest at a quarter of a metre."""
     ring = np.zeros(1, RING)
     ones = dict.fromkeys(("strength", "amplitude", "interval", "glow", "pattern_spacing"), 1)
     values = {"matrix": np.eye(4), "travelled": 0.25, "exponent": 2, "range": 100, "color": RING_COLOR}
@@ -53,7 +53,7 @@ def rings(**settings: Any) -> Sonar:
 
 
 def floor(*, is_there: bool = True) -> Meshes:
-    """A mesh at height 0 that fills the view."""
+    """Returns a mesh at height 0 that fills the view."""
     corners = np.array([(-9, -9, 0), (9, -9, 0), (9, 9, 0), (-9, 9, 0)], "f4")
     geometry = Geometry(corners, Triangles(np.array([(0, 1, 2), (0, 2, 3)], "i4")))
     zero, there = np.zeros(1, int), np.array([is_there])

@@ -1,1 +1,1 @@
-"""Operators and their menu entries."""
+"""Defines the operators that menus, panels and scripts call."""

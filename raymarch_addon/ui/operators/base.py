@@ -1,32 +1,35 @@
-"""What the operators share."""
+"""Holds the operators' base classes, and reads and sets the selection."""
 
 import time
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Generator, Iterable, Iterator
 
 import bpy
+from bpy.types import Context, Event, Object, Scene
 
 from ...core.problems import RaymarchError
+from ...scene.access import OperatorResult, present, view_layer_of
 from ...scene.properties.settings import role_of
 
 _SLICE = 0.1  # seconds of work between looks at the keyboard
 
 
-def selected(context: Any, *roles: str) -> list[Any]:
-    return [item for item in context.view_layer.objects.selected if role_of(item) in roles]
+def selected(context: Context, *roles: str) -> list[Object]:
+    """Returns the selected objects that have one of these roles."""
+    return [item for item in view_layer_of(context).objects.selected if role_of(item) in roles]
 
 
-def has_effect(scene: Any) -> bool:
+def has_effect(scene: Scene) -> bool:
+    """Says whether the scene has an emitter or a shape."""
     return any(role_of(item) in {"EMITTER", "SHAPE"} for item in scene.objects)
 
 
-def select_only(context: Any, objects: Iterable[Any]) -> None:
-    """The last becomes the active object."""
-    for item in list(context.view_layer.objects.selected):
+def select_only(context: Context, objects: Iterable[Object]) -> None:
+    """Selects these objects and no others. The last becomes the active object."""
+    for item in list(view_layer_of(context).objects.selected):
         item.select_set(False)
     for item in objects:
         item.select_set(True)
-        context.view_layer.objects.active = item
+        view_layer_of(context).objects.active = item
 
 
 class Operator(bpy.types.Operator):
@@ -34,17 +37,17 @@ class Operator(bpy.types.Operator):
 
     bl_options = {"REGISTER", "UNDO"}
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         raise NotImplementedError
 
-    def execute(self, context: Any) -> Any:
+    def execute(self, context: Context) -> OperatorResult:
         try:
             self.run(context)
         except RaymarchError as error:
             return self.refuse(error)
         return {"FINISHED"}
 
-    def refuse(self, error: Exception) -> Any:
+    def refuse(self, error: Exception) -> OperatorResult:
         self.report({"ERROR"}, f"{self.bl_label}: {error}")
         return {"CANCELLED"}
 
@@ -52,23 +55,24 @@ class Operator(bpy.types.Operator):
 class Job(Operator):
     """Runs `steps` at once from a script, and from the interface with progress and Esc to cancel."""
 
-    def steps(self, context: Any) -> Iterator[float]:
-        """A generator of the share that is done. Closing it must leave everything as it was."""
+    def steps(self, context: Context) -> Iterator[float]:
+        """Does the work as a generator, which yields the share that is done. Closing it must change nothing."""
         raise NotImplementedError
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         for _ in self.steps(context):
             pass
 
-    def invoke(self, context: Any, _event: Any) -> Any:
+    def invoke(self, context: Context, _event: Event) -> OperatorResult:
         # The context that Blender passes in ends with this call, and the job outlives it.
-        self._steps: Any = self.steps(bpy.context)
-        self._timer = context.window_manager.event_timer_add(0.001, window=context.window)
-        context.window_manager.progress_begin(0, 100)
-        context.window_manager.modal_handler_add(self)
+        self._steps = self.steps(bpy.context)
+        window_manager = present(context.window_manager)
+        self._timer = window_manager.event_timer_add(0.001, window=context.window)
+        window_manager.progress_begin(0, 100)
+        window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
-    def modal(self, context: Any, event: Any) -> Any:
+    def modal(self, context: Context, event: Event) -> OperatorResult:
         if event.type == "ESC":
             self.cancel(context)
             return {"CANCELLED"}
@@ -78,8 +82,8 @@ class Job(Operator):
         try:
             for share in self._steps:
                 if time.perf_counter() > deadline:
-                    context.window_manager.progress_update(100 * share)
-                    context.workspace.status_text_set(f"{self.bl_label}: {share:.0%}. Esc cancels")
+                    present(context.window_manager).progress_update(100 * share)
+                    present(context.workspace).status_text_set(f"{self.bl_label}: {share:.0%}. Esc cancels")
                     return {"RUNNING_MODAL"}
         except Exception as error:
             self.cancel(context)
@@ -89,9 +93,11 @@ class Job(Operator):
         self.cancel(context)
         return {"FINISHED"}
 
-    def cancel(self, context: Any) -> None:
-        self._steps.close()
-        context.window_manager.event_timer_remove(self._timer)
-        context.window_manager.progress_end()
+    def cancel(self, context: Context) -> None:
+        if isinstance(self._steps, Generator):
+            self._steps.close()
+        window_manager = present(context.window_manager)
+        window_manager.event_timer_remove(self._timer)
+        window_manager.progress_end()
         if context.workspace:
             context.workspace.status_text_set(None)

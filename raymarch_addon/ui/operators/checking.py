@@ -1,13 +1,14 @@
-"""Check This GPU, as a button and as a command line."""
+"""Offers Check This GPU as a button and as a command line."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import bpy
+from bpy.types import Context
 
+from ...scene.access import present
 from .base import Job
 
-_commands: list[Any] = []
+_commands: list[object] = []
 
 
 class RAYMARCH_OT_check_gpu(Job):
@@ -17,21 +18,21 @@ class RAYMARCH_OT_check_gpu(Job):
     bl_label = "Check This GPU"
     bl_options = set()
 
-    def steps(self, context: Any) -> Iterator[float]:
-        from ...output.check.report import Report
+    def steps(self, context: Context) -> Iterator[float]:
+        from ...output.check.report import GpuReport
 
-        report = Report()
+        report = GpuReport()
         yield from report.run()
         print(report)
-        context.window_manager.clipboard = str(report)
+        present(context.window_manager).clipboard = str(report)
         verdict = str(report).splitlines()[-1]
         self.report({"ERROR" if report.failures else "INFO"}, f"{verdict}. The report is on the clipboard")
 
 
 def _command(_arguments: list[str]) -> int:
-    from ...output.check.report import Report
+    from ...output.check.report import GpuReport
 
-    report = Report()
+    report = GpuReport()
     for _ in report.run():
         pass
     print(report)

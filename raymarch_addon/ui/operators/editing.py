@@ -1,83 +1,91 @@
-"""Operators that change the settings of the selected shapes and emitters."""
-
-# mypy: disable-error-code="valid-type"
-from typing import Any
+"""Defines the operators that change the settings of the selected shapes and emitters."""
 
 from bpy.props import BoolProperty, EnumProperty, IntProperty
+from bpy.types import Context, Object, OperatorProperties
 
 from ...authoring.copying import copy_settings
 from ...authoring.grouping import toggle_mirror
+from ...scene.access import active_object, present
+from ...scene.properties.declare import field, with_properties
 from ...scene.properties.settings import role_of, settings_of
 from ...scene.properties.shape import OPERATION_ITEMS
 from .base import Operator, selected
 
 
-def _editable(objects: list[Any]) -> list[Any]:
+def _editable(objects: list[Object]) -> list[Object]:
     return [item for item in objects if not item.library]
 
 
+@with_properties
 class RAYMARCH_OT_set_operation(Operator):
     """Set how the selected shapes and groups join those before them"""
 
     bl_idname = "raymarch.set_operation"
     bl_label = "Set Operation"
 
-    operation: EnumProperty(name="Operation", description="How they join", items=OPERATION_ITEMS)
+    operation: str = field(EnumProperty(name="Operation", description="How they join", items=OPERATION_ITEMS))
 
     @classmethod
-    def description(cls, _context: Any, properties: Any) -> str:
+    def description(cls, _context: Context, properties: OperatorProperties) -> str:
         return next(tooltip for name, _, tooltip, _ in OPERATION_ITEMS if name == properties.operation)
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         return bool(_editable(selected(context, "SHAPE", "GROUP")))
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         for item in _editable(selected(context, "SHAPE", "GROUP")):
             settings_of(item).sdf.operation = self.operation
 
 
+@with_properties
 class RAYMARCH_OT_toggle_mirror(Operator):
     """Mirror a group about its own axis, or a shape about its group's. The side that it is on replaces the other"""
 
     bl_idname = "raymarch.toggle_mirror"
     bl_label = "Mirror"
 
-    axis: IntProperty(name="Axis", description="0 for X, 1 for Y and 2 for Z", min=0, max=2, options={"HIDDEN"})
+    axis: int = field(
+        IntProperty(name="Axis", description="0 for X, 1 for Y and 2 for Z", min=0, max=2, options={"HIDDEN"})
+    )
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
-        return role_of(context.object) in {"SHAPE", "GROUP"} and not context.object.library
+    def poll(cls, context: Context) -> bool:
+        return role_of(context.object) in {"SHAPE", "GROUP"} and not present(context.object).library
 
-    def run(self, context: Any) -> None:
-        toggle_mirror(context.object, self.axis)
+    def run(self, context: Context) -> None:
+        toggle_mirror(present(context.object), self.axis)
 
 
-def _receivers(context: Any) -> list[Any]:
-    active = context.view_layer.objects.active
+def _copy_targets(context: Context) -> list[Object]:
+    """Returns the other selected objects that can take the active one's settings."""
+    active = active_object(context)
     roles = {"EMITTER": ("EMITTER",), "NONE": ()}.get(role_of(active), ("SHAPE", "GROUP"))
     return _editable([item for item in selected(context, *roles) if item != active])
 
 
+@with_properties
 class RAYMARCH_OT_copy_settings(Operator):
     """Copy the settings of the active emitter, shape or group to the other selected ones"""
 
     bl_idname = "raymarch.copy_settings"
     bl_label = "Copy Settings"
 
-    only_look: BoolProperty(
-        name="Appearance Only",
-        description="Copy only a shape's material, or an emitter's look without its timing",
-        options={"SKIP_SAVE"},
+    only_look: bool = field(
+        BoolProperty(
+            name="Appearance Only",
+            description="Copy only a shape's material, or an emitter's look without its timing",
+            options={"SKIP_SAVE"},
+        )
     )
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Select those to change, and last the one to copy")
-        return bool(_receivers(context))
+        return bool(_copy_targets(context))
 
-    def run(self, context: Any) -> None:
-        copy_settings(context.view_layer.objects.active, _receivers(context), only_look=self.only_look)
+    def run(self, context: Context) -> None:
+        copy_settings(present(active_object(context)), _copy_targets(context), only_look=self.only_look)
 
 
 CLASSES = (RAYMARCH_OT_set_operation, RAYMARCH_OT_toggle_mirror, RAYMARCH_OT_copy_settings)

@@ -1,11 +1,13 @@
 """Builds the example scenes."""
 
-# mypy: disable-error-code="valid-type"
 from importlib import import_module
-from typing import Any
 
 import bpy
+from bpy.props import EnumProperty
+from bpy.types import Context, SpaceView3D
 
+from ...scene.access import present
+from ...scene.properties.declare import field, with_properties
 from ..preferences import PACKAGE
 from .base import Operator
 
@@ -20,6 +22,7 @@ EXAMPLES = [
 ]
 
 
+@with_properties
 class RAYMARCH_OT_add_example(Operator):
     """Build an example in a new scene"""
 
@@ -27,20 +30,20 @@ class RAYMARCH_OT_add_example(Operator):
     bl_label = "Add Example Scene"
     bl_options = {"UNDO"}
 
-    example: bpy.props.EnumProperty(
-        name="Example", description="Which scene to build", items=EXAMPLES, default="mirror_spheres"
+    example: str = field(
+        EnumProperty(name="Example", description="Which scene to build", items=EXAMPLES, default="mirror_spheres")
     )
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         return context.mode == "OBJECT"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         label = next(label for name, label, *_ in EXAMPLES if name == self.example)
-        context.window.scene = bpy.data.scenes.new(label)
+        present(context.window).scene = bpy.data.scenes.new(label)
         import_module(f"{PACKAGE}.examples.{self.example}").build()
-        if context.space_data and context.space_data.type == "VIEW_3D":
-            context.space_data.region_3d.view_perspective = "CAMERA"
+        if isinstance(context.space_data, SpaceView3D):
+            present(context.space_data.region_3d).view_perspective = "CAMERA"
             if bpy.ops.view3d.view_center_camera.poll():  # type: ignore[call-arg]
                 bpy.ops.view3d.view_center_camera()
 

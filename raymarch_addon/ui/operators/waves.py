@@ -1,13 +1,13 @@
-"""Operators that give the waves data of Blender's own: node groups, effects and ramps."""
-
-# mypy: disable-error-code="valid-type"
-from typing import Any
+"""Defines the operators that give the waves data of Blender's own: node groups, effects and ramps."""
 
 import bpy
 from bpy.props import EnumProperty, StringProperty
+from bpy.types import Context, NodeTree, Object
 
 from ...core.problems import RaymarchError
 from ...output.waves.stage import refresh
+from ...scene.access import present, view_layer_of
+from ...scene.properties.declare import field, with_properties
 from ...scene.properties.settings import role_of, settings_of
 from ...scene.relations import look_owner
 from .base import Operator
@@ -21,19 +21,22 @@ _EFFECTS = [
 ]
 
 
+@with_properties
 class WaveOperator(Operator):
-    collection: StringProperty(
-        name="Emitters",
-        description="Only the emitters of this collection. Leave it empty for all",
-        options={"SKIP_SAVE"},
+    collection: str = field(
+        StringProperty(
+            name="Emitters",
+            description="Only the emitters of this collection. Leave it empty for all",
+            options={"SKIP_SAVE"},
+        )
     )
 
-    def draw(self, _context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, _context: Context) -> None:
+        layout = present(self.layout)
         layout.use_property_split = True
         layout.prop_search(self, "collection", bpy.data, "collections")
 
-    def current_groups(self, context: Any) -> dict[str, Any]:
+    def current_groups(self, context: Context) -> dict[str, NodeTree]:
         from ...output.waves.tables import wave_groups, wave_table_updater
         from ...scene.sonar.wave_marks import TABLE
 
@@ -51,34 +54,35 @@ class RAYMARCH_OT_make_wave_nodes(WaveOperator):
     bl_idname = "raymarch.make_wave_nodes"
     bl_label = "Make Wave Nodes"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         names = " and ".join(sorted(tree.name for tree in self.current_groups(context).values()))
         self.report({"INFO"}, f"{names} are under Add > Group in the node editors")
 
 
-def _surfaces(context: Any) -> list[Any]:
-    return [item for item in context.view_layer.objects.selected if item.type in _SURFACE_TYPES]
+def _surfaces(context: Context) -> list[Object]:
+    return [item for item in view_layer_of(context).objects.selected if item.type in _SURFACE_TYPES]
 
 
+@with_properties
 class RAYMARCH_OT_add_wave_effect(WaveOperator):
     """Make the selected objects change as the waves pass over them"""
 
     bl_idname = "raymarch.add_wave_effect"
     bl_label = "Add Wave Effect"
 
-    effect: EnumProperty(name="Effect", description="What the waves do to the objects", items=_EFFECTS)
+    effect: str = field(EnumProperty(name="Effect", description="What the waves do to the objects", items=_EFFECTS))
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Select the objects to change, in Object mode")
         return context.mode == "OBJECT" and bool(_surfaces(context))
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         super().draw(context)
-        layout: Any = self.layout
+        layout = present(self.layout)
         layout.prop(self, "effect")
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         from ...output.waves.effects import add_effect, check_editable
 
         objects = _surfaces(context)
@@ -93,19 +97,19 @@ class RAYMARCH_OT_new_trail_ramp(Operator):
     bl_label = "New Trail Ramp"
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Make an emitter active")
         return role_of(context.object) == "EMITTER"
 
-    def run(self, context: Any) -> None:
-        look = settings_of(look_owner(context.object)).sonar
+    def run(self, context: Context) -> None:
+        look = settings_of(look_owner(present(context.object))).sonar
         if look.trail_ramp and look.trail_ramp.color_ramp:
             look.trail_ramp = look.trail_ramp.copy()
             return
-        texture: Any = bpy.data.textures.new("Trail Ramp", "BLEND")  # only some kinds of data can hold a ramp
+        texture = present(bpy.data.textures.new("Trail Ramp", "BLEND"))  # only some kinds of data can hold a ramp
         texture.use_color_ramp = True
-        crest, end = texture.color_ramp.elements
-        crest.color, end.color = (*look.color, 1), (*look.trail_color, 1)
+        crest, end = present(texture.color_ramp).elements
+        crest.color, end.color = (*look.color[:], 1), (*look.trail_color[:], 1)  # type: ignore[assignment]
         look.trail_ramp = texture
 
 

@@ -1,1 +1,1 @@
-"""The sidebar and the Properties editor."""
+"""Draws the panels of the sidebar and of the Properties editor."""

@@ -1,19 +1,20 @@
-"""Where each section of settings appears."""
+"""Decides where each section of settings appears."""
 
-from typing import Any
+from bpy.types import Context, UILayout
 
+from ...scene.access import present, scene_of
 from ...scene.properties.settings import role_of, settings_of
 from ..menus import RAYMARCH_MT_shapes_from, shapes_from
 from . import emitter_panel, scene_panel, shape_panel
-from .sections import OBJECT_DATA, RENDER, SIDEBAR, Section, panels, paragraph
+from .sections import OBJECT_DATA, RENDER, SIDEBAR, Section, make_panels, paragraph
 
 
-def _is_empty(context: Any) -> bool:
-    return bool(context.object) and context.object.type == "EMPTY"
+def _is_empty(context: Context) -> bool:
+    return context.object is not None and context.object.type == "EMPTY"
 
 
-def _draw_empty(layout: Any, context: Any) -> None:
-    layout.prop(settings_of(context.object), "role")
+def _draw_empty(layout: UILayout, context: Context) -> None:
+    layout.prop(settings_of(present(context.object)), "role")
     role = role_of(context.object)
     if role == "EMITTER":
         emitter_panel.draw_basics(layout, context)
@@ -21,33 +22,34 @@ def _draw_empty(layout: Any, context: Any) -> None:
         shape_panel.draw_basics(layout, context)
 
 
-def _note_firing(layout: Any, context: Any) -> None:
+def _draw_firing_hint(layout: UILayout, context: Context) -> None:
     from ...authoring.keying import is_firing
 
-    is_pulsing = settings_of(context.object).sonar.mode == "PULSES"
-    if is_pulsing and is_firing(context.scene, context.object) and not context.screen.is_animation_playing:
+    emitter = present(context.object)
+    is_pulsing = settings_of(emitter).sonar.mode == "PULSES"
+    if is_pulsing and is_firing(scene_of(context), emitter) and not present(context.screen).is_animation_playing:
         box = layout.box()
         paragraph(box, context, "A pulse starts on this frame, and has no size yet", "INFO")
         box.operator("raymarch.go_to_wave", icon="FF")
 
 
-def _draw_active(layout: Any, context: Any) -> None:
+def _draw_active(layout: UILayout, context: Context) -> None:
     if _is_empty(context):
         _draw_empty(layout, context)
         if role_of(context.object) == "EMITTER":
-            _note_firing(layout, context)
+            _draw_firing_hint(layout, context)
     elif scene_panel.is_in_use(context):
         paragraph(
             layout, context, "Click an emitter or a shape in the lists above for its settings and presets", "INFO"
         )
     else:
         paragraph(layout, context, "Add an emitter or a shape with the + beside its list", "INFO")
-    if shapes_from(context.object):
-        layout.menu(RAYMARCH_MT_shapes_from.__name__, text=f"Melt {context.object.name} As", translate=False)
+    if context.object and shapes_from(context.object):
+        layout.menu(RAYMARCH_MT_shapes_from.bl_idname, text=f"Melt {context.object.name} As", translate=False)
 
 
-def _name_of_active(context: Any) -> str:
-    return context.object.name if _is_empty(context) else "Settings"
+def _name_of_active(context: Context) -> str:
+    return present(context.object).name if _is_empty(context) else "Settings"
 
 
 _OWN_SECTIONS = emitter_panel.SECTIONS + shape_panel.SECTIONS
@@ -58,7 +60,7 @@ _SIDEBAR = [
 ]
 
 CLASSES = (
-    *(panel for section in _SIDEBAR for panel in panels(section, SIDEBAR)),
-    *panels(Section("Raymarch & Sonar", _draw_empty, _is_empty, _OWN_SECTIONS, is_open=True), OBJECT_DATA),
-    *panels(Section("Raymarch & Sonar", scene_panel.draw_render, scene_panel.is_in_use, is_open=True), RENDER),
+    *(panel for section in _SIDEBAR for panel in make_panels(section, SIDEBAR)),
+    *make_panels(Section("Raymarch & Sonar", _draw_empty, _is_empty, _OWN_SECTIONS, is_open=True), OBJECT_DATA),
+    *make_panels(Section("Raymarch & Sonar", scene_panel.draw_render, scene_panel.is_in_use, is_open=True), RENDER),
 )

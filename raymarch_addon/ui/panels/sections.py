@@ -2,9 +2,14 @@
 
 import textwrap
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import bpy
+from bpy.types import Context, Menu, Operator, Panel, PropertyGroup, UILayout
+
+from ...scene.access import present
+
+if TYPE_CHECKING:
+    from bpy.stub_internal.rna_enums import IconItems
 
 SIDEBAR = {"bl_space_type": "VIEW_3D", "bl_region_type": "UI", "bl_category": "Raymarch"}
 OBJECT_DATA = {"bl_space_type": "PROPERTIES", "bl_region_type": "WINDOW", "bl_context": "data"}
@@ -14,24 +19,28 @@ _LETTER_WIDTH = 6.0  # pixels, at the default scale
 
 
 class Section(NamedTuple):
+    """Describes a panel, apart from where it appears."""
+
     label: str
-    draw: Callable[[Any, Any], None]  # gets the layout and the context
-    poll: Callable[[Any], bool] = lambda _context: True
+    draw: Callable[[UILayout, Context], None]
+    poll: Callable[[Context], bool] = lambda _context: True
     children: Sequence["Section"] = ()
     is_open: bool = False
-    title: Callable[[Any], str] | None = None  # in place of the label, from the context
+    title: Callable[[Context], str] | None = None  # returns a heading to show in place of the label
 
 
-def panels(section: Section, place: dict[str, str], parent: str = "") -> list[type]:
+def make_panels(section: Section, place: dict[str, str], parent: str = "") -> list[type]:
+    """Returns the panel classes of a section and of its children."""
     name = f"{parent or 'RAYMARCH_PT_' + place.get('bl_context', 'ui')}_{section.label.split()[0].lower()}"
 
-    def draw(panel: Any, context: Any) -> None:
-        panel.layout.use_property_split = True
-        panel.layout.use_property_decorate = place is OBJECT_DATA
-        section.draw(panel.layout, context)
+    def draw(panel: Panel, context: Context) -> None:
+        layout = present(panel.layout)
+        layout.use_property_split = True
+        layout.use_property_decorate = place is OBJECT_DATA
+        section.draw(layout, context)
 
-    def draw_header(panel: Any, context: Any) -> None:
-        panel.layout.label(text=section.title(context) if section.title else "", translate=False)
+    def draw_header(panel: Panel, context: Context) -> None:
+        present(panel.layout).label(text=section.title(context) if section.title else "", translate=False)
 
     members = {
         **place,
@@ -41,21 +50,22 @@ def panels(section: Section, place: dict[str, str], parent: str = "") -> list[ty
         "poll": classmethod(lambda _panel, context: section.poll(context)),
         "draw": draw,
     }
-    panel = type(name, (bpy.types.Panel,), members)
-    return [panel, *(inner for child in section.children for inner in panels(child, place, name))]
+    panel = type(name, (Panel,), members)
+    return [panel, *(inner for child in section.children for inner in make_panels(child, place, name))]
 
 
-def fields(layout: Any, settings: Any, *names: str) -> Any:
+def fields(layout: UILayout, settings: PropertyGroup, *names: str) -> UILayout:
+    """Draws these settings in a column, and returns it."""
     column = layout.column()
     for name in names:
         column.prop(settings, name)
     return column
 
 
-def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> Any:
-    """Labels do not wrap by themselves."""
+def paragraph(layout: UILayout, context: Context, text: str, icon: "IconItems" = "NONE") -> UILayout:
+    """Draws a text wrapped to the region's width, which a label cannot do, and returns its column."""
     margins = 55 if icon == "NONE" else 85
-    letters = (context.region.width / context.preferences.system.ui_scale - margins) / _LETTER_WIDTH
+    letters = (present(context.region).width / present(context.preferences).system.ui_scale - margins) / _LETTER_WIDTH
     column = layout.column(align=True)
     column.scale_y = 0.8
     for number, line in enumerate(textwrap.wrap(text, max(int(letters), 12))):
@@ -63,8 +73,8 @@ def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> Any:
     return column
 
 
-def labelled_row(layout: Any, label: str) -> Any:
-    """A row for buttons, lined up with the properties round it."""
+def labelled_row(layout: UILayout, label: str) -> Any:
+    """Returns a row for buttons, lined up with the properties round it."""
     split = layout.split(factor=0.4)
     heading = split.row()
     heading.alignment = "RIGHT"
@@ -72,8 +82,9 @@ def labelled_row(layout: Any, label: str) -> Any:
     return split.row(align=True)
 
 
-def preset_row(layout: Any, menu: Any, saver: Any) -> None:
+def preset_row(layout: UILayout, menu: type[Menu], saver: type[Operator]) -> None:
+    """Draws a menu of presets, with the buttons that save and remove one."""
     row = layout.row(align=True)
-    row.menu(menu.__name__, text=menu.bl_label)
+    row.menu(menu.bl_idname, text=menu.bl_label)
     row.operator(saver.bl_idname, text="", icon="ADD")
-    row.operator(saver.bl_idname, text="", icon="REMOVE").remove_active = True
+    present(row.operator(saver.bl_idname, text="", icon="REMOVE")).remove_active = True

@@ -1,1 +1,1 @@
-"""What the mouse and the eye meet in the 3D viewport: cages, handles, and selecting by surface."""
+"""Draws cages and handles in the 3D viewport, and selects shapes by their surfaces."""

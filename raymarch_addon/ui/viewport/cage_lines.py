@@ -1,41 +1,44 @@
-"""The lines that outline each kind of shape, in its empty's space."""
+"""Makes the lines that outline each kind of shape, in its empty's space."""
 
 from collections.abc import Iterator
 from math import asin, pi, tau
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...core.arrays import Array
+from ...scene.properties.shape import RaymarchShape
 
 _QUARTERS = np.arange(4) * pi / 2
 _STEPS = 48  # in a full circle
 
 
-def cage_of(sdf: Any, scale: Array) -> Array:
-    """Pairs of points. `scale` is the empty's, since capsules keep round ends under it."""
+def cage_segments(sdf: RaymarchShape, scale: Array) -> Array:
+    """Returns the end points of each segment. `scale` is the empty's, since capsules keep round ends under it."""
     lines = list(_polylines(sdf, scale))
     pairs = [np.stack([line[:-1], line[1:]], axis=1) for line in lines]
     return np.concatenate(pairs) if pairs else np.zeros((0, 2, 3))
 
 
-def _around(radii: Any, heights: Any, angles: Any) -> Array:
+def _cylindrical(radii: Array | float, heights: Array | float, angles: Array | float) -> Array:
+    """Returns the points that have these cylindrical coordinates."""
     return np.stack(np.broadcast_arrays(radii * np.cos(angles), radii * np.sin(angles), heights), axis=1)
 
 
 def _arc(start: float = 0, end: float = tau) -> Array:
+    """Returns evenly spaced angles."""
     return np.linspace(start, end, max(round(_STEPS * (end - start) / tau), 1) + 1)
 
 
-def _turned(radii: Any, heights: Any, rims: list[tuple[float, float]]) -> Iterator[Array]:
-    """A profile on four sides, and a circle at each rim."""
-    yield from (_around(np.array(radii), np.array(heights), angle) for angle in _QUARTERS)
-    yield from (_around(radius, height, _arc()) for radius, height in rims)
+def _revolved(radii: ArrayLike, heights: ArrayLike, rims: list[tuple[float, float]]) -> Iterator[Array]:
+    """Yields a profile on four sides, and a circle at each rim."""
+    yield from (_cylindrical(np.array(radii), np.array(heights), angle) for angle in _QUARTERS)
+    yield from (_cylindrical(radius, height, _arc()) for radius, height in rims)
 
 
-def _lofted(radii: Any, angles: Array, top: float = 1) -> Iterator[Array]:
-    """A polygon at the bottom, joined to itself scaled by `top`."""
-    lower, upper = _around(radii, -1, angles), _around(radii * top, 1, angles)
+def _lofted(radii: Array | float, angles: Array, top: float = 1) -> Iterator[Array]:
+    """Yields a polygon at the bottom, its copy at the top scaled by `top`, and the edges between them."""
+    lower, upper = _cylindrical(radii, -1, angles), _cylindrical(radii * top, 1, angles)
     yield from (lower, upper, *np.stack([lower, upper], axis=1)[:-1])
 
 
@@ -48,32 +51,32 @@ def _capsule(scale: Array, taper: float) -> Iterator[Array]:
     lower, upper = _arc(-pi / 2, slope), _arc(slope, pi / 2)
     radii = np.concatenate([bottom * np.cos(lower), top * np.cos(upper)])
     heights = np.concatenate([low + bottom * np.sin(lower), high + top * np.sin(upper)]) / aspect
-    return _turned(radii, heights, [(radii[index], heights[index]) for index in (len(lower) - 1, len(lower))])
+    return _revolved(radii, heights, [(radii[index], heights[index]) for index in (len(lower) - 1, len(lower))])
 
 
 def _ring(thickness: float, angle: float) -> Iterator[Array]:
     for outward, upward in ((1, 0), (0, 1), (-1, 0), (0, -1)):
-        yield _around(1 + thickness * outward, thickness * upward, _arc(-angle / 2, angle / 2))
+        yield _cylindrical(1 + thickness * outward, thickness * upward, _arc(-angle / 2, angle / 2))
     for turn in np.linspace(-angle / 2, angle / 2, 5):
-        yield _around(1 + thickness * np.cos(_arc()), thickness * np.sin(_arc()), turn)
+        yield _cylindrical(1 + thickness * np.cos(_arc()), thickness * np.sin(_arc()), turn)
 
 
-def _polylines(sdf: Any, scale: Array) -> Iterator[Array]:
-    """Shapes with a source have none: the source shows their form."""
+def _polylines(sdf: RaymarchShape, scale: Array) -> Iterator[Array]:
+    """Yields a shape's lines. One with a source has none, since the source shows its form."""
     square = np.linspace(0, tau, 5) + pi / 4
     match sdf.shape:
         case "SPHERE":
-            yield from _turned(np.sin(_arc(0, pi)), np.cos(_arc(0, pi)), [(1, 0)])
+            yield from _revolved(np.sin(_arc(0, pi)), np.cos(_arc(0, pi)), [(1, 0)])
         case "BOX" | "GYROID":
             yield from _lofted(2**0.5, square)
         case "PYRAMID":
             yield from _lofted(2**0.5, square, top=0)
         case "PLANE":
-            yield _around(2**0.5, 0, square)
+            yield _cylindrical(2**0.5, 0, square)
         case "CYLINDER":
-            yield from _turned((1, 1), (-1, 1), [(1, -1), (1, 1)])
+            yield from _revolved((1, 1), (-1, 1), [(1, -1), (1, 1)])
         case "CONE":
-            yield from _turned((1, 0), (-1, 1), [(1, -1)])
+            yield from _revolved((1, 0), (-1, 1), [(1, -1)])
         case "CAPSULE" | "TAPERED_CAPSULE":
             yield from _capsule(scale, 1 if sdf.shape == "CAPSULE" else sdf.taper)
         case "TORUS" | "ARC":
@@ -85,4 +88,4 @@ def _polylines(sdf: Any, scale: Array) -> Iterator[Array]:
             yield from _lofted(np.where(corners % 2, sdf.inner_radius, 1), corners * tau / corners[-1] + pi / 2)
         case "HELIX":
             heights = np.linspace(-1, 1, round(_STEPS * min(sdf.turns, 32)) + 2)
-            yield _around(1, heights, pi * sdf.turns * heights)
+            yield _cylindrical(1, heights, pi * sdf.turns * heights)

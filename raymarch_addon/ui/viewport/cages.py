@@ -2,91 +2,98 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 import bpy
 import gpu
 import numpy as np
+from bpy.types import Context, Object, Scene, SpaceView3D
 from gpu.types import GPUBatch
 
 from ...core.arrays import Array, transformed
 from ...render.gpu.device import own_state, vertex_buffer
+from ...scene.access import active_object, narrowed, present, scene_of, view_layer_of
 from ...scene.properties.settings import role_of, settings_of
 from ...scene.relations import ancestors
 from ...scene.tracking.changes import ChangeListener
-from .cage_lines import cage_of
+from .cage_lines import cage_segments
 
 _MOST_CAGES = 64
 _OPACITY = 0.6
 
 
-def _is_tool(shape: Any) -> bool:
-    """Whether it, or a group round it, only acts on other shapes."""
+def _only_acts_on_others(shape: Object) -> bool:
+    """Says whether the shape, or a group round it, has an operation other than Union."""
     holders = (shape, *(above for above in ancestors(shape) if role_of(above) == "GROUP"))
     return any(settings_of(holder).sdf.operation != "UNION" for holder in holders)
 
 
-class _Tools:
-    """Remembers their names, so that neither a redraw nor a drag looks at every object."""
+class _CutterCache:
+    """Remembers the shapes that only act on others, so that neither a redraw nor a drag looks at every object."""
 
     def __init__(self) -> None:
         self._listener = ChangeListener()
         self._scene = 0
         self._names: list[tuple[str, str | None]] = []
 
-    def of(self, scene: Any, selected: list[Any]) -> list[Any]:
+    def cutters_in(self, scene: Scene, selected: list[Object]) -> list[Object]:
         changes = self._listener.take()
         has_edits_elsewhere = changes.ours and changes.edited - {item.session_uid for item in selected}
         if changes.reset or changes.settings or has_edits_elsewhere or scene.session_uid != self._scene:
-            tools = (item for item in scene.objects if role_of(item) == "SHAPE" and _is_tool(item))
-            self._names = [(item.name, item.library and item.library.filepath) for item in islice(tools, _MOST_CAGES)]
+            cutters = (item for item in scene.objects if role_of(item) == "SHAPE" and _only_acts_on_others(item))
+            self._names = [
+                (item.name, item.library.filepath if item.library else None) for item in islice(cutters, _MOST_CAGES)
+            ]
             self._scene = scene.session_uid
-        return [item for name in self._names if (item := bpy.data.objects.get(name))]
+        found: list[Object | None] = [bpy.data.objects.get(name) for name in self._names]
+        return [item for item in found if item]
 
 
-_tools = _Tools()
+_cutter_cache = _CutterCache()
 
 
-def shown_cages(context: Any) -> Iterator[tuple[Any, Array]]:
-    """Each caged shape, with its pairs of points in the world."""
-    space, settings = context.space_data, settings_of(context.scene)
+def shown_cages(context: Context) -> Iterator[tuple[Object, Array]]:
+    """Yields each shape that shows a cage, with the cage's segments in world space."""
+    space, settings = narrowed(context.space_data, SpaceView3D), settings_of(scene_of(context))
     if not (settings.show_wires and space.overlay.show_overlays and space.overlay.show_extras):
         return
-    selected = list(context.view_layer.objects.selected)
+    selected = list(view_layer_of(context).objects.selected)
     shapes = [item for item in selected if role_of(item) == "SHAPE"]
-    for shape in dict.fromkeys([*shapes * (len(shapes) <= _MOST_CAGES), *_tools.of(context.scene, selected)]):
+    if len(shapes) > _MOST_CAGES:
+        shapes = []
+    for shape in dict.fromkeys([*shapes, *_cutter_cache.cutters_in(scene_of(context), selected)]):
         matrix = np.array(shape.matrix_world)
         scale = np.linalg.norm(matrix[:3, :3], axis=0)
         if shape.visible_get(viewport=space) and np.isfinite(matrix).all() and scale.all():
-            yield shape, transformed(matrix, cage_of(settings_of(shape).sdf, scale))
+            yield shape, transformed(matrix, cage_segments(settings_of(shape).sdf, scale))
 
 
-def draw_cages(context: Any) -> None:
-    """Shapes write no depth, so the lines lie over them, and cannot flicker. Meshes hide them."""
-    theme, active = context.preferences.themes[0].view_3d, context.view_layer.objects.active
+def draw_cages(context: Context) -> None:
+    """Draws the cages. Meshes hide them. Shapes write no depth, so the lines lie over those and cannot flicker."""
+    theme, active = present(context.preferences).themes[0].view_3d, active_object(context)
     positions, colors = [], []
     for shape, pairs in shown_cages(context):
         color = (
             (theme.object_active if shape == active else theme.object_selected) if shape.select_get() else theme.empty
         )
         positions.append(pairs.reshape(-1, 3))
-        colors.append(np.tile((*color, _OPACITY), (2 * len(pairs), 1)))
+        colors.append(np.tile((*color[:], _OPACITY), (2 * len(pairs), 1)))
     if not any(map(len, positions)):
         return
-    shader: Any = gpu.shader.from_builtin("POLYLINE_FLAT_COLOR")
+    shader = gpu.shader.from_builtin("POLYLINE_FLAT_COLOR")
     batch = GPUBatch(type="LINES", buf=vertex_buffer(pos=np.concatenate(positions), color=np.concatenate(colors)))
     with own_state():
         gpu.state.blend_set("ALPHA")
         gpu.state.depth_test_set("LESS_EQUAL")
         shader.bind()
         shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
-        shader.uniform_float("lineWidth", context.preferences.system.pixel_size)
+        shader.uniform_float("lineWidth", present(context.preferences).system.pixel_size)
         batch.draw(shader)
 
 
-def cage_pixels(context: Any) -> Iterator[tuple[Any, Array]]:
-    """Each caged shape, with pixels of the region that lie closely along its lines."""
-    to_clip, size = np.array(context.region_data.perspective_matrix), (context.region.width, context.region.height)
+def cage_pixels(context: Context) -> Iterator[tuple[Object, Array]]:
+    """Yields each shape that shows a cage, with closely spaced pixels along the cage's lines."""
+    region = present(context.region)
+    to_clip, size = np.array(present(context.region_data).perspective_matrix), (region.width, region.height)
     shares = np.linspace(0, 1, 128)[:, None, None]
     for shape, pairs in shown_cages(context):
         points = (pairs[:, 0] + shares * (pairs[:, 1] - pairs[:, 0])).reshape(-1, 3)

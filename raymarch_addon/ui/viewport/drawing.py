@@ -1,12 +1,10 @@
 """Draws the cages after the effect, once a file has something to show."""
 
-from typing import Any
-
 import bpy
 
 from ...output.handlers import draw_handler
 
-_handles: list[Any] = []
+_handles: list[object] = []
 
 
 def _draw() -> None:

@@ -4,19 +4,23 @@ Those tools tell nobody where they were drawn, and take every event while they r
 of ours goes in front of it, follows the mouse, and selects the shapes after it has ended.
 """
 
-# mypy: disable-error-code="valid-type"
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import bpy
+from bpy.props import IntVectorProperty
+from bpy.types import Area, Context, Event, Operator, Region, Window
 
 from ...output.handlers import draw_handler
+from ...scene.access import OperatorResult, present, view_layer_of
+from ...scene.properties.declare import field, with_properties
 from .. import undo
 from ..preferences import preference
 
 _UNDO_STEPS = {"VIEW3D_OT_select_box": undo.BOX_SELECT, "VIEW3D_OT_select_lasso": undo.LASSO_SELECT}
 _BUTTONS = {"LEFTMOUSE", "MIDDLEMOUSE", "RIGHTMOUSE"}
-# Whether a shape within the gesture ends up selected, if it was not before and if it was.
+# For each mode, this says whether a shape within the gesture ends up selected: if it was not before, and if it was.
 _OUTCOMES = {
     "SET": (True, True),
     "ADD": (True, True),
@@ -28,30 +32,37 @@ _OUTCOMES = {
 Pixel = tuple[int, int]
 
 
-def _running_gesture(window: Any) -> Any:
+class _Viewport(NamedTuple):
+    """Remembers where a gesture is drawn, since a timer's context has no window, area or region."""
+
+    window: Window
+    area: Area
+    region: Region
+
+
+def _viewport_of(context: Context) -> _Viewport:
+    return _Viewport(present(context.window), present(context.area), present(context.region))
+
+
+def _running_gesture(window: Window) -> Operator | None:
+    """Returns Blender's box or lasso operator, if one is running."""
     return next((operator for operator in window.modal_operators if operator.bl_idname in _UNDO_STEPS), None)
 
 
-def _selection(context: Any) -> set[str]:
-    return {item.name for item in context.view_layer.objects.selected}
+def _selected_names(context: Context) -> set[str]:
+    return {item.name for item in view_layer_of(context).objects.selected}
 
 
-def _place_of(context: Any) -> dict[str, Any]:
-    return {"window": context.window, "area": context.area, "region": context.region}
-
-
-def _follow_if_started(place: dict[str, Any], press: Pixel) -> None:
-    context: Any = bpy.context
-    if place["window"] not in context.window_manager.windows[:] or not _running_gesture(place["window"]):
+def _follow_if_started(viewport: _Viewport, press: Pixel) -> None:
+    context, window = bpy.context, viewport.window
+    if window not in present(context.window_manager).windows[:] or not _running_gesture(window):
         return
-    if not any(
-        operator.bl_idname == RAYMARCH_OT_follow_gesture.__name__ for operator in place["window"].modal_operators
-    ):
-        with context.temp_override(**place):
+    if not any(operator.bl_idname == "RAYMARCH_OT_follow_gesture" for operator in window.modal_operators):
+        with context.temp_override(**viewport._asdict()):
             bpy.ops.raymarch.follow_gesture("INVOKE_DEFAULT", press=press)  # type: ignore[attr-defined]
 
 
-class RAYMARCH_OT_expect_gesture(bpy.types.Operator):
+class RAYMARCH_OT_expect_gesture(Operator):
     """Let a box or lasso that starts now select shapes by their surfaces"""
 
     bl_idname = "raymarch.expect_gesture"
@@ -59,42 +70,45 @@ class RAYMARCH_OT_expect_gesture(bpy.types.Operator):
     bl_options = {"INTERNAL"}
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         return draw_handler.is_awake and bool(context.region_data) and preference(context, "click_selects")
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def invoke(self, context: Context, event: Event) -> OperatorResult:
         press = event.mouse_prev_press_x, event.mouse_prev_press_y
-        bpy.app.timers.register(partial(_follow_if_started, _place_of(context), press))
+        bpy.app.timers.register(partial(_follow_if_started, _viewport_of(context), press))
         return {"PASS_THROUGH"}
 
 
-class RAYMARCH_OT_follow_gesture(bpy.types.Operator):
+@with_properties
+class RAYMARCH_OT_follow_gesture(Operator):
     """Follow the box or lasso that is being drawn"""
 
     bl_idname = "raymarch.follow_gesture"
     bl_label = "Follow Selection"
     bl_options = {"INTERNAL"}
 
-    press: bpy.props.IntVectorProperty(name="Press", description="Where in the window the drag began", size=2)
+    press: Sequence[int] = field(
+        IntVectorProperty(name="Press", description="Where in the window the drag began", size=2)
+    )
 
-    def invoke(self, context: Any, event: Any) -> Any:
-        gesture = _running_gesture(context.window)
+    def invoke(self, context: Context, event: Event) -> OperatorResult:
+        gesture = present(_running_gesture(present(context.window)))
         self._step, self._mode = _UNDO_STEPS[gesture.bl_idname], gesture.properties.mode
-        self._path: list[Pixel] = [self.press[:], (event.mouse_x, event.mouse_y)]
-        self._has_waited = False
-        self._before = _selection(context)
+        self._path: list[Pixel] = [(self.press[0], self.press[1]), (event.mouse_x, event.mouse_y)]
+        self._was_started_by_key = False
+        self._before = _selected_names(context)
         self._is_sliding = False
-        context.window_manager.modal_handler_add(self)
+        present(context.window_manager).modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
-    def modal(self, context: Any, event: Any) -> Any:
-        if not _running_gesture(context.window):
+    def modal(self, context: Context, event: Event) -> OperatorResult:
+        if not _running_gesture(present(context.window)):
             return {"CANCELLED", "PASS_THROUGH"}
         mouse = event.mouse_x, event.mouse_y
         if event.type == "SPACE":
             self._is_sliding = event.value == "PRESS"
         elif event.type in _BUTTONS and event.value == "PRESS":
-            self._path, self._has_waited = [mouse], True  # started by a key, it begins with this press
+            self._path, self._was_started_by_key = [mouse], True  # the gesture begins with this press
         elif self._is_sliding:
             (last_x, last_y), (x, y) = self._path[-1], mouse
             self._path = [(old_x + x - last_x, old_y + y - last_y) for old_x, old_y in self._path]
@@ -102,23 +116,27 @@ class RAYMARCH_OT_follow_gesture(bpy.types.Operator):
             self._path.append(mouse)
         if event.type not in _BUTTONS or event.value != "RELEASE":
             return {"PASS_THROUGH"}
-        mode = ("SUB" if event.shift or event.type == "MIDDLEMOUSE" else "ADD") if self._has_waited else self._mode
-        select = partial(_select, _place_of(context), self._polygon(context.region), mode, self._before, self._step)
-        bpy.app.timers.register(select)
+        mode = self._mode
+        if self._was_started_by_key:
+            mode = "SUB" if event.shift or event.type == "MIDDLEMOUSE" else "ADD"
+        viewport = _viewport_of(context)
+        polygon = self._polygon(viewport.region)
+        bpy.app.timers.register(partial(_select_within, viewport, polygon, mode, self._before, self._step))
         return {"FINISHED", "PASS_THROUGH"}
 
-    def _polygon(self, region: Any) -> list[Pixel]:
+    def _polygon(self, region: Region) -> list[Pixel]:
+        """Returns the gesture's outline in the region's pixels."""
         path = [(x - region.x, y - region.y) for x, y in self._path]
         (left, bottom), (right, top) = path[0], path[-1]
         return [(left, bottom), (right, bottom), (right, top), (left, top)] if self._step == undo.BOX_SELECT else path
 
 
-def _select(place: dict[str, Any], polygon: list[Pixel], mode: str, before: set[str], step: str) -> None:
+def _select_within(viewport: _Viewport, polygon: list[Pixel], mode: str, before: set[str], step: str) -> None:
     from .hit_tests import shapes_within
 
-    context: Any = bpy.context
-    with context.temp_override(**place):
-        has_own_step = _selection(context) != before  # Blender adds none for a gesture that changed nothing
+    context = bpy.context
+    with context.temp_override(**viewport._asdict()):
+        has_own_step = _selected_names(context) != before  # Blender adds none for a gesture that changed nothing
         outcomes = {shape: _OUTCOMES[mode][shape.name in before] for shape in shapes_within(context, polygon)}
         changed = [shape for shape, is_selected in outcomes.items() if shape.select_get() != is_selected]
         for shape in changed:

@@ -1,32 +1,33 @@
-"""What the gizmos of emitters and shapes share."""
+"""Holds what the gizmos of emitters and shapes share."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
 
-import bpy
+from bpy.types import Context, Gizmo, GizmoGroup, SpaceView3D
 from mathutils import Matrix, Vector
 
 from ... import compat
+from ...scene.access import narrowed, present, scene_of
 from ...scene.properties.settings import role_of, settings_of
 
 
-class Handles(bpy.types.GizmoGroup):
+class HandleGroup(GizmoGroup):
     bl_space_type = "VIEW_3D"
     bl_region_type = "WINDOW"
     bl_options = {"3D", "PERSISTENT"}
 
 
-def has_handles(context: Any, role: str) -> bool:
-    item = context.object
-    shown = context.space_data.show_gizmo_context and settings_of(context.scene).show_wires
-    return shown and role_of(item) == role and item.select_get() and not item.library
+def has_handles(context: Context, role: str) -> bool:
+    """Says whether the active object has this role, and should show its handles."""
+    item, space = context.object, narrowed(context.space_data, SpaceView3D)
+    is_shown = space.show_gizmo_context and settings_of(scene_of(context)).show_wires
+    return is_shown and item is not None and role_of(item) == role and item.select_get() and not item.library
 
 
-def new_handle(group: Any, style: str, get: Callable[[], float], put: Callable[[float], None]) -> Any:
-    # Bound through functions: a property pointer would dangle after an undo.
-    handle: Any = group.gizmos.new("GIZMO_GT_arrow_3d")
-    handle.target_set_handler("offset", get=get, set=put)
-    handle.draw_style, handle.draw_options, handle.length = style, set(), 0
+def new_handle(group: GizmoGroup, style: str, get: Callable[[], float], put: Callable[[float], None]) -> Gizmo:
+    """Adds an arrow gizmo whose offset is read and written through functions. A pointer would dangle after an undo."""
+    handle = present(group.gizmos.new("GIZMO_GT_arrow_3d"))
+    handle.target_set_handler("offset", get=get, set=put)  # type: ignore[arg-type]
+    handle.draw_style, handle.draw_options, handle.length = style, set(), 0  # type: ignore[attr-defined]
     handle.color, handle.alpha = (0.2, 0.75, 1.0), 0.9
     handle.color_highlight, handle.alpha_highlight = (1, 1, 1), 1
     handle.scale_basis = 1.4
@@ -34,8 +35,8 @@ def new_handle(group: Any, style: str, get: Callable[[], float], put: Callable[[
     return handle
 
 
-def pointing(direction: Any, distance: float = 0.0) -> Matrix:
-    """A handle slides along its Z axis."""
+def slide_matrix(direction: Sequence[float], distance: float = 0.0) -> Matrix:
+    """Returns the matrix of a handle that slides in this direction, which is its Z axis, from this distance."""
     return (
         Matrix.Translation([distance * part for part in direction])
         @ Vector(direction).to_track_quat("Z", "Y").to_matrix().to_4x4()

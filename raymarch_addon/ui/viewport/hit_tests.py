@@ -1,41 +1,47 @@
-"""Which shapes lie under the mouse, or within a box or lasso, by their surfaces and their cages."""
+"""Finds the shapes that lie under the mouse, or within a box or lasso, by their surfaces and their cages."""
 
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
+from bpy.types import Context, Object
 
 from ...core.arrays import Array
 from ...output.viewport.overlay import overlay
+from ...scene.access import present, view_layer_of
 from .cages import cage_pixels
 
 _REACH = 5  # pixels from a cage's line
 
 
-def _selectable(context: Any, names: Any) -> list[Any]:
-    shapes = (context.view_layer.objects.get(name) for name in names if name)
-    return [shape for shape in shapes if shape and not shape.hide_select]
+def _selectable(context: Context, names: Iterable[str | None]) -> list[Object]:
+    objects = view_layer_of(context).objects
+    shapes = (objects[name] for name in names if name and name in objects)
+    return [shape for shape in shapes if not shape.hide_select]
 
 
-def shape_at(context: Any, pixel: tuple[int, int]) -> Any:
-    reach = _REACH * context.preferences.system.ui_scale
+def shape_at(context: Context, pixel: tuple[int, int]) -> Object | None:
+    """Returns the shape that a click on this pixel selects."""
+    reach = _REACH * present(context.preferences).system.ui_scale
     near = [shape for shape, pixels in cage_pixels(context) if (np.abs(pixels - pixel).max(axis=1) <= reach).any()]
-    viewport = overlay.viewport_of(context.region)
+    viewport = overlay.viewport_of(present(context.region))
     # A cage that is selected already does not stand in the way of what lies under it.
-    names = [shape.name for shape in near if not shape.select_get()]
-    names += [viewport and viewport.owner_at(pixel), *(shape.name for shape in near)]
+    names: list[str | None] = [shape.name for shape in near if not shape.select_get()]
+    names += [viewport.owner_at(pixel) if viewport else None, *(shape.name for shape in near)]
     return next(iter(_selectable(context, names)), None)
 
 
-def shapes_within(context: Any, polygon: list[tuple[int, int]]) -> list[Any]:
-    mask = filled(np.array(polygon, float), (context.region.width, context.region.height))
-    viewport = overlay.viewport_of(context.region)
+def shapes_within(context: Context, polygon: list[tuple[int, int]]) -> list[Object]:
+    """Returns the selectable shapes whose surface or cage shows within a polygon of pixels."""
+    region = present(context.region)
+    mask = polygon_mask(np.array(polygon, float), (region.width, region.height))
+    viewport = overlay.viewport_of(region)
     names = viewport.owners_within(mask) if viewport else set()
     names |= {shape.name for shape, pixels in cage_pixels(context) if mask[pixels[:, 1], pixels[:, 0]].any()}
     return _selectable(context, sorted(names))
 
 
-def filled(polygon: Array, size: tuple[int, int]) -> Array:
-    """Rows of the pixels inside it, by the even-odd rule."""
+def polygon_mask(polygon: Array, size: tuple[int, int]) -> Array:
+    """Returns rows of pixels that are true inside the polygon, by the even-odd rule."""
     width, height = size
     start, end = polygon, np.roll(polygon, 1, axis=0)
     heights = np.arange(height)[:, None] + 0.5

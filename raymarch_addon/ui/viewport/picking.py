@@ -1,10 +1,10 @@
 """Selects a shape by a click on its surface or its cage."""
 
-from typing import Any
-
 import bpy
+from bpy.types import Context, Event
 
 from ...output.handlers import draw_handler
+from ...scene.access import OperatorResult, present, view_layer_of
 from ..operators.base import select_only
 from ..preferences import preference
 
@@ -16,13 +16,14 @@ class RAYMARCH_OT_pick(bpy.types.Operator):
     bl_label = "Select Shape"
     bl_options = {"UNDO", "INTERNAL"}
 
-    def invoke(self, context: Any, event: Any) -> Any:
-        button = getattr(context.window_manager.keyconfigs.active.preferences, "select_mouse", "LEFT")
+    def invoke(self, context: Context, event: Event) -> OperatorResult:
+        keyconfig = present(present(context.window_manager).keyconfigs.active)
+        button = getattr(keyconfig.preferences, "select_mouse", "LEFT")
         if event.type != f"{button}MOUSE" or not draw_handler.is_awake or not preference(context, "click_selects"):
             return {"PASS_THROUGH"}
         from .hit_tests import shape_at
 
-        objects = context.view_layer.objects
+        objects = view_layer_of(context).objects
         shape = shape_at(context, (event.mouse_region_x, event.mouse_region_y))
         if not shape:
             return {"PASS_THROUGH"}
