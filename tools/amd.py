@@ -36,7 +36,7 @@ def vulkan_glsl(kind: str, stage: StageSource, stages: list[StageSource], interf
     ]
     resources += [f"layout({image.format}) uniform image2D {image.name}" for image in interface.images]
     lines = ["#version 450", "#define gl_InstanceID gl_InstanceIndex", "#define gl_VertexID gl_VertexIndex"]
-    lines.append(interface.struct)
+    lines += ["#define imageFence(image)", interface.struct]
     lines += [f"layout(binding = {binding}) {resource};" for binding, resource in enumerate(resources)]
     inputs = stages[1].declared("out", "flat out") if kind == "frag" else stage.declared("in")
     for direction, variables in (("in", inputs), ("out", stage.declared("out", "flat out"))):

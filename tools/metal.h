@@ -63,7 +63,7 @@ struct sampler2D {};
 struct image2D {};
 vec4 texelFetch(sampler2D, ivec2, int), imageLoad(image2D, ivec2);
 ivec2 textureSize(sampler2D, int);
-void imageStore(image2D, ivec2, vec4);
+void imageStore(image2D, ivec2, vec4), imageFence(image2D);
 
 void discard_fragment();
 #define discard discard_fragment()

@@ -1,4 +1,7 @@
-"""Type-checks every variant of every pass as C++, under the rules of Blender's Metal back end. Needs clang."""
+"""Type-checks every variant of every pass as C++, under the rules of Blender's Metal back end. Needs clang.
+
+Name some passes to check only those.
+"""
 
 import re
 import subprocess
@@ -16,6 +19,15 @@ _READ_WRITE_FORMATS = {"r32f", "rgba32f"}
 _FLOAT_LITERAL = re.compile(r"(?<![\w.])(\d+\.\d*(?:e[+-]?\d+)?|\d+e[+-]?\d+)(?![\w.])")
 # Clang lets some of these pass, as in a choice between two vectors, which Metal then makes for each component.
 _VECTOR_COMPARISON = re.compile(r"BinaryOperator .*<(.*)> '[^']*ext_vector_type[^']*' '(==|!=)'")
+_IMAGE_STORE = re.compile(r"imageStore\((?P<image>\w+),[^;]*;(?P<fence>\s*imageFence\((?P=image)\);)?")
+# On Metal an invocation sees its own image writes only after a fence. In these passes and images, no invocation reads
+# a texel after writing it, so they go without.
+_NEEDS_NO_FENCE = {
+    "prune": {"i_blocks", "i_cells", "i_ledger", "i_lists", "i_requests"},
+    "scan": {"i_ledger", "i_requests"},
+    "shortlist": {"i_ceilings", "i_ledger", "i_lists", "i_requests"},
+}
+_UNFENCED_CONTROL = "imageStore(i_a, at, one); imageFence(i_b); imageLoad(i_a, at);"
 # Each of these is valid GLSL, and must fail.
 _CONTROLS = (
     "float f(vec3 a) { return a == vec3(0.0) ? 1.0 : 0.0; }",
@@ -31,6 +43,12 @@ def errors_in(code: str) -> list[str]:
     result = subprocess.run(command, input=_FLOAT_LITERAL.sub(r"\1f", code), capture_output=True, text=True)
     errors = [line for line in result.stderr.splitlines() if "error" in line]
     return errors + [f"{place}: {sign} on vectors" for place, sign in _VECTOR_COMPARISON.findall(result.stdout)]
+
+
+def unfenced_images(code: str) -> set[str]:
+    """Returns the images that the code reads, and also writes with no fence straight after."""
+    written = {store["image"] for store in _IMAGE_STORE.finditer(code) if not store["fence"]}
+    return written.intersection(re.findall(r"imageLoad\((\w+),", code))
 
 
 def errors_of(name: str, features: frozenset[str]) -> list[str]:
@@ -53,6 +71,8 @@ def errors_of(name: str, features: frozenset[str]) -> list[str]:
     for stage in stages:
         text = interface.text_of(stage)
         errors += errors_in("\n".join([*declarations, text]))
+        for image in sorted(unfenced_images(text) - _NEEDS_NO_FENCE.get(name, set())):
+            errors.append(f"{image} is read and written: follow each imageStore with imageFence({image})")
         if re.search(r"discard;(?!\s*return;)", text):
             errors.append("discard does not return on Metal")
     return errors
@@ -61,7 +81,9 @@ def errors_of(name: str, features: frozenset[str]) -> list[str]:
 def main() -> None:
     if passed := [control for control in _CONTROLS if not errors_in(control)]:
         sys.exit(f"The check is blind: it accepts {passed[0]}")
-    variants = all_variants()
+    if not unfenced_images(_UNFENCED_CONTROL):
+        sys.exit(f"The check is blind: it accepts {_UNFENCED_CONTROL}")
+    variants = [variant for variant in all_variants() if variant[0] in sys.argv[1:] or not sys.argv[1:]]
     failures = {variant: errors for variant in variants if (errors := errors_of(*variant))}
     for (name, features), errors in failures.items():
         print(name, *sorted(features), *(f"\n    {error}" for error in errors[:5]))

@@ -32,6 +32,7 @@ float value_at(int address)
 void store_at(int address, float value)
 {
   imageStore(i_grid, table_address(address), vec4(value));
+  imageFence(i_grid);  // Without this, an invocation on Metal does not see its own writes.
 }
 
 // An item's place in a block with these sides. Its z runs past the block for the items after the last.

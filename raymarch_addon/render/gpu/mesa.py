@@ -1,8 +1,9 @@
 """Keeps Mesa's software OpenGL from running a pass with no shader bound, which is a segfault.
 
-That driver builds a shader once for each GPU context, and Blender has several. When anyone frees a shader in one context,
-each other context that used it unbinds that whole stage at its next flush (`free_zombie_shaders` in Mesa 22), and does
-not tell its own state cache. The cache then skips the bind of the shader that ran last, or of a new one at its address.
+That driver builds a shader once for each GPU context, and Blender has several. When anyone frees a shader in one
+context, each other context that used it unbinds that whole stage at its next flush (`free_zombie_shaders` in Mesa 22),
+and does not tell its own state cache. The cache then skips the bind of the shader that ran last, or of a new shader at
+that one's address.
 """
 
 import gpu
