@@ -1,6 +1,6 @@
 // Follows a ray through a cloud's tree. Crossing the gaps by distances alone would take dozens of searches.
 
-#include "shapes/cells.glsl"
+#include "shapes/field/cells.glsl"
 #include "sources/cloud.glsl"
 
 #define CLOUD_SWELL 0.375  // in blends: the most that four melting spheres grow

@@ -1,6 +1,6 @@
 // How much of each pixel the line round the selected shapes covers.
 
-#include "shapes/surface.glsl"
+#include "shapes/tracing/surface.glsl"
 
 uniform sampler2D t_surface;
 uniform float u_width;

@@ -1,6 +1,6 @@
 // The depth and the links of chosen meshes and shapes, where something else hides them.
 
-#include "shapes/material_table.glsl"
+#include "shapes/field/material_table.glsl"
 #include "world/nearest.glsl"
 
 uniform sampler2D t_chosen;  // the depth of the chosen meshes alone

@@ -1,7 +1,7 @@
 // Which is nearer behind a pixel: the mesh or the shape.
 
 #include "common/camera.glsl"
-#include "shapes/surface.glsl"
+#include "shapes/tracing/surface.glsl"
 
 uniform sampler2D t_depth;  // of the meshes, and their links
 uniform sampler2D t_surface;

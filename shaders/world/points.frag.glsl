@@ -1,7 +1,7 @@
 // The nearer of the mesh and the shape behind each pixel. See world/points.glsl for the layout.
 
-#include "shapes/bounces.glsl"
-#include "shapes/material_table.glsl"
+#include "shapes/tracing/bounces.glsl"
+#include "shapes/field/material_table.glsl"
 #include "world/mesh_points.glsl"
 #include "world/nearest.glsl"
 

@@ -1,4 +1,4 @@
-"""The table of shapes. Most rows have a function `shape_<name>` in shaders/shapes/primitives.glsl."""
+"""The table of shapes. Most rows have a function `shape_<name>` in shaders/shapes/field/primitives.glsl."""
 
 from enum import IntEnum
 from typing import NamedTuple

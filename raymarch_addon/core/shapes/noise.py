@@ -1,4 +1,4 @@
-"""The noise that roughens a surface: a sum of gyroids, each turned against the last. See shaders/shapes/groups.glsl."""
+"""Describes the noise that roughens a surface: a sum of gyroids, each turned against the last."""
 
 from math import sqrt
 

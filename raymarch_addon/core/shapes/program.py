@@ -1,4 +1,4 @@
-"""Compiles operands into the tables that the GPU's one fixed interpreter reads (shaders/shapes/program.glsl)."""
+"""Compiles operands into the tables that the GPU's interpreter reads (shaders/shapes/field/program.glsl)."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

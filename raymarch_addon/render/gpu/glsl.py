@@ -21,7 +21,7 @@ _DECLARATION = re.compile(
 @cache
 def passes() -> dict[str, str]:
     """The path of each pass by its name. A pass is a .frag.glsl or .comp.glsl file; the others are included."""
-    paths = sorted([*SHADERS.glob("*/*.frag.glsl"), *SHADERS.glob("*/*.comp.glsl")])
+    paths = sorted([*SHADERS.rglob("*.frag.glsl"), *SHADERS.rglob("*.comp.glsl")])
     return {path.name.partition(".")[0]: path.relative_to(SHADERS).as_posix() for path in paths}
 
 

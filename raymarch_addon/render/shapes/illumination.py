@@ -17,7 +17,7 @@ from ..world.mesh_depth import MeshRasteriser
 from .field import PrunedField
 
 _SHADOW_MAP_SIZE = 512
-_LAMPS_PER_DRAW = 8  # as many as shaders/shapes/shadows.frag.glsl has room for
+_LAMPS_PER_DRAW = 8  # as many as shaders/shapes/shading/shadows.frag.glsl has room for
 
 
 @dataclass(frozen=True, eq=False)

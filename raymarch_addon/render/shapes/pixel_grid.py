@@ -37,7 +37,7 @@ class PixelGrid(NamedTuple):
         return x, y
 
     def values(self) -> Values:
-        """Those of shaders/shapes/pixel_grid.glsl."""
+        """Those of shaders/shapes/shading/pixel_grid.glsl."""
         return {"u_grid_stride": self.stride, "u_grid_offset": self.offset, "u_seed": self.seed}
 
     def texels(self, pixels: Rect) -> Rect:

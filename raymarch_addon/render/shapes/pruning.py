@@ -32,7 +32,7 @@ def prune_into_cells(
     features: Features,
     skipped: int = 0,
 ) -> Values:
-    """The values of shaders/shapes/cells.glsl that differ from those of the unpruned program."""
+    """The values of shaders/shapes/field/cells.glsl that differ from those of the unpruned program."""
     count = len(program.entries)
     cube = float(program.half_size.max()) + reach
     sparse_levels = max(_sparse_levels(program, cube) - skipped, 0)

@@ -9,7 +9,7 @@ from ..gpu.device import Device, own_state
 from ..gpu.variants import SAMPLES_MATERIAL, Features
 from .field import field_of, upload_materials
 
-# The blended material at a point, in the order that shaders/shapes/sample.frag.glsl writes it.
+# The blended material at a point, in the order that shaders/shapes/field/sample.frag.glsl writes it.
 # `node` is the one with the largest share; `Program.owner_of` names its object.
 _SCALARS = ("reflectivity", "roughness", "metallic", "emission", "density", "transmission", "ior", "node", "unused")
 SAMPLED_MATERIAL = np.dtype([("color", "3f4"), *((name, "f4") for name in _SCALARS)])

@@ -107,7 +107,7 @@ class SolidsTracer:
         )
 
     def _targets(self, rays: Rays, *, keeps_surface: bool, is_followed: bool) -> list[GPUTexture]:
-        """The outputs of shaders/shapes/shade.frag.glsl after the colour that this bounce needs, cleared."""
+        """The outputs of shaders/shapes/shading/shade.frag.glsl after the colour that this bounce needs, cleared."""
         device, view, index = self._device, rays.view, len(rays.bounces)
         targets = []
         if keeps_surface:

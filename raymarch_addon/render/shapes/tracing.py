@@ -32,7 +32,7 @@ class Rays:
         return field.features if self.bounces else field.features | {CAMERA_RAYS}
 
     def values(self, device: Device) -> Values:
-        """Those of shaders/shapes/bounces.glsl and shaders/world/mesh_probe.glsl."""
+        """Those of shaders/shapes/tracing/bounces.glsl and shaders/world/mesh_probe.glsl."""
         surfaces = [*self.bounces, *[device.blank_picture] * MAX_BOUNCES]
         textures = {f"t_bounce_{index}": surfaces[index] for index in range(MAX_BOUNCES)}
         probe = probe_values(device, self.probe, self.view.position, self.seed)
@@ -41,7 +41,7 @@ class Rays:
 
 @dataclass(frozen=True, eq=False)
 class SurfaceHits:
-    """What some rays met, as shaders/shapes/surface.glsl packs it."""
+    """What some rays met, as shaders/shapes/tracing/surface.glsl packs it."""
 
     rays: Rays
     texture: GPUTexture
@@ -81,7 +81,7 @@ def _beams(
 def trace(
     device: Device, name: str, field: PrunedField, rays: Rays, tracing: Tracing, clearance: float = -FAR
 ) -> TextureVersion:
-    """The hits, as shaders/shapes/trace.frag.glsl describes them."""
+    """The hits, as shaders/shapes/tracing/trace.frag.glsl describes them."""
     steps = field.program.step_budget(tracing.max_steps)
     values = {
         **field.values(rays.view),

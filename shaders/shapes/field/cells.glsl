@@ -1,0 +1,93 @@
+// Finds a point's cell in the tree that shapes/pruning/prune.comp.glsl builds.
+//
+// A cell's texel: first entry of its list, their count (negative if all are spheres), the distance at
+// its centre, and the first of its eight children.
+
+#include "common/helpers.glsl"
+
+uniform sampler2D t_cells;
+uniform sampler2D t_lists;
+uniform vec3 u_grid;          // half the side of the tree's cube (0 if unpruned), first top cell, exact reach
+uniform vec3 u_bounds;        // half the sides of the box that holds every surface
+uniform vec2 u_outside_list;  // first entry and count, beyond the cube
+uniform vec3 u_camera;        // in the program's space
+
+struct Cell {
+  int first;
+  int count;
+  bool is_all_spheres;
+  vec3 centre;
+  float half_size;  // 0 beyond the cube
+  float value;      // the distance at the centre
+};
+
+int list_entry(int index)
+{
+  return int(table_texel(t_lists, index).x);
+}
+
+Cell find_cell(vec3 point)
+{
+  Cell cell;
+  cell.first = int(u_outside_list.x);
+  cell.count = int(abs(u_outside_list.y));
+  cell.is_all_spheres = u_outside_list.y < 0.0;
+  cell.centre = vec3(0.0);
+  cell.half_size = 0.0;
+  cell.value = 0.0;
+  if (max(abs(point.x), max(abs(point.y), abs(point.z))) >= u_grid.x) {
+    return cell;
+  }
+  cell.half_size = u_grid.x / float(TOP_CELLS);
+  ivec3 top = min(ivec3((point + u_grid.x) / (2.0 * cell.half_size)), ivec3(TOP_CELLS - 1));
+  cell.centre = (2.0 * vec3(top) + 1.0) * cell.half_size - u_grid.x;
+  vec4 texel = table_texel(t_cells, int(u_grid.y) + (top.z * TOP_CELLS + top.y) * TOP_CELLS + top.x);
+  // Mesa 22 finds wrong cells if this loop tests at its end.
+  for (int level = 0; level < SPARSE_LEVELS && texel.w > 0.0; level++) {
+    vec3 upper = step(cell.centre, point);
+    cell.half_size *= 0.5;
+    cell.centre += (2.0 * upper - 1.0) * cell.half_size;
+    texel = table_texel(t_cells, int(texel.w + dot(upper, vec3(1.0, 2.0, 4.0))));
+  }
+  cell.first = int(texel.x);
+  cell.count = int(abs(texel.y));
+  cell.is_all_spheres = texel.y < 0.0;
+  cell.value = texel.z;
+  return cell;
+}
+
+bool is_clear_of_surface(Cell cell)
+{
+  return abs(cell.value) > cell.half_size * CELL_RADIUS;
+}
+
+// No surface is nearer than this, without evaluating any shape. Negative where the cell cannot tell.
+float known_clearance(Cell cell, vec3 point)
+{
+  return abs(cell.value) - distance(point, cell.centre);
+}
+
+// Where a ray enters and leaves a box about the origin.
+vec2 box_span(vec3 origin, vec3 inverse_direction, vec3 half_size)
+{
+  vec3 middle = -origin * inverse_direction;
+  vec3 reach = abs(inverse_direction) * half_size;
+  vec3 enter = middle - reach;
+  vec3 leave = middle + reach;
+  return vec2(max(enter.x, max(enter.y, enter.z)), min(leave.x, min(leave.y, leave.z)));
+}
+
+// The same for a sphere, along a direction of unit length. Both are RS_FAR if it lies behind the ray or beside it.
+vec2 sphere_span(vec3 origin, vec3 direction, vec3 centre, float radius)
+{
+  float nearest = dot(centre - origin, direction);
+  vec3 miss = origin + nearest * direction - centre;
+  float squared = radius * radius - dot(miss, miss);
+  float half_chord = sqrt(max(squared, 0.0));
+  return squared < 0.0 || nearest + half_chord < 0.0 ? vec2(RS_FAR) : vec2(nearest - half_chord, nearest + half_chord);
+}
+
+vec3 safe_inverse(vec3 direction)
+{
+  return (2.0 * step(0.0, direction) - 1.0) / max(abs(direction), 1e-12);
+}

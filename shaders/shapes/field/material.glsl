@@ -1,0 +1,98 @@
+// What a shape is made of, blended across joins.
+
+#include "shapes/field/material_table.glsl"
+
+#ifdef CLOUDS
+#include "sources/cloud.glsl"
+#endif
+
+#define WITH_MATERIAL
+
+bool wants_material;
+
+struct Material {
+  vec4 color;   // and reflectivity
+  vec4 finish;  // roughness, metallic, emission, density
+  vec2 glass;   // transmission, index of refraction
+  float node;  // the one with the larger share
+};
+
+Material node_material(int entry)
+{
+  int node = entry >> ENTRY_SHIFT;
+  Material material;
+  material.color = vec4(material_color(node), material_reflectivity(node));
+  material.finish = vec4(
+      material_roughness(node), material_metallic(node), material_emission(node), material_density(node));
+  material.glass = vec2(material_transmission(node), material_ior(node));
+  material.node = float(node);
+  return material;
+}
+
+// A group has the material of its members.
+Material operand_material(int entry, bool is_group, Material members)
+{
+  if (is_group) {
+    return members;
+  }
+  Material material = node_material(entry);
+#ifdef CLOUDS
+  material.color.rgb = material_has_point_colors(entry >> ENTRY_SHIFT) ? cloud_color : material.color.rgb;
+#endif
+  return material;
+}
+
+Material mixed_material(Material first, Material second, float share)
+{
+#ifdef MESHES
+  // A kept mesh shows its own surface, so the fillet on it belongs to the other side.
+  share = material_inherits_material(int(first.node)) ? 1.0 : material_inherits_material(int(second.node)) ? floor(share) : share;
+#endif
+  Material material;
+  material.color = mix(first.color, second.color, share);
+  material.finish = mix(first.finish, second.finish, share);
+  material.glass = mix(first.glass, second.glass, share);
+  material.node = share > 0.5 ? second.node : first.node;
+  return material;
+}
+
+// A material while a group is open. Lighting has too few registers for whole ones, and cannot show what this rounds off.
+#ifdef LIT
+#define ShelvedMaterial ivec4
+
+int upper_halves(float first, float second)
+{
+  return ((floatBitsToInt(first) + 0x8000) & ~0xFFFF) | ((floatBitsToInt(second) + 0x8000) >> 16);
+}
+
+vec2 from_upper_halves(int word)
+{
+  return vec2(intBitsToFloat(word & ~0xFFFF), intBitsToFloat(word << 16));
+}
+
+ivec4 shelved(Material material)
+{
+  ivec4 bytes = ivec4(round(255.0 * clamp(vec4(material.color.a, material.finish.xy, material.glass.x), 0.0, 1.0)));
+  return ivec4(upper_halves(material.color.r, material.color.g),
+               upper_halves(material.color.b, material.finish.z),
+               bytes.x | bytes.y << 8 | bytes.z << 16 | bytes.w << 24,
+               int(material.node));
+}
+
+// Lighting takes neither the density nor the index of refraction from it.
+Material unshelved(ivec4 words)
+{
+  vec4 shares = vec4(ivec4(words.z, words.z >> 8, words.z >> 16, words.z >> 24) & 255) / 255.0;
+  vec4 light = vec4(from_upper_halves(words.x), from_upper_halves(words.y));
+  Material material;
+  material.color = vec4(light.rgb, shares.x);
+  material.finish = vec4(shares.yz, light.a, 0.0);
+  material.glass = vec2(shares.w, 0.0);
+  material.node = float(words.w);
+  return material;
+}
+#else
+#define ShelvedMaterial Material
+#define shelved(material) material
+#define unshelved(material) material
+#endif

@@ -1,0 +1,106 @@
+// One step of the shape program that core/shapes/program.py compiles.
+
+#include "shapes/field/primitives.glsl"
+#ifdef MESHES
+#include "sources/grid.glsl"
+#endif
+#ifdef CLOUDS
+#include "sources/cloud.glsl"
+#endif
+#ifdef WITH_MATERIAL
+#else
+#define wants_material false
+#endif
+
+uniform sampler2D t_nodes;
+
+vec4 node_texel(int entry, int slot)
+{
+  return table_texel(t_nodes, (entry >> ENTRY_SHIFT) * NODE_TEXELS + slot);
+}
+
+bool entry_is(int entry, int flag)
+{
+  return (entry & flag) != 0;
+}
+
+float sphere_distance(int entry, vec3 point)
+{
+  return distance(point, node_centre(entry)) - node_radius(entry);
+}
+
+mat3 node_axes(int entry)
+{
+  return mat3(node_axis_x(entry), node_axis_y(entry), node_axis_z(entry));
+}
+
+// Taps 0 to 2 step along an axis, and tap 3 is the centre.
+vec3 stencil_offset(int tap, float width)
+{
+  return vec3(tap == 0 ? width : 0.0, tap == 1 ? width : 0.0, tap == 2 ? width : 0.0);
+}
+
+float primitive_distance(int shape, vec3 p, vec3 size, vec2 parameters, float rounding)
+{
+  float result = RS_FAR;
+  BASIC_SHAPE_CASES(result, shape, p, size, parameters, rounding)
+#ifdef ALL_SHAPES
+  OTHER_SHAPE_CASES(result, shape, p, size, parameters, rounding)
+#endif
+#ifdef RARE_SHAPES
+  RARE_SHAPE_CASES(result, shape, p, size, parameters, rounding)
+#endif
+  return result;
+}
+
+vec3 source_point(int entry, vec3 point)
+{
+  return (point - node_centre(entry)) * node_axes(entry) / node_size_x(entry);
+}
+
+// A source's gradient and distance, taken from its own space to the program's.
+vec4 placed_slope(int entry, vec4 slope)
+{
+  // The same entry. The compiler cannot tell, so it fetches the axes again, and holds no registers for them meanwhile.
+  int again = entry + int(slope.w == RS_FAR);
+  return vec4(node_axes(again) * slope.xyz, slope.w * node_size_x(again));
+}
+
+// The gradient over a stencil of this width, and the distance. With no width there is no gradient.
+vec4 shape_slope(int entry, vec3 point, float width)
+{
+#ifdef MESHES
+  if (node_shape(entry) == MESH_SHAPE) {
+    return placed_slope(entry, mesh_slope(int(node_parameters(entry).x), source_point(entry, point), width > 0.0));
+  }
+#endif
+#ifdef CLOUDS
+  if (node_shape(entry) == CLOUD_SHAPE) {
+    vec2 cloud = node_parameters(entry);
+    return placed_slope(entry, cloud_slope(int(cloud.x), source_point(entry, point), cloud.y, width > 0.0 || wants_material));
+  }
+#endif
+  vec3 local = (point - node_centre(entry)) * node_axes(entry);
+  vec3 size = vec3(node_size_x(entry), node_size_y(entry), node_size_z(entry));
+  vec2 parameters = node_parameters(entry);
+  float rounding = node_rounding(entry);
+  int shape = node_shape(entry);
+  // Taken in the shape's own space, the stencil can be small however far from the origin it lies.
+  float stencil = max(width, 2e-4 * length(local));
+  vec4 values = vec4(0.0);
+  int tap = width > 0.0 ? 0 : 3;
+  do {
+    values = vec4(values.yzw, primitive_distance(shape, local + stencil_offset(tap, stencil), size, parameters, rounding));
+  } while (++tap < 4);
+  // `tap - 4` is zero. It makes the compiler fetch the axes again, and not hold nine registers through the loop.
+  return vec4(width > 0.0 ? node_axes(entry + tap - 4) * (values.xyz - values.w) / stencil : vec3(0.0), values.w);
+}
+
+// Applies the node's distance scale, shell and erosion to a gradient and its distance.
+vec4 apply_shell(int entry, vec4 slope)
+{
+  vec4 scaled = slope * node_distance_scale(entry);
+  float shell = node_shell(entry);
+  bool is_hollow = shell > 0.0 && scaled.w < -0.5 * shell;
+  return (is_hollow ? -scaled - vec4(0.0, 0.0, 0.0, shell) : scaled) + vec4(0.0, 0.0, 0.0, node_erosion(entry));
+}
