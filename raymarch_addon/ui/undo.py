@@ -3,6 +3,7 @@
 import bpy
 
 from ..scene.access import present
+from ..scene.tracking.jobs import is_job_running
 
 APPLY, BOX_SELECT, LASSO_SELECT = "Apply Object Transform", "Box Select", "Lasso Select"
 
@@ -26,6 +27,8 @@ def _amending_operator(step: str) -> type:
 
 def amend(step: str) -> None:
     """Takes the present state into the undo step of this name. Call it from a timer, once that operator has ended."""
+    if is_job_running():
+        return
     context = bpy.context
     with context.temp_override(window=present(context.window_manager).windows[0]):
         getattr(bpy.ops.raymarch, _operator_name(step))("EXEC_DEFAULT", True)  # type: ignore[attr-defined]

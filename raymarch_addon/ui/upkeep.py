@@ -11,11 +11,14 @@ from ..authoring.sources import is_source, restore_sources
 from ..scene.access import original_of, present, view_layer_of
 from ..scene.properties.settings import role_of, settings_of
 from ..scene.properties.wires import show_wires
+from ..scene.tracking.jobs import is_job_running
 from . import undo
 
 
 @persistent
 def _before_update(scene: Scene, *_arguments: object) -> None:
+    if is_job_running():
+        return
     context = bpy.context
     depsgraph = view_layer_of(context).depsgraph if context.scene == scene else None
     if not depsgraph:
@@ -42,8 +45,9 @@ def _needs_tidying(update: DepsgraphUpdate) -> bool:
 
 @persistent
 def _tidy(scene: Scene, *_arguments: object) -> None:
-    restore_sources()
-    show_wires(settings_of(scene))
+    if not is_job_running():
+        restore_sources()
+        show_wires(settings_of(scene))
 
 
 HANDLERS = (("depsgraph_update_pre", _before_update), ("undo_post", _tidy), ("redo_post", _tidy))

@@ -15,6 +15,7 @@ from bpy.types import Area, Context, Event, Operator, Region, Window
 from ...output.handlers import draw_handler
 from ...scene.access import OperatorResult, present, view_layer_of
 from ...scene.properties.declare import field, with_properties
+from ...scene.tracking.jobs import is_job_running
 from .. import undo
 from ..preferences import preference
 
@@ -134,6 +135,8 @@ class RAYMARCH_OT_follow_gesture(Operator):
 def _select_within(viewport: _Viewport, polygon: list[Pixel], mode: str, before: set[str], step: str) -> None:
     from .hit_tests import shapes_within
 
+    if is_job_running():
+        return
     context = bpy.context
     with context.temp_override(**viewport._asdict()):
         has_own_step = _selected_names(context) != before  # Blender adds none for a gesture that changed nothing
