@@ -78,5 +78,6 @@ float spatial_pattern(int ring, Patch surface)
   lines *= smoothstep(0.02, 0.1, slope);
   return pattern == PATTERN_SCAN_LINES ? lines.y :
          pattern == PATTERN_CONTOURS   ? lines.z :
-                                         1.0 - (1.0 - lines.x) * (1.0 - lines.y) * (1.0 - lines.z);
+         pattern == PATTERN_GRID       ? 1.0 - (1.0 - lines.x) * (1.0 - lines.y) * (1.0 - lines.z) :
+                                         0.0;
 }

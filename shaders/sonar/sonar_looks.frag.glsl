@@ -79,6 +79,9 @@ Patch in_pattern_space(int ring, Receiver receiver)
   return surface;
 }
 
+// The pass does not build unless every pattern has a branch, here or in `spatial_pattern`.
+#pragma exhaustive PATTERN
+
 // `travel` is the wave's offset, and `blur` the change of its length across the filter.
 float pattern_cover(int ring, Receiver receiver, vec3 travel, float blur)
 {

@@ -1,10 +1,17 @@
 """Trails, ramps, noise, shading, shells and the spaces of patterns, against plain maths."""
 
+from enum import IntEnum
+
 import bpy
 import numpy as np
 import oracle
 import pytest
 import stage
+
+from raymarch_sonar.raymarch_addon.core.problems import RaymarchError
+from raymarch_sonar.raymarch_addon.core.sonar.looks import Pattern
+from raymarch_sonar.raymarch_addon.render.gpu import constants
+from raymarch_sonar.raymarch_addon.render.gpu.shaders import Shader
 
 PULSE = "raymarch.sonar.pulse"
 PATTERN_ALONE = {"amplitude": 0, "interval": 30, "speed": 24, "range": 99, "pattern_strength": 50}
@@ -113,6 +120,14 @@ def test_a_pattern_sticks_to_its_space(scene, floor, space):
         bpy.data.objects.remove(plane)
         stage.shape("BOX", (0.3, 0.2, 0), scale=(20, 20, 0.001), rotation=(0, 0, 0.6), color=(0, 0, 0))
         assert ((stage.render()[..., 2] > 0.1) != (off < 0.15)).mean() < 0.02
+
+
+def test_a_pattern_without_a_branch_does_not_build(monkeypatch):
+    stage.main_shaders()
+    Shader("sonar_looks")
+    monkeypatch.setitem(constants.ENUMS, "PATTERN", IntEnum("Pattern", [*Pattern.__members__, "PAISLEY"], start=0))
+    with pytest.raises(RaymarchError, match="no branch for PATTERN_PAISLEY"):
+        Shader("sonar_looks")
 
 
 def test_the_wireframe_has_its_width_in_metres(scene, floor):

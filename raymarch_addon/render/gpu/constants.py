@@ -1,5 +1,7 @@
 """The numbers that Python and GLSL must agree on. Every shader starts with them as macros."""
 
+from enum import IntEnum, IntFlag
+
 from ...core.shapes import bounds, catalog, culling, noise, operands, program
 from ...core.sonar import looks, rings
 from ...core.sources import curves, following, points, tree
@@ -47,7 +49,7 @@ def _cases(numbers: list[int]) -> str:
     )
 
 
-_ENUMS = {
+ENUMS: dict[str, type[IntEnum] | type[IntFlag]] = {
     "OPERATION": catalog.Operation,
     "JOINT": catalog.Joint,
     "ENTRY": program.EntryFlag,
@@ -100,5 +102,5 @@ MACROS = {
     "LEAF_SIZE": tree.LEAF_SIZE,
     **{f"GRID_{name}": getattr(grids, name) for name in ("GROWTH", "STEEPNESS", "THINNEST")},
     **{name: text for layout in _LAYOUTS for name, text in layout.macros.items()},
-    **{f"{prefix}_{member.name}": member.value for prefix, enum in _ENUMS.items() for member in enum},
+    **{f"{prefix}_{member.name}": member.value for prefix, enum in ENUMS.items() for member in enum},
 }

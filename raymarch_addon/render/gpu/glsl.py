@@ -12,6 +12,8 @@ LINES_PER_FILE = 1000
 _INCLUDE = re.compile(r'#include "(?P<path>.+)"')
 _DEFINE = re.compile(r"#define (?P<name>\w+)")
 _IFDEF = re.compile(r"#ifdef (?P<name>\w+)")
+_EXHAUSTIVE = re.compile(r"#pragma exhaustive (?P<enum>\w+)")
+_COMPARISON = re.compile(r"[=!]= (\w+)")
 _LOCAL_SIZE = re.compile(r"layout\(local_size_x = (?P<size>\d+)\) in;")
 _DECLARATION = re.compile(
     r"(?:layout\((?P<format>\w+)\) )?(?P<storage>uniform|in|out|flat out) (?P<type>\w+) (?P<name>\w+);"
@@ -44,6 +46,8 @@ class StageSource:
         self.declarations: list[Declaration] = []
         self.local_size = 0
         self.tested: set[str] = set()  # the names that its `#ifdef` lines asked for
+        self.exhaustive: list[str] = []  # the enums of which it promises to handle every member
+        self.compared: set[str] = set()  # the names that it compares something with, in any variant
         self._defined = set(features)
         self._included: set[str] = set()
         self._include(path)
@@ -59,6 +63,7 @@ class StageSource:
         conditions: list[bool] = []
         for number, line in enumerate((SHADERS / path).read_text(encoding="utf-8").splitlines(), start=1):
             code = ""
+            self.compared.update(_COMPARISON.findall(line.partition("//")[0]))
             if match := _IFDEF.match(line):
                 self.tested.add(match["name"])
                 conditions.append(match["name"] in self._defined)
@@ -71,6 +76,8 @@ class StageSource:
             elif match := _INCLUDE.match(line):
                 self._include(match["path"])
                 code = f"#line {base + number + 1}"
+            elif match := _EXHAUSTIVE.match(line):
+                self.exhaustive.append(match["enum"])
             elif match := _LOCAL_SIZE.match(line):
                 self.local_size = int(match["size"])
             elif match := _DECLARATION.match(line):

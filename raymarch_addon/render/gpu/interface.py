@@ -1,6 +1,7 @@
 """How a pass gets its textures and values. Blender's compiler and the portability checks all build on this."""
 
-from .constants import MACROS
+from ...core.problems import RaymarchError
+from .constants import ENUMS, MACROS
 from .glsl import StageSource
 
 # Values share one uniform buffer of vec4s, which has the same layout on every back end.
@@ -21,6 +22,8 @@ _NO_UNROLLING = "#pragma optionNV(unroll none)"
 
 class Interface:
     def __init__(self, stages: list[StageSource], statements: str = "") -> None:
+        for stage in stages:
+            _check_branches(stage)
         uniforms = dict.fromkeys(uniform for stage in stages for uniform in stage.declared("uniform"))
         self.textures = [uniform.name for uniform in uniforms if uniform.type == "sampler2D"]
         self.images = [uniform for uniform in uniforms if uniform.type == "image2D"]
@@ -42,3 +45,11 @@ class Interface:
         """Its code behind the macros, and without any declaration."""
         macros = (f"#define {name} {text}" for name, text in self._macros.items())
         return "\n".join([_NO_UNROLLING, *macros, *stage.lines, ""])
+
+
+def _check_branches(stage: StageSource) -> None:
+    """Raises unless the stage tests for every member of each enum that it names in `#pragma exhaustive`."""
+    for prefix in stage.exhaustive:
+        for name in ENUMS[prefix].__members__:
+            if f"{prefix}_{name}" not in stage.compared:
+                raise RaymarchError(f"shaders/{stage.files[0]} has no branch for {prefix}_{name}")
