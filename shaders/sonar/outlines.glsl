@@ -1,4 +1,4 @@
-// Dims creases where they crowd together, so that grass and foliage do not turn solid.
+// Hides creases where they crowd together, as in grass. Any remainder would add up over many pulses.
 
 #include "common/helpers.glsl"
 
@@ -15,5 +15,5 @@ float outline_at(ivec2 pixel)
     vec2 place = disc_point(tap, CROWD_TAPS, 0.0);
     crowd += pixel_texel(t_creases, ivec2(vec2(pixel) + 0.5 + u_crowd_radius * place)).x / float(CROWD_TAPS);
   }
-  return crease * mix(1.0, 0.1, soft_step(0.25, 0.7, crowd));
+  return crease * (1.0 - soft_step(0.25, 0.6, crowd));
 }
