@@ -3,9 +3,9 @@
 import sys
 from math import degrees
 from pathlib import Path
-from typing import Any
 
 import bpy
+from bpy.types import Property, Struct
 
 sys.path.insert(0, str(Path(__file__).parent))
 import checkout
@@ -15,7 +15,7 @@ _INTERNAL = {"rna_type", "name", "sonar", "sdf", "wire_size", "dependency", "for
 _UNITS = {"LENGTH": " m", "VELOCITY": " m/s"}
 
 
-def _default(setting: Any) -> str:
+def _default(setting: Property) -> str:
     if setting.type == "POINTER":
         return "none"
     if setting.type in {"ENUM", "STRING"}:
@@ -28,7 +28,7 @@ def _default(setting: Any) -> str:
     return ", ".join(f"{value:.6g}" for value in values) + _UNITS.get(setting.unit, "")
 
 
-def _settings(title: str, group: Any) -> list[str]:
+def _settings(title: str, group: Struct) -> list[str]:
     lines = [f"## `{title}`", "", "| Name | Label | Default | Keys | Meaning |", "|---|---|---|---|---|"]
     for setting in group.properties:
         if setting.identifier not in _INTERNAL:

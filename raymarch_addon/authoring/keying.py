@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from importlib import import_module
 from math import tan
-from typing import Any
 
 import numpy as np
+from bpy.types import Camera, Object, Scene
 
 from .. import compat
 from ..core.arrays import Array
@@ -14,7 +14,7 @@ from ..core.sonar.beats import onsets
 from ..core.sonar.contacts import contacts
 from ..scene.animation import curve_in, simulated_carrier
 from ..scene.properties.settings import settings_of
-from ..scene.relations import look_owner
+from ..scene.relations import ancestors, look_owner
 from ..scene.sonar.firing import PULSE_PATH
 from ..scene.sonar.speed import fps_of
 from ..scene.tracking.other_frames import evaluating_other_frames
@@ -22,8 +22,8 @@ from ..scene.tracking.other_frames import evaluating_other_frames
 _SMALLEST_BODY = 0.1  # metres. Without a floor, a path that only trembles would be measured against its own tremor.
 
 
-def key_pulses(emitter: Any, frames: Iterable[float], strengths: Iterable[float]) -> None:
-    """The frames are the scene's, also while an NLA strip is being tweaked."""
+def key_pulses(emitter: Object, frames: Iterable[float], strengths: Iterable[float]) -> None:
+    """Keys a pulse on each frame. The frames are the scene's, also while an NLA strip is being tweaked."""
     action = emitter.animation_data and emitter.animation_data.action
     if emitter.library or (action and action.library):
         raise RaymarchError(f"{emitter.name} or its action is linked from another file, and cannot take keys")
@@ -37,24 +37,24 @@ def key_pulses(emitter: Any, frames: Iterable[float], strengths: Iterable[float]
             key.interpolation = "CONSTANT"
 
 
-def is_firing(scene: Any, emitter: Any) -> bool:
-    """Whether it has a pulse's key on the current frame."""
+def is_firing(scene: Scene, emitter: Object) -> bool:
+    """Tells whether an emitter has a pulse's key on the current frame."""
     curve = curve_in(compat.fcurves_of(emitter.animation_data), PULSE_PATH)
-    return bool(curve) and any(key.co.x == scene.frame_current for key in curve.keyframe_points)
+    return curve is not None and any(key.co.x == scene.frame_current for key in curve.keyframe_points)
 
 
-def frames_to_spread(scene: Any, emitter: Any) -> int:
-    """About how long a pulse takes to reach the sides of the camera's picture, or half its range if that is less."""
+def frames_to_spread(scene: Scene, emitter: Object) -> int:
+    """Estimates how long a pulse takes to reach the sides of the camera's picture, or half its range if nearer."""
     look = settings_of(look_owner(emitter)).sonar
     reach, camera = look.range / 2, scene.camera
-    if camera and camera.type == "CAMERA":
+    if camera and isinstance(camera.data, Camera):
         distance = (camera.matrix_world.translation - emitter.matrix_world.translation).length
         reach = min(reach, 0.8 * distance * tan(camera.data.angle / 2))
     return max(round(fps_of(scene) * reach / look.speed), 1) if look.speed else 1
 
 
-def key_contacts(scene: Any, emitters: list[Any], threshold: float) -> int:
-    """Gives the number of pulses."""
+def key_contacts(scene: Scene, emitters: list[Object], threshold: float) -> int:
+    """Keys a pulse at each contact of each emitter, and returns the number of pulses."""
     for emitter in emitters:
         if carrier := simulated_carrier(emitter):
             raise RaymarchError(f"bake the rigid body {carrier.name} to keyframes first")
@@ -74,12 +74,9 @@ def key_contacts(scene: Any, emitters: list[Any], threshold: float) -> int:
     return count
 
 
-def _contacts_of(emitter: Any, path: Array, threshold: float, fps: float) -> tuple[Array, Array]:
-    rig = emitter.parent
-    while rig and rig.type != "ARMATURE":
-        rig = rig.parent
-    if rig:
-        return contacts(path, threshold, fps, max(rig.dimensions), is_limb=True)
+def _contacts_of(emitter: Object, path: Array, threshold: float, fps: float) -> tuple[Array, Array]:
+    if rig := next((above for above in ancestors(emitter) if above.type == "ARMATURE"), None):
+        return contacts(path, threshold, fps, max(rig.dimensions[:]), is_limb=True)
     # An unknown body counts as a metre long. An emitter that is keyed on its own is as large as its motion.
     size = (
         1.0
@@ -89,8 +86,8 @@ def _contacts_of(emitter: Any, path: Array, threshold: float, fps: float) -> tup
     return contacts(path, threshold, fps, size, is_limb=False)
 
 
-def key_beats(scene: Any, emitters: list[Any], path: str, start: int, threshold: float, gap: float) -> int:
-    """Gives the number of beats. The sound begins at frame `start`."""
+def key_beats(scene: Scene, emitters: list[Object], path: str, start: int, threshold: float, gap: float) -> int:
+    """Keys a pulse on each beat of a sound that begins at frame `start`, and returns the number of beats."""
     times, strengths = onsets(*_read_sound(path), threshold, gap)
     if not len(times):
         raise RaymarchError(f"there are no beats in {path}")
@@ -100,9 +97,9 @@ def key_beats(scene: Any, emitters: list[Any], path: str, start: int, threshold:
 
 
 def _read_sound(path: str) -> tuple[Array, float]:
-    """Its samples in one channel, and their rate."""
+    """Returns a sound's samples in one channel, and their rate."""
     try:
-        aud: Any = import_module("aud")
+        aud = import_module("aud")
     except ModuleNotFoundError as error:
         raise RaymarchError("this build of Blender has no audio module") from error
     try:

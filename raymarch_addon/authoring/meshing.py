@@ -76,7 +76,7 @@ def new_mesh_object(name: str, meshed: MeshedShapes, library: SurfaceMaterials) 
     centre = surface.origin + (surface.positions.min(axis=0) + surface.positions.max(axis=0)) / 2
     mesh = new_mesh(name, surface, translation(centre))
     if len(surface.faces) <= _MOST_FACES_WITH_NORMALS:
-        mesh.normals_split_custom_set(corner_normals(surface, translation(centre)))
+        mesh.normals_split_custom_set(corner_normals(surface, translation(centre)))  # type: ignore[arg-type, unused-ignore]
     assign_materials(mesh, library.slots(surface, meshed.materials, meshed.swatches))
     made = bpy.data.objects.new(name, mesh)
     made.location = centre

@@ -12,7 +12,9 @@ from bpy.types import (
     NodeSocket,
     NodeTree,
     Object,
+    Property,
     Scene,
+    Struct,
     ViewLayer,
     bpy_prop_array,
     bpy_struct,
@@ -92,3 +94,8 @@ def default_value(socket: NodeSocket) -> Any:
 
 def set_default_value(socket: NodeSocket, value: SocketValue) -> None:
     socket.default_value = value  # type: ignore[attr-defined]
+
+
+def property_of(kind: type[bpy_struct], name: str) -> Property:
+    """Returns the definition of a registered class's property."""
+    return cast(Struct, kind.bl_rna).properties[name]

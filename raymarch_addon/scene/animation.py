@@ -1,12 +1,13 @@
 """Looks into an object's keys, NLA strips and drivers."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+
+from bpy.types import AnimData, FCurve, NlaStrip, Object
 
 from .. import compat
 
 
-def playing_strips(animation: Any) -> Iterator[Any]:
+def playing_strips(animation: AnimData | None) -> Iterator[NlaStrip]:
     if not animation or not animation.use_nla:
         return
     tracks = animation.nla_tracks
@@ -14,26 +15,26 @@ def playing_strips(animation: Any) -> Iterator[Any]:
         yield from _clips(track.strips)
 
 
-def _clips(strips: Iterable[Any]) -> Iterator[Any]:
+def _clips(strips: Iterable[NlaStrip]) -> Iterator[NlaStrip]:
     for strip in strips:
         if not strip.mute:
             yield from _clips(strip.strips) if strip.type == "META" else (strip,)
 
 
-def plays_own_action(animation: Any) -> bool:
-    """False in tweak mode, where the active action belongs to a strip, and while an NLA track is solo."""
+def plays_own_action(animation: AnimData) -> bool:
+    """Returns False in tweak mode, where the active action belongs to a strip, and while an NLA track is solo."""
     solo = animation.use_nla and any(track.is_solo for track in animation.nla_tracks)
     return not (animation.use_tweak_mode or solo)
 
 
-def curve_in(curves: Iterable[Any], path: str) -> Any:
+def curve_in(curves: Iterable[FCurve], path: str) -> FCurve | None:
     for curve in curves:
         if curve.data_path == path and not curve.mute and not (curve.group and curve.group.mute):
             return curve
     return None
 
 
-def animated_paths(owner: Any) -> set[str]:
+def animated_paths(owner: Object) -> set[str]:
     animation = owner.animation_data
     if not animation:
         return set()
@@ -41,8 +42,8 @@ def animated_paths(owner: Any) -> set[str]:
     return {curve.data_path for curves in (animation.drivers, *map(compat.fcurves_of, users)) for curve in curves}
 
 
-def simulated_carrier(candidate: Any) -> Any:
-    """The simulated rigid body among the object and its parents, if any. A scratch scene cannot simulate it."""
+def simulated_carrier(candidate: Object | None) -> Object | None:
+    """Returns the simulated rigid body among the object and its parents. A scratch scene cannot simulate one."""
     while candidate and not (
         candidate.rigid_body and candidate.rigid_body.type == "ACTIVE" and not candidate.rigid_body.kinematic
     ):
@@ -50,8 +51,8 @@ def simulated_carrier(candidate: Any) -> Any:
     return candidate
 
 
-def can_move(candidate: Any) -> bool:
-    """Whether its place may differ between frames."""
+def can_move(candidate: Object | None) -> bool:
+    """Tells whether the object's place may differ between frames."""
     while candidate:
         keyed = any(not path.startswith("raymarch.") for path in animated_paths(candidate))
         follows_data = candidate.parent and (candidate.parent_type != "OBJECT" or candidate.parent.type == "CURVE")

@@ -1,14 +1,20 @@
 """Reads and writes the attributes of Blender's geometry. They copy as one block, unlike `vertices` and `loops`."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from bpy.types import Attribute, bpy_prop_collection, bpy_struct
 
 from ..core.arrays import Array
 from .values import column
 
-# By type: the property that holds an element, its numpy type, and its shape.
-LAYOUTS: dict[str, tuple[Any, ...]] = {
+if TYPE_CHECKING:
+    from bpy.types import Curves, GreasePencilDrawing, Mesh, PointCloud
+
+    AttributeOwner = Mesh | Curves | PointCloud | GreasePencilDrawing
+
+# Maps each data type to the property that holds an element, its numpy type, and its shape.
+LAYOUTS: dict[str, tuple[str, str, *tuple[int, ...]]] = {
     "FLOAT": ("value", "f4"),
     "INT": ("value", "i4"),
     "INT8": ("value", "i4"),
@@ -21,15 +27,19 @@ LAYOUTS: dict[str, tuple[Any, ...]] = {
 }
 
 
-def attribute(data: Any, name: str) -> Array:
+def _elements(found: Attribute) -> "bpy_prop_collection[bpy_struct]":
+    return found.data  # type: ignore[attr-defined]
+
+
+def attribute(data: "AttributeOwner", name: str) -> Array:
     found = data.attributes[name]
-    return column(found.data, *LAYOUTS[found.data_type])
+    return column(_elements(found), *LAYOUTS[found.data_type])
 
 
-def attribute_or(data: Any, name: str, count: int, default: float) -> Array:
+def attribute_or(data: "AttributeOwner", name: str, count: int, default: float) -> Array:
     return attribute(data, name) if name in data.attributes else np.full(count, default)
 
 
-def set_values(target: Any, values: Array) -> None:
+def set_values(target: Attribute, values: Array) -> None:
     name, dtype, *_ = LAYOUTS[target.data_type]
-    target.data.foreach_set(name, np.ascontiguousarray(values, dtype).ravel())
+    _elements(target).foreach_set(name, np.ascontiguousarray(values, dtype).ravel())

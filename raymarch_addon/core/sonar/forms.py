@@ -1,4 +1,4 @@
-"""The table of wave forms. Shaders, arrival times, wavefront wires and gizmos all work from these columns."""
+"""Lists the wave forms. Shaders, arrival times, wavefront wires and gizmos all work from these columns."""
 
 from math import pi
 from typing import NamedTuple
@@ -23,11 +23,11 @@ class Form(NamedTuple):
 
     @property
     def is_bounded(self) -> bool:
-        """Whether its range limits it in every direction."""
+        """Tells whether its range limits it in every direction."""
         return self.spread == _IN_SPACE
 
     def half_angle(self, angle: float) -> float:
-        """How far from its heading the wave reaches, given the Angle setting."""
+        """Returns how far from its heading the wave reaches, given the Angle setting."""
         if self.has_angle:
             return angle / 2
         return pi / 2 if self.is_flat else pi
@@ -45,5 +45,5 @@ FORM_NUMBERED = {form.number: form for form in FORMS.values()}
 
 
 def form_of(look: object) -> Form:
-    """A form that a newer release saved reads as "", and counts as a sphere."""
+    """Returns the form of an emitter's settings. One that a newer release saved reads as "", and counts as a sphere."""
     return FORMS[getattr(look, "form", "") or "SPHERE"]

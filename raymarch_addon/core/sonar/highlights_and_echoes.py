@@ -1,4 +1,4 @@
-"""How objects answer a wave. Highlights and echoes are rings like any other, with looks derived from their cause."""
+"""Derives highlights and echoes, which are rings like any other, from the rings that cause them."""
 
 import numpy as np
 
@@ -14,23 +14,23 @@ _MARK_RIM = 0.75
 
 
 def highlight_looks(emitters: Array, bits: Array) -> Array:
-    """For each emitter, the wave that only its highlights receive. It has no strength if there are none."""
-    marks = emitters.copy()
-    marks["strength"] *= bits != 0
-    marks["receivers"], marks["through"] = bits, marks["highlight_through"]
-    marks["trail_color"], marks["use_trail_color"] = marks["highlight_color"], True
-    marks["color"] = _FLARE * (marks["highlight_color"] * (1 - _FLARE_WHITE) + _FLARE_WHITE)
-    marks["hold"], marks["fade"] = marks["highlight_hold"], _MARK_FADE
-    marks["amplitude"], marks["rim"], marks["blend_mode"] = 2, _MARK_RIM, BlendMode.MIX
-    marks["pattern"] = Pattern.NONE
-    marks["line_of_sight"] &= ~marks["highlight_ignore_sight"]
+    """Returns a wave for each emitter that only its highlights receive. It has no strength if there are none."""
+    highlights = emitters.copy()
+    highlights["strength"] *= bits != 0
+    highlights["receivers"], highlights["through"] = bits, highlights["highlight_through"]
+    highlights["trail_color"], highlights["use_trail_color"] = highlights["highlight_color"], True
+    highlights["color"] = _FLARE * (highlights["highlight_color"] * (1 - _FLARE_WHITE) + _FLARE_WHITE)
+    highlights["hold"], highlights["fade"] = highlights["highlight_hold"], _MARK_FADE
+    highlights["amplitude"], highlights["rim"], highlights["blend_mode"] = 2, _MARK_RIM, BlendMode.MIX
+    highlights["pattern"] = Pattern.NONE
+    highlights["line_of_sight"] &= ~highlights["highlight_ignore_sight"]
     for name in ("shell", "ramp", "incidence", "pattern_life", "pattern_space", "selected"):
-        marks[name] = 0
-    return marks
+        highlights[name] = 0
+    return highlights
 
 
 def echo_looks(causes: Array) -> Array:
-    """For each ring, an echo that has travelled as far as the ring itself, from the same place."""
+    """Returns an echo for each ring that has travelled as far as the ring itself, from the same place."""
     echoes = causes.copy()
     turns = is_turning(causes)
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -1,4 +1,4 @@
-"""The choices and settings that make up an emitter's look."""
+"""Lists the choices and settings that make up an emitter's look."""
 
 from enum import IntEnum
 
@@ -37,7 +37,7 @@ THIN_OPACITY = 0.5  # the share of a wave that thin things block, however many t
 THIN_SOFTNESS = 0.06  # radians: their shadows are at least this blurred
 
 
-# Named as in `Object.raymarch.sonar`, each with its numpy type. One emitter can take these from another.
+# Maps settings of `Object.raymarch.sonar` to their numpy types. One emitter can take these from another.
 LOOK_SETTINGS = {
     **dict.fromkeys(("interval", "speed", "sweep_speed", "hold", "fade"), "f8"),
     **dict.fromkeys(("amplitude", "exponent", "range", "falloff", "glow", "angle", "softness"), "f4"),

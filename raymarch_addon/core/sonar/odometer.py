@@ -1,4 +1,4 @@
-"""How far a wave has travelled by a frame: the integral of its speed."""
+"""Integrates a wave's speed, to find how far it has travelled by a frame."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ _LONGEST_MEMORY = 2**20  # frames
 
 class Odometer(Protocol):
     def distance(self, frames: Array) -> Array:
-        """Counted from frame 0."""
+        """Returns the distance travelled between frame 0 and each of these frames."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Steady:
 
 
 class Varying:
-    """The trapezoid rule over whole frames, plus the part frame. Outside `span` the speed holds still."""
+    """Integrates by the trapezoid rule over whole frames, plus the part frame. Outside `span` the speed is constant."""
 
     def __init__(
         self, speeds_at: Callable[[Array], Array], fps: float, span: tuple[float, float] = (-inf, inf)
@@ -79,12 +79,12 @@ class Looped:
 
 
 def covered_before(odometer: Odometer, frames: Array, durations: Array) -> Array:
-    """How far the wave has travelled in the last so many frames before each of these."""
+    """Returns how far the wave has travelled during each duration, up to the frame at which that ends."""
     return odometer.distance(frames) - odometer.distance(frames - np.minimum(durations, _LONGEST_MEMORY))
 
 
 def frame_before(odometer: Odometer, frame: float, distance: float) -> float:
-    """A frame so early that the wave has travelled at least this far since."""
+    """Returns a frame so early that the wave has travelled at least this far since."""
     now = odometer.distance(np.array([frame]))[0]
     back = 16.0
     while back < _LONGEST_MEMORY and now - odometer.distance(np.array([frame - back]))[0] < distance:
@@ -93,7 +93,10 @@ def frame_before(odometer: Odometer, frame: float, distance: float) -> float:
 
 
 def frame_after(odometer: Odometer, frame: float, distance: float) -> float | None:
-    """When the wave has travelled this far since `frame`, or None if it never does. Negative looks back."""
+    """Returns the frame by which the wave has travelled this far since `frame`, or None if it never does.
+
+    A negative distance looks back.
+    """
     sign = 1 if distance >= 0 else -1
     goal = odometer.distance(np.array([frame]))[0] + distance
 

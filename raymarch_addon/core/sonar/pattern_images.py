@@ -1,4 +1,4 @@
-"""The image of a pattern, as a square of covers with ever coarser copies."""
+"""Holds the image of a pattern as a square of cover values, with its mipmaps."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ class PatternImage:
         return cls(_resampled(_resampled(covers).T).T.astype("f4"), covers.shape[0] / covers.shape[1])
 
     def mip_chain(self) -> Array:
-        """All its levels in one row, the finest first."""
+        """Returns all its levels in one row, the finest first."""
         levels = [self.covers]
         while side := len(levels[-1]) // 2:
             levels.append(levels[-1].reshape(side, 2, side, 2).mean(axis=(1, 3)))

@@ -1,4 +1,4 @@
-"""When pulses fire. Every source of pulses comes down to trains: a first firing and its even repeats."""
+"""Works out when pulses fire. Each source of pulses comes down to trains: a first firing and its even repeats."""
 
 from collections.abc import Iterable
 
@@ -24,7 +24,7 @@ def once(frames: Iterable[float], strengths: Iterable[float]) -> Array:
 
 
 def firings(table: Array, earliest: Array | float, latest: float, emitters: Array | None = None) -> Array:
-    """Those in a span of frames, by emitter and then oldest first. Of two at one moment, the stronger."""
+    """Returns the firings in a span of frames, by emitter and then oldest first. Of two at once, the stronger stays."""
     table = limited(table, earliest, latest)
     first, last = table["first"], table["last"]
     counts = np.maximum(last - first + 1, 0)
@@ -45,7 +45,7 @@ def firings(table: Array, earliest: Array | float, latest: float, emitters: Arra
 
 
 def limited(table: Array, earliest: Array | float, latest: float) -> Array:
-    """The trains, cut to a span of frames."""
+    """Returns the trains, cut to a span of frames."""
     cut = table.copy()
     cut["first"] = np.maximum(table["first"], np.ceil((earliest - _SAME_MOMENT - table["frame"]) / table["period"]))
     cut["last"] = np.minimum(table["last"], np.floor((latest + _SAME_MOMENT - table["frame"]) / table["period"]))
@@ -53,6 +53,6 @@ def limited(table: Array, earliest: Array | float, latest: float) -> Array:
 
 
 def looped(table: Array, start: float, length: float) -> Array:
-    """The firings of one stretch of frames, repeated for ever in both directions."""
+    """Returns trains that repeat the firings of one stretch of frames for ever, in both directions."""
     fired = firings(table, start, start + length - 2 * _SAME_MOMENT)
     return trains((frame, strength, length, -np.inf, np.inf) for _, frame, strength in fired)

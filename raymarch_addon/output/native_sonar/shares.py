@@ -70,7 +70,7 @@ class ShareFinder:
         output = feeding(socket)
         if not output or output.type != "SHADER":
             return 0.0
-        node = output.node
+        node: Any = output.node
         if node.type == "GROUP_INPUT":
             return (given or {}).get(output.identifier, 0.0)
         parts = {own.identifier: self.share_of(own, given) for own in node.inputs if own.type == "SHADER"}

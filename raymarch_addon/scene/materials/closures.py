@@ -1,64 +1,67 @@
 """Works out how much of a shader is see-through, and how much is a holdout."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import numpy as np
+from bpy.types import NodeSocket
 
 from .graph import NodeGraph
-from .program import MaterialProgram, Node, Scalar
+from .program import MaterialProgram, NodeContext, Scalar
 
 # Glass is clear up to the first roughness. From the second on it blurs what lies behind it beyond recognition.
 _CLEAR, _FROSTED = 0.15, 0.35
 
 
-class Shares(NamedTuple):
+class Transparency(NamedTuple):
     clear: Scalar = 0.0
     holdout: Scalar = 0.0
 
 
-def shares_of(program: MaterialProgram, tree: NodeGraph, socket: Any) -> Shares:
-    """Of a shader input. Only the values that can change the result are compiled."""
+def transparency_of(program: MaterialProgram, tree: NodeGraph, socket: NodeSocket) -> Transparency:
+    """Returns how clear a shader input is, and how much of a holdout. Only what can change that is compiled."""
     source = tree.source_of(socket)
     if not source or source.socket.type != "SHADER":
-        return Shares()
+        return Transparency()
     if not source.socket.is_output:
-        return shares_of(program, *source)
-    node = Node(program, *source)
+        return transparency_of(program, *source)
+    node = NodeContext(program, *source)
     kind = node.data.type
     if kind in {"MIX_SHADER", "ADD_SHADER"}:
         return _combined(node)
     if kind == "HOLDOUT":
-        return Shares(holdout=1.0)
-    return Shares(_CLEAR_SHARES[kind](node)) if kind in _CLEAR_SHARES else Shares()
+        return Transparency(holdout=1.0)
+    return Transparency(_CLEAR_SHARES[kind](node)) if kind in _CLEAR_SHARES else Transparency()
 
 
-def _combined(node: Node) -> Shares:
+def _combined(node: NodeContext) -> Transparency:
     program = node.program
-    first, second = (shares_of(program, node.tree, item) for item in node.data.inputs if item.type == "SHADER")
+    first, second = (transparency_of(program, node.tree, item) for item in node.data.inputs if item.type == "SHADER")
     if node.data.type == "ADD_SHADER":
-        return Shares(*(_sum(program, *pair) for pair in zip(first, second, strict=True)))
+        return Transparency(*(_sum(program, *pair) for pair in zip(first, second, strict=True)))
     if first == second:
         return first
-    factor = _clamped(node.value(0))
-    return Shares(*(mixed(program, *pair, factor) for pair in zip(first, second, strict=True)))
+    factor = _clamped(node.scalar(0))
+    return Transparency(*(mixed(program, *pair, factor) for pair in zip(first, second, strict=True)))
 
 
-def _transparent(node: Node) -> Scalar:
+def _transparent(node: NodeContext) -> Scalar:
     color = node.value("Color")
-    return f"dot({color}, vec3(1.0 / 3.0))" if isinstance(color, str) else sum(color) / 3
+    return f"dot({color}, vec3(1.0 / 3.0))" if isinstance(color, str) else float(np.mean(color))
 
 
-def _glass(node: Node) -> Scalar:
-    """Refraction is ignored. A textured roughness is usually smudges on clear glass, so it does not count."""
-    roughness = 0.0 if node.is_linked("Roughness") else node.value("Roughness")
+def _glass(node: NodeContext) -> Scalar:
+    """Returns how clear glass is, ignoring refraction. A textured roughness is usually smudges, and counts as 0."""
+    roughness = 0.0 if node.is_linked("Roughness") else float(node.scalar("Roughness"))
     return _clamped((_FROSTED - roughness) / (_FROSTED - _CLEAR))
 
 
-def _principled(node: Node) -> Scalar:
+def _principled(node: NodeContext) -> Scalar:
     program, glass = node.program, _glass(node)
-    if glass and (weight := node.value("Transmission Weight")):
-        glass = mixed(program, mixed(program, 0.0, glass, _clamped(weight)), 0.0, _clamped(node.value("Metallic")))
+    if glass and (weight := node.scalar("Transmission Weight")):
+        glass = mixed(program, mixed(program, 0.0, glass, _clamped(weight)), 0.0, _clamped(node.scalar("Metallic")))
     else:
         glass = 0.0
-    return mixed(program, 1.0, glass, _clamped(node.value("Alpha")))
+    return mixed(program, 1.0, glass, _clamped(node.scalar("Alpha")))
 
 
 _CLEAR_SHARES = {
@@ -66,7 +69,7 @@ _CLEAR_SHARES = {
     "BSDF_GLASS": _glass,
     "BSDF_REFRACTION": _glass,
     "BSDF_PRINCIPLED": _principled,
-    "EEVEE_SPECULAR": lambda node: _clamped(node.value("Transparency")),
+    "EEVEE_SPECULAR": lambda node: _clamped(node.scalar("Transparency")),
 }
 
 

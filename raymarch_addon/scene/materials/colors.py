@@ -1,22 +1,30 @@
-"""The one colour that stands for a material where it cannot be evaluated."""
+"""Picks the one colour that stands for a material where it cannot be evaluated."""
 
-from typing import Any
+from collections.abc import Iterable
+
+from bpy.types import Material
 
 from ... import compat
-from .graph import feeding
+from ..access import array_values, default_value
+from .graph import surface_shader
 
-Color = tuple[float, float, float]
+RGB = tuple[float, float, float]
 _WITHOUT_MATERIAL = (0.8, 0.8, 0.8)
 
 
-def base_color(material: Any) -> Color:
-    """That of its first shader node if that is a plain value, and else its viewport colour."""
+def rgb(color: Iterable[float]) -> RGB:
+    """Copies a colour out of Blender, without its alpha."""
+    red, green, blue, *_ = color
+    return red, green, blue
+
+
+def base_color(material: Material | None) -> RGB:
+    """Returns the colour of its first shader node if that is a plain value, and else its viewport colour."""
     if not material:
         return _WITHOUT_MATERIAL
     tree = compat.node_tree_of(material)
-    output = tree and tree.get_output_node("ALL")
-    if shader := output and feeding(output.inputs["Surface"]):
-        socket = shader.node.inputs.get("Base Color") or shader.node.inputs.get("Color")
+    if tree and (shader := surface_shader(tree)):
+        socket = shader.inputs.get("Base Color") or shader.inputs.get("Color")
         if socket and socket.type == "RGBA" and not socket.is_linked:
-            return socket.default_value[:3]
-    return material.diffuse_color[:3]
+            return rgb(default_value(socket))
+    return rgb(array_values(material.diffuse_color))

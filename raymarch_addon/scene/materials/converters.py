@@ -1,10 +1,25 @@
-"""The nodes that turn values into other values, as GLSL. Its helpers are in shaders/materials/converters.glsl."""
+"""Compiles the nodes that turn values into other values. Their GLSL is in shaders/materials/converters.glsl."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from bpy.types import (
+    ShaderNodeClamp,
+    ShaderNodeCombineColor,
+    ShaderNodeFloatCurve,
+    ShaderNodeMapping,
+    ShaderNodeMapRange,
+    ShaderNodeMath,
+    ShaderNodeMix,
+    ShaderNodeMixRGB,
+    ShaderNodeRGBCurve,
+    ShaderNodeSeparateColor,
+    ShaderNodeValToRGB,
+    ShaderNodeVectorMath,
+)
 
-from .program import Handler, Node, formatted
+from ..access import array_values, present
+from .program import Handler, NodeContext, formatted
 
 _TABLE_PLACES = np.linspace(0, 1, 257).tolist()
 
@@ -65,7 +80,7 @@ _VECTOR_MATH = _COMMON_MATH | {
     "NORMALIZE": "node_normalize({0})",
     "FRACTION": "fract({0})",
 }
-# What each mode gives at a factor of 1. All of these are linear in the factor.
+# These are what each mode gives at a factor of 1. All of these are linear in the factor.
 _BLENDS = {
     "MIX": "{b}",
     "ADD": "{a} + {b}",
@@ -95,56 +110,66 @@ _RANGE_SHARES = {
 }
 
 
-def _math(node: Node) -> str:
-    result = formatted(node.pick(node.data.operation, _MATH), node)
-    return f"unit_clamp({result})" if node.data.use_clamp else result
+def _math(node: NodeContext) -> str:
+    data = node.data_as(ShaderNodeMath)
+    result = formatted(node.pick(data.operation, _MATH), node)
+    return f"unit_clamp({result})" if data.use_clamp else result
 
 
-def _blended(node: Node, factor: str, first: str, second: str, *, clamps: bool) -> str:
-    full = node.pick(node.data.blend_type, _BLENDS).format(a=first, b=second)
+def _blended(node: NodeContext, mode: str, factor: str, first: str, second: str, *, clamps: bool) -> str:
+    full = node.pick(mode, _BLENDS).format(a=first, b=second)
     result = f"mix({first}, {full}, vec3({factor}))"
     return f"node_clamp({result})" if clamps else result
 
 
-def _mix(node: Node) -> str:
-    factor = f"node_clamp({node['Factor']})" if node.data.clamp_factor else node["Factor"]
-    if node.data.data_type == "RGBA":
-        return _blended(node, factor, node["A"], node["B"], clamps=node.data.clamp_result)
+def _mix(node: NodeContext) -> str:
+    data = node.data_as(ShaderNodeMix)
+    factor = f"node_clamp({node['Factor']})" if data.clamp_factor else node["Factor"]
+    if data.data_type == "RGBA":
+        return _blended(node, data.blend_type, factor, node["A"], node["B"], clamps=data.clamp_result)
     return formatted(f"{{A}} + ({{B}} - {{A}}) * {factor}", node)
 
 
-def _map_range(node: Node) -> str:
-    node.pick(node.data.data_type, {"FLOAT": None})
-    share = _RANGE_SHARES[node.data.interpolation_type].replace("{share}", "node_divide({0} - {1}, {2} - {1})")
-    if node.data.clamp:
+def _mix_rgb(node: NodeContext) -> str:
+    data = node.data_as(ShaderNodeMixRGB)
+    return _blended(node, data.blend_type, f"unit_clamp({node[0]})", node[1], node[2], clamps=data.use_clamp)
+
+
+def _map_range(node: NodeContext) -> str:
+    data = node.data_as(ShaderNodeMapRange)
+    node.pick(data.data_type, {"FLOAT": None})
+    share = _RANGE_SHARES[data.interpolation_type].replace("{share}", "node_divide({0} - {1}, {2} - {1})")
+    if data.clamp:
         share = f"unit_clamp({share})"
     return formatted(f"mix({{3}}, {{4}}, {share})", node)
 
 
-def _clamp(node: Node) -> str:
+def _clamp(node: NodeContext) -> str:
     ranged = "clamp({Value}, min({Min}, {Max}), max({Min}, {Max}))"
-    return formatted(ranged if node.data.clamp_type == "RANGE" else "min(max({Value}, {Min}), {Max})", node)
+    return formatted(
+        ranged if node.data_as(ShaderNodeClamp).clamp_type == "RANGE" else "min(max({Value}, {Min}), {Max})", node
+    )
 
 
-def _looked_up(node: Node, rows: Sequence[Sequence[float]], place: str, *, is_smooth: bool = True) -> str:
+def _looked_up(node: NodeContext, rows: Sequence[Sequence[float]], place: str, *, is_smooth: bool = True) -> str:
     return f"node_lookup({node.program.table(rows)}, {len(rows)}, {place}, {str(is_smooth).lower()})"
 
 
-def _color_ramp(node: Node) -> str:
-    ramp = node.data.color_ramp
-    rows = [ramp.evaluate(place) for place in _TABLE_PLACES]
+def _color_ramp(node: NodeContext) -> str:
+    ramp = present(node.data_as(ShaderNodeValToRGB).color_ramp)
+    rows = [array_values(ramp.evaluate(place)) for place in _TABLE_PLACES]
     color = _looked_up(node, rows, node[0], is_smooth=ramp.interpolation != "CONSTANT")
     return f"{color}.w" if node.output == "Alpha" else f"{color}.xyz"
 
 
-def _float_curve(node: Node) -> str:
-    mapping = node.data.mapping
+def _float_curve(node: NodeContext) -> str:
+    mapping = present(node.data_as(ShaderNodeFloatCurve).mapping)
     rows = [(mapping.evaluate(mapping.curves[0], place),) for place in _TABLE_PLACES]
     return f"mix({node[1]}, {_looked_up(node, rows, node[1])}.x, {node[0]})"
 
 
-def _rgb_curves(node: Node) -> str:
-    mapping = node.data.mapping
+def _rgb_curves(node: NodeContext) -> str:
+    mapping = present(node.data_as(ShaderNodeRGBCurve).mapping)
     *channels, common = mapping.curves
     parts = []
     for axis, curve in zip("xyz", channels, strict=True):
@@ -153,9 +178,19 @@ def _rgb_curves(node: Node) -> str:
     return f"mix({node[1]}, vec3({', '.join(parts)}), vec3({node[0]}))"
 
 
-def _separated(node: Node, template: str = "{0}") -> str:
+def _separated(node: NodeContext, template: str = "{0}") -> str:
     index = [socket.identifier for socket in node.data.outputs].index(node.output)
     return f"{formatted(template, node)}.{'xyz'[index]}"
+
+
+def _separate_color(node: NodeContext) -> str:
+    mode = node.data_as(ShaderNodeSeparateColor).mode
+    return _separated(node, node.pick(mode, {"RGB": "{0}", "HSV": "node_hsv({0})"}))
+
+
+def _combine_color(node: NodeContext) -> str:
+    mode = node.data_as(ShaderNodeCombineColor).mode
+    return formatted(node.pick(mode, {"RGB": "vec3({0}, {1}, {2})", "HSV": "node_rgb(vec3({0}, {1}, {2}))"}), node)
 
 
 def _template(template: str) -> Handler:
@@ -164,21 +199,19 @@ def _template(template: str) -> Handler:
 
 CONVERTERS: dict[str, Handler] = {
     "MATH": _math,
-    "VECT_MATH": lambda node: formatted(node.pick(node.data.operation, _VECTOR_MATH), node),
+    "VECT_MATH": lambda node: formatted(node.pick(node.data_as(ShaderNodeVectorMath).operation, _VECTOR_MATH), node),
     "MIX": _mix,
-    "MIX_RGB": lambda node: _blended(node, f"unit_clamp({node[0]})", node[1], node[2], clamps=node.data.use_clamp),
+    "MIX_RGB": _mix_rgb,
     "MAP_RANGE": _map_range,
     "CLAMP": _clamp,
-    "MAPPING": lambda node: formatted(_MAPPINGS[node.data.vector_type], node),
+    "MAPPING": lambda node: formatted(_MAPPINGS[node.data_as(ShaderNodeMapping).vector_type], node),
     "VALTORGB": _color_ramp,
     "CURVE_FLOAT": _float_curve,
     "CURVE_RGB": _rgb_curves,
     "SEPXYZ": _separated,
-    "SEPARATE_COLOR": lambda node: _separated(node, node.pick(node.data.mode, {"RGB": "{0}", "HSV": "node_hsv({0})"})),
+    "SEPARATE_COLOR": _separate_color,
     "COMBXYZ": _template("vec3({0}, {1}, {2})"),
-    "COMBINE_COLOR": lambda node: formatted(
-        node.pick(node.data.mode, {"RGB": "vec3({0}, {1}, {2})", "HSV": "node_rgb(vec3({0}, {1}, {2}))"}), node
-    ),
+    "COMBINE_COLOR": _combine_color,
     "RGBTOBW": lambda node: node.program.converted(node.value(0), "RGBA", "VALUE"),
     "INVERT": _template("mix({1}, 1.0 - {1}, vec3({0}))"),
     "GAMMA": _template("vec3(node_power({0}.x, {1}), node_power({0}.y, {1}), node_power({0}.z, {1}))"),

@@ -2,16 +2,23 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
+from bpy.types import Depsgraph, Node, NodeSocket, Object, ShaderNodeTexImage
 
 from ...core.problems import RaymarchError
 from ...core.world.opacity import MAX_ATTRIBUTES, MAX_IMAGES
+from ..access import default_value, narrowed, present
 from .graph import NodeGraph, SocketSource
 
 Scalar = float | str  # a known number, or GLSL
-Handler = Callable[["Node"], Any]  # gives GLSL, a number or a tuple of three
+Value = Scalar | tuple[float, ...]  # or else a known vector or colour
+Handler = Callable[["NodeContext"], Value]
+ImageUse = tuple[ShaderNodeTexImage, bool]  # a texture node, and whether its alpha is wanted
+
+_Item = TypeVar("_Item")
+_Node = TypeVar("_Node", bound=Node)
 
 _FIELD = re.compile(r"{([\w ]+)}")
 _LUMINANCE = (0.2126, 0.7152, 0.0722)
@@ -19,40 +26,41 @@ _WEIGHTS = {"RGBA": _LUMINANCE, "VECTOR": (1 / 3,) * 3}  # by which Blender turn
 
 
 class UnsupportedError(RaymarchError):
-    """The material's opacity depends on something that the depth pass cannot compute."""
+    """Says that a material's opacity depends on something that the depth pass cannot compute."""
 
 
-class Attribute(NamedTuple):
-    """A value at each face corner."""
+class CornerAttribute(NamedTuple):
+    """Names a value at each face corner."""
 
     kind: str  # UV, COLOR, NAMED, GENERATED, NORMAL or FACE_NORMAL
     name: str = ""  # empty for the one that renders use
 
 
 class MaterialProgram:
-    def __init__(self, handlers: Mapping[str, Handler], owner: Any, depsgraph: Any) -> None:
+    def __init__(self, handlers: Mapping[str, Handler], owner: Object | None, depsgraph: Depsgraph) -> None:
         self.statements: list[str] = []
         self.constants: list[tuple[float, ...]] = []
-        self.images: list[tuple[Any, bool]] = []  # each a texture node, and whether its alpha is wanted
-        self.attributes: list[Attribute] = []
+        self.images: list[ImageUse] = []
+        self.attributes: list[CornerAttribute] = []
         self.reads_objects = False  # so it holds for one object at one moment only
         self.reads_time = False  # so it holds for one moment only
         self.depsgraph = depsgraph
         self._handlers = handlers
         self._owner = owner
-        self._outputs: dict[SocketSource, Any] = {}
+        self._outputs: dict[SocketSource, Value] = {}
 
-    def owner(self) -> Any:
-        """The object that wears the material, or None while materials are surveyed."""
+    def owner(self) -> Object | None:
+        """Returns the object that wears the material, or None while materials are surveyed."""
         self.reads_objects = True
         return self._owner
 
-    def value_of(self, tree: NodeGraph, socket: Any) -> Any:
-        """Of an input, in that input's type."""
+    def value_of(self, tree: NodeGraph, socket: NodeSocket) -> Value:
+        """Returns an input's value, in that input's type."""
         source = tree.source_of(socket)
         if not source:
-            value: Any = getattr(socket, "default_value", 0)
-            return tuple(value[:3]) if socket.type in _WEIGHTS else float(value)
+            if socket.type in _WEIGHTS:
+                return default_value(socket)[:3]
+            return float(getattr(socket, "default_value", 0))
         value = self._output(source) if source.socket.is_output else self.value_of(*source)
         return self.converted(value, source.socket.type, socket.type)
 
@@ -60,54 +68,55 @@ class MaterialProgram:
         """Gives an output its value, so that its node is not compiled."""
         self._outputs[source] = code
 
-    def _output(self, source: SocketSource) -> Any:
+    def _output(self, source: SocketSource) -> Value:
         if source not in self._outputs:
-            node = Node(self, *source)
+            node = NodeContext(self, *source)
             if node.data.type not in self._handlers:
                 raise node.unsupported()
             value = self._handlers[node.data.type](node)
-            self._outputs[source] = self.variable(value, "vec3" if source.socket.type in _WEIGHTS else "float")
+            kind = "vec3" if source.socket.type in _WEIGHTS else "float"
+            self._outputs[source] = self.variable(value, kind) if isinstance(value, str) else value
         return self._outputs[source]
 
-    def converted(self, value: Any, given: str, wanted: str) -> Any:
-        is_code = isinstance(value, str)
+    def converted(self, value: Value, given: str, wanted: str) -> Value:
+        """Converts between types of socket, as Blender does along a link."""
+        if isinstance(value, str):
+            if wanted in _WEIGHTS:
+                return value if given in _WEIGHTS else f"vec3({value})"
+            code = f"dot({value}, vec3{_WEIGHTS[given]})" if given in _WEIGHTS else value
+            return f"float({code} > 0.0)" if wanted == "BOOLEAN" else code
         if wanted in _WEIGHTS:
-            return value if given in _WEIGHTS else f"vec3({value})" if is_code else (value,) * 3
-        if given in _WEIGHTS:
-            value = f"dot({value}, vec3{_WEIGHTS[given]})" if is_code else float(np.dot(value, _WEIGHTS[given]))
-        if wanted == "BOOLEAN":
-            return f"float({value} > 0.0)" if is_code else float(value > 0)
-        return value
+            return value if isinstance(value, tuple) else (value,) * 3
+        number = float(np.dot(value, _WEIGHTS[given])) if isinstance(value, tuple) else value
+        return float(number > 0) if wanted == "BOOLEAN" else number
 
-    def variable(self, value: Any, kind: str = "float") -> Any:
-        """Names an expression, so that it is computed once. A known value stays as it is."""
-        if not isinstance(value, str):
-            return value
+    def variable(self, value: str, kind: str = "float") -> str:
+        """Names an expression, so that it is computed once."""
         self.statements.append(f"{kind} value{len(self.statements)} = {value};")
         return f"value{len(self.statements) - 1}"
 
-    def code(self, value: Any) -> str:
+    def code(self, value: Value) -> str:
         if isinstance(value, str):
             return value
-        is_vector = isinstance(value, tuple)
-        row = self.table([value if is_vector else (value, 0, 0)])
-        return f"material_constant({row}).{'xyz' if is_vector else 'x'}"
+        if isinstance(value, tuple):
+            return f"material_constant({self.table([value])}).xyz"
+        return f"material_constant({self.table([(value, 0, 0)])}).x"
 
     def table(self, rows: Iterable[Iterable[float]]) -> int:
-        """Stores rows of up to four numbers, and gives the first one's index."""
+        """Stores rows of up to four numbers, and returns the first one's index."""
         first = len(self.constants)
         self.constants += [(*row, 0, 0, 0)[:4] for row in rows]
         return first
 
-    def image(self, node: Any, *, alpha: bool) -> str:
+    def image(self, node: ShaderNodeTexImage, *, alpha: bool) -> str:
         return f"t_image{_slot(self.images, (node, alpha), MAX_IMAGES, 'images')}"
 
     def attribute(self, kind: str, name: str = "") -> str:
-        """A vec4."""
-        return f"v_attribute{_slot(self.attributes, Attribute(kind, name), MAX_ATTRIBUTES, 'attributes')}"
+        """Returns the GLSL name of a vec4 that holds the attribute."""
+        return f"v_attribute{_slot(self.attributes, CornerAttribute(kind, name), MAX_ATTRIBUTES, 'attributes')}"
 
 
-def _slot(slots: list[Any], item: Any, limit: int, what: str) -> int:
+def _slot(slots: list[_Item], item: _Item, limit: int, what: str) -> int:
     if item not in slots:
         if len(slots) == limit:
             raise UnsupportedError(f"more than {limit} {what}")
@@ -115,23 +124,31 @@ def _slot(slots: list[Any], item: Any, limit: int, what: str) -> int:
     return slots.index(item)
 
 
-class Node:
-    """A node, as the handler of one of its outputs sees it. `node[name]` is an input, as GLSL."""
+class NodeContext:
+    """Shows a node to the handler of one of its outputs. `node[name]` is an input, as GLSL."""
 
-    def __init__(self, program: MaterialProgram, tree: NodeGraph, output: Any) -> None:
+    def __init__(self, program: MaterialProgram, tree: NodeGraph, output: NodeSocket) -> None:
         self.program, self.tree = program, tree
-        self.data, self.output = output.node, output.identifier
+        self.data, self.output = present(output.node), output.identifier
 
-    def socket(self, key: str | int) -> Any:
-        """By position, or the enabled input with this identifier or name."""
+    def data_as(self, kind: type[_Node]) -> _Node:
+        """Returns Blender's node, as the class that the handler is listed for."""
+        return narrowed(self.data, kind)
+
+    def socket(self, key: str | int) -> NodeSocket:
+        """Returns an input by its position, or the enabled input with this identifier or name."""
         inputs = self.data.inputs
         if isinstance(key, int):
             return inputs[key]
         return next(socket for socket in inputs if socket.enabled and key in (socket.identifier, socket.name))
 
-    def value(self, key: str | int) -> Any:
-        """An input: GLSL, or its value where that is known."""
+    def value(self, key: str | int) -> Value:
+        """Returns an input as GLSL, or its value where that is known."""
         return self.program.value_of(self.tree, self.socket(key))
+
+    def scalar(self, key: str | int) -> Scalar:
+        """Returns the value of an input that takes a number."""
+        return cast(Scalar, self.value(key))
 
     def __getitem__(self, key: str | int) -> str:
         return self.program.code(self.value(key))
@@ -142,8 +159,8 @@ class Node:
             source = source.tree.source_of(source.socket)
         return bool(source)
 
-    def pick(self, choice: str, options: Mapping[str, Any]) -> Any:
-        """The option for one of the node's modes or outputs."""
+    def pick(self, choice: str, options: Mapping[str, _Item]) -> _Item:
+        """Returns the option for one of the node's modes or outputs."""
         if choice not in options:
             raise self.unsupported(choice)
         return options[choice]
@@ -153,6 +170,6 @@ class Node:
         return UnsupportedError(f"the node {self.data.name}{suffix}")
 
 
-def formatted(template: str, node: Node) -> str:
+def formatted(template: str, node: NodeContext) -> str:
     """Fills in {0} or {Name} with that input. Only the inputs that the template names are compiled."""
     return _FIELD.sub(lambda field: node[int(field[1]) if field[1].isdigit() else field[1]], template)

@@ -1,11 +1,20 @@
-"""The texture nodes, as GLSL. Its functions are in shaders/materials/textures.glsl."""
+"""Compiles the texture nodes. Their GLSL is in shaders/materials/textures.glsl."""
 
-from typing import Any
-
+import numpy as np
+from bpy.types import (
+    ShaderNodeTexBrick,
+    ShaderNodeTexGradient,
+    ShaderNodeTexImage,
+    ShaderNodeTexNoise,
+    ShaderNodeTexVoronoi,
+    ShaderNodeTexWave,
+    ShaderNodeTexWhiteNoise,
+)
 from mathutils import Matrix
 
 from ... import compat
-from .program import Handler, Node, formatted
+from ..access import present
+from .program import Handler, NodeContext, formatted
 
 _EXTENSIONS = ("REPEAT", "EXTEND", "CLIP", "MIRROR")
 _GRADIENTS = {
@@ -26,87 +35,90 @@ _WAVE_PROFILES = {
 }
 
 
-def _place(node: Node, default: str = "GENERATED") -> str:
-    """Where the texture is read: at its Vector input, and then through its own Texture Mapping."""
+def _coordinates(node: NodeContext, default: str = "GENERATED") -> str:
+    """Returns where the texture is read: at its Vector input, and then through its own Texture Mapping."""
     program = node.program
     place = node["Vector"] if node.is_linked("Vector") else f"{program.attribute(default)}.xyz"
     if mapping := getattr(node.data, "texture_mapping", None):
         matrix = Matrix.LocRotScale(mapping.translation, mapping.rotation, mapping.scale)
         if matrix != Matrix():
-            rows: Any = (matrix.inverted_safe() if mapping.vector_type == "TEXTURE" else matrix)[:3]
+            rows = np.array(matrix.inverted_safe() if mapping.vector_type == "TEXTURE" else matrix)[:3]
             place = f"node_transform({program.table(rows)}, {place})"
     return program.variable(place, "vec3")
 
 
-def _as_output(node: Node, value: str) -> str:
+def _as_output(node: NodeContext, value: str) -> str:
     return f"vec3({value})" if node.output == "Color" else value
 
 
-def _image(node: Node) -> str:
-    data = node.data
+def _image(node: NodeContext) -> str:
+    data = node.data_as(ShaderNodeTexImage)
     node.pick(data.projection, {"FLAT": None})
     if data.image and data.image.source == "TILED" and len(data.image.tiles) > 1:
         raise node.unsupported("tiled")
-    manner = f"{_place(node, 'UV')}.xy, {_EXTENSIONS.index(data.extension)}, {_flag(data.interpolation != 'Closest')}"
+    is_smooth = _glsl_bool(data.interpolation != "Closest")
+    arguments = f"{_coordinates(node, 'UV')}.xy, {_EXTENSIONS.index(data.extension)}, {is_smooth}"
 
     def read(*, alpha: bool) -> str:
-        return f"texture_image({node.program.image(data, alpha=alpha)}, {manner})"
+        return f"texture_image({node.program.image(data, alpha=alpha)}, {arguments})"
 
     if node.output == "Alpha":
         return f"{read(alpha=True)}.x"
     return f"{read(alpha=False)} * {read(alpha=True)}" if _gives_premultiplied(data) else read(alpha=False)
 
 
-def _gives_premultiplied(texture: Any) -> bool:
-    """An image's colour is straight only if its alpha is used too, or is no real alpha."""
+def _gives_premultiplied(texture: ShaderNodeTexImage) -> bool:
+    """Tells whether a node premultiplies. Its colour is straight only if its alpha is used too, or is not real."""
     image = texture.image
-    has_alpha = image and image.alpha_mode in {"STRAIGHT", "PREMUL"} and not image.colorspace_settings.is_data
-    return bool(has_alpha) and not texture.outputs["Alpha"].is_linked
+    has_alpha = image and image.alpha_mode in {"STRAIGHT", "PREMUL"} and not present(image.colorspace_settings).is_data
+    return bool(has_alpha) and not present(texture.outputs)["Alpha"].is_linked
 
 
-def _flag(value: bool) -> str:
+def _glsl_bool(value: bool) -> str:
     return str(value).lower()
 
 
-def _checker(node: Node) -> str:
-    factor = f"texture_checker({_place(node)} * {node['Scale']})"
+def _checker(node: NodeContext) -> str:
+    factor = f"texture_checker({_coordinates(node)} * {node['Scale']})"
     return f"mix({node['Color2']}, {node['Color1']}, vec3({factor}))" if node.output == "Color" else factor
 
 
-def _gradient(node: Node) -> str:
-    return _as_output(node, f"unit_clamp({_GRADIENTS[node.data.gradient_type].format(p=_place(node))})")
+def _gradient(node: NodeContext) -> str:
+    gradient = _GRADIENTS[node.data_as(ShaderNodeTexGradient).gradient_type]
+    return _as_output(node, f"unit_clamp({gradient.format(p=_coordinates(node))})")
 
 
-def _point(node: Node, dimensions: int) -> str:
-    """The vec4 of a texture that has 1 to 4 dimensions."""
+def _point(node: NodeContext, dimensions: int) -> str:
+    """Returns the vec4 of a texture that has 1 to 4 dimensions."""
     if dimensions == 1:
         return f"vec4({node['W']}, 0.0, 0.0, 0.0)"
-    return f"vec4({_place(node)}, {node['W'] if dimensions == 4 else '0.0'})"
+    return f"vec4({_coordinates(node)}, {node['W'] if dimensions == 4 else '0.0'})"
 
 
-def _noise(node: Node) -> str:
-    node.pick(node.data.noise_type, {"FBM": None})
-    dimensions = int(node.data.noise_dimensions[0])
+def _noise(node: NodeContext) -> str:
+    data = node.data_as(ShaderNodeTexNoise)
+    node.pick(data.noise_type, {"FBM": None})
+    dimensions = int(data.noise_dimensions[0])
     point = formatted(f"distorted({_point(node, dimensions)} * {{Scale}}, {dimensions}, {{Distortion}})", node)
     point = node.program.variable(point, "vec4")
     shape = formatted(f"{dimensions}, {{Detail}}, {{Roughness}}, {{Lacunarity}}", node)
     offsets = ["", *(f" + noise_offset({dimensions + index}, {dimensions})" for index in range(2))]
-    scaled = "0.5 + 0.5 * {}.y" if node.data.normalize else "{}.x"
+    scaled = "0.5 + 0.5 * {}.y" if data.normalize else "{}.x"
     channels = [scaled.format(f"fractal_noise({point}{offset}, {shape})") for offset in offsets]
     return f"vec3({', '.join(channels)})" if node.output == "Color" else channels[0]
 
 
-def _white_noise(node: Node) -> str:
+def _white_noise(node: NodeContext) -> str:
     if node.output == "Color":
         raise node.unsupported("color")
-    dimensions = int(node.data.noise_dimensions[0])
+    dimensions = int(node.data_as(ShaderNodeTexWhiteNoise).noise_dimensions[0])
     vector = f"vec4({node['W']})" if dimensions == 1 else f"vec4({node[0]}, {node[1]})"
     return f"hash_floats({vector}, {dimensions})"
 
 
-def _wave(node: Node) -> str:
-    data = node.data
-    point = node.program.variable(f"{_place(node)} * {node['Scale']}", "vec3")
+def _wave(node: NodeContext) -> str:
+    data = node.data_as(ShaderNodeTexWave)
+    point = node.program.variable(f"{_coordinates(node)} * {node['Scale']}", "vec3")
     phase = (
         _BANDS[data.bands_direction] if data.wave_type == "BANDS" else f"20.0 * length({_RINGS[data.rings_direction]})"
     )
@@ -115,13 +127,13 @@ def _wave(node: Node) -> str:
     return _as_output(node, _WAVE_PROFILES[data.wave_profile].format(phase=phase))
 
 
-def _voronoi(node: Node) -> str:
-    data = node.data
+def _voronoi(node: NodeContext) -> str:
+    data = node.data_as(ShaderNodeTexVoronoi)
     dimensions = node.pick(data.voronoi_dimensions, {"2D": 2, "3D": 3})
     if node.value("Detail") or data.normalize:
         raise node.unsupported("detail or normalize")
-    uses_pcg = _flag(compat.VORONOI_USES_PCG)
-    cells = f"voronoi_cells({_place(node)} * {node['Scale']}, {dimensions}, {node['Randomness']}, {uses_pcg})"
+    uses_pcg = _glsl_bool(compat.VORONOI_USES_PCG)
+    cells = f"voronoi_cells({_coordinates(node)} * {node['Scale']}, {dimensions}, {node['Randomness']}, {uses_pcg})"
     if data.feature == "DISTANCE_TO_EDGE":
         return f"voronoi_edge_distance({cells})"
     node.pick(data.feature, {"F1": None})
@@ -130,12 +142,14 @@ def _voronoi(node: Node) -> str:
     return node.pick(node.output, {"Distance": f"{nearest}.w", "Color": f"voronoi_color({cells}, {nearest}.xyz)"})
 
 
-def _brick(node: Node) -> str:
-    data, program = node.data, node.program
+def _brick(node: NodeContext) -> str:
+    data, program = node.data_as(ShaderNodeTexBrick), node.program
     pattern = data.offset, data.offset_frequency, data.squash, data.squash_frequency
     rows = f"material_constant({program.table([pattern])})"
     sizes = "vec4({Brick Width}, {Row Height}, {Mortar Size}, {Mortar Smooth})"
-    brick = program.variable(formatted(f"texture_brick({_place(node)}.xy * {{Scale}}, {sizes}, {rows})", node), "vec2")
+    brick = program.variable(
+        formatted(f"texture_brick({_coordinates(node)}.xy * {{Scale}}, {sizes}, {rows})", node), "vec2"
+    )
     tinted = f"mix({{Color1}}, {{Color2}}, vec3(unit_clamp({brick}.y + {{Bias}})))"
     return formatted(f"mix({tinted}, {{Mortar}}, vec3({brick}.x))", node) if node.output == "Color" else f"{brick}.x"
 

@@ -3,15 +3,17 @@
 from typing import Any
 
 import numpy as np
+from bpy.types import ShaderNodeGroup
 
 from ...core.sonar.timeline import SLOT_WIDTH, TEXELS, rings_at
+from ..access import original_of, present
 from ..sonar import wave_marks
 from .graph import NodeGraph, SocketSource
-from .program import MaterialProgram, Node
+from .program import MaterialProgram, NodeContext
 
 
-def wave_output(node: Node) -> str:
-    if wave_marks.RING not in (node.data.node_tree or ()):
+def wave_output(node: NodeContext) -> str:
+    if not (tree := node.data_as(ShaderNodeGroup).node_tree) or not tree.get(wave_marks.RING):
         raise node.unsupported()
     values = _looped(node)
     values["Color"] = f"({values['Color']} / max({values['Cover']}, 1e-20))"
@@ -20,9 +22,9 @@ def wave_output(node: Node) -> str:
     return next(values[socket.name] for socket in node.data.outputs if socket.identifier == node.output)
 
 
-def _looped(node: Node) -> dict[str, str]:
+def _looped(node: NodeContext) -> dict[str, str]:
     """Gives the variable that holds each output."""
-    program, wave = node.program, node.data.node_tree.original
+    program, wave = node.program, original_of(present(node.data_as(ShaderNodeGroup).node_tree))
     group = wave[wave_marks.RING]
     tree = NodeGraph(group)
     given, results = (next(own for own in group.nodes if own.type == kind) for kind in ("GROUP_INPUT", "GROUP_OUTPUT"))
@@ -51,4 +53,4 @@ def _present_rings(program: MaterialProgram, table: Any) -> Any:
     program.reads_time = True
     pixels = np.empty((table.size[1], table.size[0], 4), "f4")
     table.pixels.foreach_get(pixels.ravel())
-    return rings_at(pixels, program.depsgraph.scene_eval.frame_current_final)
+    return rings_at(pixels, present(program.depsgraph.scene_eval).frame_current_final)

@@ -1,4 +1,4 @@
-"""`Object.raymarch` and `Scene.raymarch`, and the version of their saved format."""
+"""Declares `Object.raymarch` and `Scene.raymarch`, and the version of their saved format."""
 
 from typing import TYPE_CHECKING, overload
 

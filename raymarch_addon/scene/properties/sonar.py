@@ -1,4 +1,4 @@
-"""`Object.raymarch.sonar`: the settings of an emitter."""
+"""Declares `Object.raymarch.sonar`, the settings of an emitter."""
 
 from math import pi
 from typing import TYPE_CHECKING

@@ -4,9 +4,11 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Object, Scene
 
 from ...core.arrays import Array
 from ...core.sonar import pulses
+from ..access import original_of
 from ..animation import can_move, simulated_carrier
 from ..properties.settings import role_of, settings_of
 from ..relations import instancers_of, look_owner
@@ -18,23 +20,23 @@ from .speed import read_odometer
 _MOST_PREFETCHED = 1000
 
 
-def leaves_pulses_behind(emitter: Any) -> bool:
+def leaves_pulses_behind(emitter: Object) -> bool:
     sonar = settings_of(emitter).sonar
     return sonar.mode == "PULSES" and sonar.anchor == "FIRED"
 
 
-def motion_query(original: Any, scene: Any) -> Query | None:
-    """For an object's matrix at other frames. None if it never moves, or rides on a simulation."""
+def motion_query(original: Object, scene: Scene) -> Query | None:
+    """Returns the query for an object's matrix at other frames, or None if it never moves or rides on a simulation."""
     is_needed = can_move(original) and not simulated_carrier(original)
     return Query(scene.session_uid, original.session_uid) if is_needed else None
 
 
-def placement_query(scene_objects: SceneObjects, row: int, scene: Any) -> Query | None:
-    """The same for a listed object, which may be an instance."""
+def placement_query(scene_objects: SceneObjects, row: int, scene: Scene) -> Query | None:
+    """Returns the motion query of a listed object, which may be an instance."""
     occurrence = scene_objects.listing.occurrences[row]
     if occurrence.instancer:
         return Query(scene.session_uid, occurrence.record.uid, instancer=occurrence.instancer.uid)
-    return motion_query(scene_objects.object(row).original, scene)
+    return motion_query(original_of(scene_objects.object(row)), scene)
 
 
 def anchors_at(query: Query, frames: Array, loop: tuple[int, int] | None) -> list[Any]:
@@ -44,15 +46,15 @@ def anchors_at(query: Query, frames: Array, loop: tuple[int, int] | None) -> lis
     return history.ask(query, frames.round(4).tolist())
 
 
-def prefetch(scene: Any) -> None:
+def prefetch(scene: Scene) -> None:
     """Asks for the whole shot's speeds and anchors, also those of hidden and instanced emitters."""
     history.invalidate(scene)
-    present = set(scene.objects)
+    in_scene = set(scene.objects)
     emitters = [candidate for candidate in bpy.data.objects if role_of(candidate) == "EMITTER"]
-    instancers = instancers_of(emitters) & present
+    instancers = instancers_of(emitters) & in_scene
     for emitter in emitters:
-        own_instancers = instancers_of([emitter]) & present if instancers else set()
-        if emitter not in present and not own_instancers:
+        own_instancers = instancers_of([emitter]) & in_scene if instancers else set()
+        if emitter not in in_scene and not own_instancers:
             continue
         if look_owner(emitter).animation_data:
             read_odometer(emitter, scene)
@@ -60,28 +62,28 @@ def prefetch(scene: Any) -> None:
         if not leaves_pulses_behind(emitter):
             continue
         queries = [Query(scene.session_uid, emitter.session_uid, instancer=item.session_uid) for item in own_instancers]
-        if emitter in present and (query := motion_query(emitter, scene)):
+        if emitter in in_scene and (query := motion_query(emitter, scene)):
             queries.append(query)
         for query in queries:
             anchors_at(query, _firing_frames(emitter, scene), loop_of(emitter, scene))
 
 
-def _prefetch_echoes(emitter: Any, scene: Any) -> None:
-    collection = settings_of(emitter).sonar.echoes
-    if collection and settings_of(emitter).sonar.mode == "PULSES" and (fired := _firing_frames(emitter, scene)).size:
+def _prefetch_echoes(emitter: Object, scene: Scene) -> None:
+    sonar = settings_of(emitter).sonar
+    if (collection := sonar.echoes) and sonar.mode == "PULSES" and (fired := _firing_frames(emitter, scene)).size:
         frames = np.arange(np.floor(fired.min()), max(scene.frame_end, scene.frame_current) + 2)[:_MOST_PREFETCHED]
         for query in filter(None, (motion_query(member, scene) for member in collection.all_objects)):
             history.ask(query, frames.tolist())
 
 
-def _firing_frames(emitter: Any, scene: Any) -> Array:
+def _firing_frames(emitter: Object, scene: Scene) -> Array:
     trains = read_trains(emitter, scene)
     earliest = min(trains["frame"].min(initial=scene.frame_start), scene.frame_current)
     latest = max(scene.frame_end, scene.frame_current) + 1  # motion blur looks a little ahead
     return pulses.firings(trains, earliest, latest)["frame"][:_MOST_PREFETCHED]
 
 
-def settle(scene: Any) -> None:
+def settle(scene: Scene) -> None:
     """Finds all speeds and anchors before a render. Stepping the render to their frames would reset simulations."""
     history.is_for_render = True
     prefetch(scene)

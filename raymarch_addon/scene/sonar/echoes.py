@@ -1,9 +1,10 @@
 """Finds where and when each ring has touched the objects that answer it."""
 
 from math import ceil, floor, inf
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from bpy.types import Collection, Depsgraph, Object, Scene
 
 from ...core.arrays import Array, box_corners, triangulated
 from ...core.problems import LimitError
@@ -11,6 +12,7 @@ from ...core.sonar.forms import FORM_NUMBERED
 from ...core.sonar.highlights_and_echoes import echo_looks
 from ...core.sonar.odometer import Odometer
 from ...core.sonar.rings import MAX_RINGS, lifespan_of
+from ..access import original_of, scene_of
 from ..properties.settings import role_of, settings_of
 from ..tracking.changes import uid_of
 from ..tracking.history import Query, history
@@ -19,7 +21,7 @@ from .anchors import motion_query
 from .targets import Touch, first_touch, surface_of
 
 _BOX_FACES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
-_SILENT = {"LIGHT", "CAMERA", "ARMATURE"}  # types of object
+_TYPES_WITHOUT_ECHO = {"LIGHT", "CAMERA", "ARMATURE"}
 _LIKE_THEIR_SOURCE = {"MESH", "POINTS", "EXTRUSION", "TUBE"}
 
 
@@ -37,18 +39,22 @@ class EchoFinder:
     def __init__(self) -> None:
         self._surfaces: dict[int, tuple[Array, Array]] = {}
         self._touches: dict[object, Touch] = {}
-        self._earlier: dict[object, Touch] = {}  # those of the frame before
+        self._last_frame_touches: dict[object, Touch] = {}
         self._targets: dict[int, list[_Target]] = {}  # at this frame, by collection
 
     def start_frame(self) -> None:
-        self._earlier, self._touches, self._targets = self._touches, {}, {}
+        self._last_frame_touches, self._touches, self._targets = self._touches, {}, {}
 
-    def echoes(self, causes: Array, collection: Any, odometer: Odometer, depsgraph: Any, frame: float) -> Array:
-        """`causes` are the rings of one emitter."""
+    def echoes(
+        self, causes: Array, collection: Collection, odometer: Odometer, depsgraph: Depsgraph, frame: float
+    ) -> Array:
+        """Returns the echoes with which a collection answers `causes`, which are the rings of one emitter."""
         if uid_of(collection) not in self._targets:
-            members = {member.session_uid for member in collection.original.all_objects}
-            present = [item for item in depsgraph.objects if uid_of(item) in members and item.type not in _SILENT]
-            targets = [self._target(item, depsgraph.scene, frame) for item in present if role_of(item) != "EMITTER"]
+            members = {member.session_uid for member in original_of(collection).all_objects}
+            visible = [
+                item for item in depsgraph.objects if uid_of(item) in members and item.type not in _TYPES_WITHOUT_ECHO
+            ]
+            targets = [self._target(item, scene_of(depsgraph), frame) for item in visible if role_of(item) != "EMITTER"]
             self._targets[uid_of(collection)] = [target for target in targets if np.isfinite(target.matrix).all()]
         targets = self._targets[uid_of(collection)]
         if len(causes) * len(targets) > MAX_RINGS:
@@ -64,17 +70,15 @@ class EchoFinder:
         echoes = echo_looks(rings)
         return echoes[~echoes["is_pulse"] | ((echoes["travelled"] >= 0) & (echoes["travelled"] <= lifespan_of(echoes)))]
 
-    def _target(self, item: Any, scene: Any, frame: float) -> _Target:
-        uid, original, body = uid_of(item), item.original, _body_of(item)
-        deforms = (
-            bool(body.original.modifiers or getattr(body.original.data, "shape_keys", None)) or body.type == "META"
-        )
+    def _target(self, item: Object, scene: Scene, frame: float) -> _Target:
+        uid, original, body = uid_of(item), original_of(item), _geometry_owner(item)
+        deforms = _can_deform(original_of(body))
         if deforms or uid not in self._surfaces:
-            self._surfaces[uid] = _rough_shape(body) if role_of(body) == "SHAPE" else surface_of(body)
+            self._surfaces[uid] = _proxy_surface(body) if role_of(body) == "SHAPE" else surface_of(body)
         motion = motion_query(original, scene)
         return _Target(uid, self._surfaces[uid], frame if deforms else None, np.array(item.matrix_world), motion)
 
-    def _first_meeting(self, ring: Any, target: _Target, odometer: Odometer, frame: float) -> Touch:
+    def _first_meeting(self, ring: np.void, target: _Target, odometer: Odometer, frame: float) -> Touch:
         """A moving target is followed frame by frame from the firing, until the crest has caught up with it."""
         if not (target.motion and ring["is_pulse"]):
             return self._touch(ring, target, target.matrix)
@@ -89,29 +93,40 @@ class EchoFinder:
             if gap <= 0:
                 if not before or gap_before == inf:
                     return touch
-                share = gap_before / (gap_before - gap)
-                return Touch(*(old + (new - old) * share for old, new in zip(before, touch, strict=True)))  # type: ignore[operator]
+                return _interpolated(before, touch, gap_before / (gap_before - gap))
             before, gap_before = touch, gap
         return Touch(inf, inf, np.zeros(3))
 
-    def _touch(self, ring: Any, target: _Target, matrix: Array) -> Touch:
+    def _touch(self, ring: np.void, target: _Target, matrix: Array) -> Touch:
         wave = int(ring["form"]), float(ring["angle"]), float(ring["range"])
         key = wave, ring["matrix"].tobytes(), target.uid, target.version, matrix.tobytes()
-        touch = self._touches.get(key) or self._earlier.get(key)
+        touch = self._touches.get(key) or self._last_frame_touches.get(key)
         self._touches[key] = touch or first_touch(
             FORM_NUMBERED[wave[0]], *wave[1:], ring["matrix"], matrix, target.surface
         )
         return self._touches[key]
 
 
-def _body_of(item: Any) -> Any:
-    """The object whose geometry it has."""
+def _can_deform(body: Object) -> bool:
+    return bool(body.modifiers or getattr(body.data, "shape_keys", None)) or body.type == "META"
+
+
+def _interpolated(early: Touch, late: Touch, share: float) -> Touch:
+    return Touch(
+        early.travel + (late.travel - early.travel) * share,
+        early.distance + (late.distance - early.distance) * share,
+        early.point + (late.point - early.point) * share,
+    )
+
+
+def _geometry_owner(item: Object) -> Object:
+    """Returns a shape's source if the shape looks like it, and otherwise the object itself."""
     sdf = settings_of(item).sdf
     return sdf.source if role_of(item) == "SHAPE" and sdf.source and sdf.shape in _LIKE_THEIR_SOURCE else item
 
 
-def _rough_shape(empty: Any) -> tuple[Array, Array]:
-    """A box answers from its box, and any other shape from the ball that its empty spans."""
+def _proxy_surface(empty: Object) -> tuple[Array, Array]:
+    """Returns a box for a box shape, and for any other shape the ball that its empty spans."""
     if settings_of(empty).sdf.shape == "BOX":
         return box_corners(-np.ones(3), np.ones(3)), triangulated(_BOX_FACES)
     ball = icosphere(3)

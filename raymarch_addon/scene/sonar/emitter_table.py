@@ -1,9 +1,11 @@
 """Reads what stays the same about the scene's emitters from frame to frame."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from bpy.types import ID, Scene, Texture
 
 from ...core.arrays import Array
 from ...core.problems import Problem
@@ -11,6 +13,7 @@ from ...core.sonar import pulses
 from ...core.sonar.looks import LOOK_SETTINGS
 from ...core.sonar.odometer import Odometer, Steady
 from ...core.sonar.rings import LOOK, RING, period_of
+from ..access import original_of
 from ..animation import animated_paths, simulated_carrier
 from ..properties.settings import settings_of
 from ..properties.sonar import RaymarchSonar
@@ -28,7 +31,7 @@ from .speed import read_odometer
 
 @dataclass(frozen=True)
 class _Emitter:
-    """What stays the same from frame to frame."""
+    """Holds what stays the same about one emitter from frame to frame."""
 
     row: int  # its index in the object listing
     name: str
@@ -47,7 +50,7 @@ class _Emitter:
 
 
 class EmitterTable:
-    def __init__(self, scene_objects: SceneObjects, scene: Any, links: Links) -> None:
+    def __init__(self, scene_objects: SceneObjects, scene: Scene, links: Links) -> None:
         occurrences = scene_objects.listing.occurrences
         rows = sorted(
             scene_objects.listing.rows["EMITTER"], key=lambda row: (occurrences[row].record.name, occurrences[row].path)
@@ -61,8 +64,8 @@ class EmitterTable:
 
         self.rings = np.zeros(len(rows), RING)
         self.rings["emitter"] = np.arange(len(rows))
-        shown = [settings_of(owner).sonar for owner in owners]
-        looks = np.array([snapshot(look, LOOK) for look in shown], LOOK)
+        shown_looks = [settings_of(owner).sonar for owner in owners]
+        looks = np.array([snapshot(look, LOOK) for look in shown_looks], LOOK)
         for name in LOOK_SETTINGS:
             self.rings[name] = looks[name]
         self.rings["strength"] = [not sonar.mute for sonar in settings]
@@ -73,8 +76,8 @@ class EmitterTable:
         self.highlights = np.array([links.bit(sonar.highlights) for sonar in settings])
         self.echoing = [index for index, sonar in enumerate(settings) if sonar.echoes]
         self.echo_finder = EchoFinder()
-        self.rings["ramp"], self.ramp_users = _numbered([_ramp_of(look) for look in shown])
-        self.rings["pattern_image"], self.pattern_image_users = _numbered([look.pattern_image for look in shown])
+        self.rings["ramp"], self.ramp_users = _numbered([_ramp_of(look) for look in shown_looks])
+        self.rings["pattern_image"], self.pattern_image_users = _numbered([look.pattern_image for look in shown_looks])
         self.problems += replace_non_finite(self.rings, RaymarchSonar, LOOK_SETTINGS, self.names)
 
         # Only continuous waves need a whole number of periods in a loop.
@@ -83,8 +86,8 @@ class EmitterTable:
         trains, no_trains = [], pulses.trains([])
         for index, (row, emitter, owner, sonar) in enumerate(zip(rows, objects, owners, settings, strict=True)):
             is_pulse = sonar.mode == "PULSES"
-            trains.append(read_trains(emitter.original, scene) if is_pulse else no_trains)
-            paths = animated_paths(owner.original)
+            trains.append(read_trains(original_of(emitter), scene) if is_pulse else no_trains)
+            paths = animated_paths(original_of(owner))
             animated = {name for name in LOOK_SETTINGS if f"raymarch.sonar.{name}" in paths} if paths else set()
             anchor = self._anchor(scene_objects, row, scene) if leaves_pulses_behind(emitter) else None
             odometer = read_odometer(emitter, scene, periods[index])
@@ -103,28 +106,28 @@ class EmitterTable:
         self.per_frame = np.array([odometer.per_frame if isinstance(odometer, Steady) else 0 for odometer in odometers])
 
     def has_odometers_for(self, emitters: Array) -> bool:
-        """A keyed form chooses between two speeds, and a keyed spacing changes what fits into a loop."""
+        """Tells whether its odometers still hold. A keyed form picks another speed; a keyed spacing refits a loop."""
         return all(
             emitters["form"][index] == self.rings["form"][index]
             and (not self.emitters[index].loop or emitters["interval"][index] == self.rings["interval"][index])
             for index in self.animated
         )
 
-    def _anchor(self, scene_objects: SceneObjects, row: int, scene: Any) -> Query | None:
-        query, emitter = placement_query(scene_objects, row, scene), scene_objects.object(row).original
+    def _anchor(self, scene_objects: SceneObjects, row: int, scene: Scene) -> Query | None:
+        query, emitter = placement_query(scene_objects, row, scene), original_of(scene_objects.object(row))
         if not query and (carrier := simulated_carrier(emitter)):
             cause = f"its pulses follow it until the rigid body {carrier.name} is baked to keyframes"
             self.problems.append(Problem(emitter.name, cause))
         return query
 
 
-def _ramp_of(look: Any) -> Any:
+def _ramp_of(look: RaymarchSonar) -> Texture | None:
     texture = look.trail_ramp
     return texture if texture and texture.color_ramp else None
 
 
-def _numbered(used: list[Any]) -> tuple[list[int], list[int]]:
+def _numbered(used: Sequence[ID | None]) -> tuple[list[int], list[int]]:
     """Numbers the distinct data-blocks from 1, and gives the index of each one's first user."""
     distinct = [data for data in dict.fromkeys(used) if data]
-    numbers = {data: number for number, data in enumerate(distinct, 1)}
+    numbers: dict[ID | None, int] = {data: number for number, data in enumerate(distinct, 1)}
     return [numbers.get(data, 0) for data in used], [used.index(data) for data in distinct]

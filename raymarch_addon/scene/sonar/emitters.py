@@ -1,8 +1,7 @@
 """Reads the scene's emitters into the rings of one frame."""
 
-from typing import Any
-
 import numpy as np
+from bpy.types import Scene
 
 from ...core.arrays import Array
 from ...core.problems import LimitError, Problem
@@ -13,6 +12,7 @@ from ...core.sonar.looks import LOOK_SETTINGS
 from ...core.sonar.odometer import Odometer, covered_before, frame_before
 from ...core.sonar.rings import MAX_EMITTERS, MAX_RINGS, RING, is_turning, lifespan_of
 from ...core.sonar.sonar import Sonar
+from ..access import present
 from ..properties.settings import settings_of
 from ..properties.sonar import RaymarchSonar
 from ..relations import look_owner
@@ -33,9 +33,9 @@ class EmitterReader:
         self._table: EmitterTable | None = None
 
     def read(
-        self, scene_objects: SceneObjects, scene: Any, frame: float, links: Links, problems: list[Problem]
+        self, scene_objects: SceneObjects, scene: Scene, frame: float, links: Links, problems: list[Problem]
     ) -> Sonar:
-        """Without what the scene's own settings add."""
+        """Returns the frame's sonar. The caller applies the scene's strength and darkness."""
         count = len(scene_objects.listing.rows["EMITTER"])
         if not count:
             return Sonar(np.zeros(0, RING))
@@ -58,12 +58,12 @@ class EmitterReader:
             rings = np.concatenate([rings, _rings_of(table, highlight_looks(emitters, table.highlights), frame, scene)])
         _check_count(len(rings))
 
-        def look_of(index: int) -> Any:
+        def look_of(index: int) -> RaymarchSonar:
             return settings_of(look_owner(scene_objects.object(table.emitters[index].row))).sonar
 
-        ramps = sample_ramps([look_of(index).trail_ramp for index in table.ramp_users])
+        ramps = sample_ramps([present(look_of(index).trail_ramp) for index in table.ramp_users])
         pattern_images = read_pattern_images(
-            [look_of(index).pattern_image for index in table.pattern_image_users], problems
+            [present(look_of(index).pattern_image) for index in table.pattern_image_users], problems
         )
         return Sonar(rings, ramps=ramps, pattern_images=pattern_images)
 
@@ -73,14 +73,16 @@ def _check_count(rings: int) -> None:
         raise LimitError(f"{rings:,} pulses are in flight at once; the limit is {MAX_RINGS:,}")
 
 
-def _rings_of(table: EmitterTable, emitters: Array, frame: float, scene: Any, longer: Array | float = 0.0) -> Array:
-    """In mixing order. Pulses are kept for a further distance after they have gone."""
+def _rings_of(
+    table: EmitterTable, emitters: Array, frame: float, scene: Scene, extra_lifespan: Array | float = 0.0
+) -> Array:
+    """Returns the emitters' rings in mixing order. Pulses are kept for a further distance after they have gone."""
     for index in np.flatnonzero((emitters["strength"] > 0) & (emitters["hold"] + emitters["fade"] > 0)).tolist():
         measure_afterglow(emitters[index : index + 1], table.emitters[index].odometer, np.array([frame]), scene)
     endless = np.flatnonzero(~emitters["is_pulse"] & (emitters["strength"] > 0))
     if not table.trains.size:
         return take(emitters, endless)
-    fired, travelled = _in_flight(table, emitters, frame, lifespan_of(emitters) + longer)
+    fired, travelled = _in_flight(table, emitters, frame, lifespan_of(emitters) + extra_lifespan)
     sources = np.concatenate([endless, fired["emitter"]])
     _check_count(len(sources))
     rings = take(emitters, sources)
@@ -94,28 +96,30 @@ def _rings_of(table: EmitterTable, emitters: Array, frame: float, scene: Any, lo
     return take(rings, np.argsort(sources, kind="stable"))
 
 
-def _echoes(table: EmitterTable, emitters: Array, scene_objects: SceneObjects, frame: float, scene: Any) -> list[Array]:
-    callers = emitters.copy()
-    callers["strength"] *= np.isin(callers["emitter"], table.echoing)
-    in_units_of_cause = np.where(is_turning(callers), callers["sweep_speed"] / np.maximum(callers["speed"], 1e-3), 1)
-    causes = _rings_of(table, callers, frame, scene, lifespan_of(echo_looks(callers)) * in_units_of_cause)
+def _echoes(
+    table: EmitterTable, emitters: Array, scene_objects: SceneObjects, frame: float, scene: Scene
+) -> list[Array]:
+    echoing = emitters.copy()
+    echoing["strength"] *= np.isin(echoing["emitter"], table.echoing)
+    in_units_of_cause = np.where(is_turning(echoing), echoing["sweep_speed"] / np.maximum(echoing["speed"], 1e-3), 1)
+    causes = _rings_of(table, echoing, frame, scene, lifespan_of(echo_looks(echoing)) * in_units_of_cause)
     table.echo_finder.start_frame()
     found = []
     for index in np.unique(causes["emitter"]).tolist():
         emitter, own = table.emitters[index], causes[causes["emitter"] == index]
-        collection = settings_of(scene_objects.object(emitter.row)).sonar.echoes
+        collection = present(settings_of(scene_objects.object(emitter.row)).sonar.echoes)
         found.append(table.echo_finder.echoes(own, collection, emitter.odometer, scene_objects.depsgraph, frame))
     return found
 
 
-def measure_afterglow(rings: Array, odometer: Odometer, frames: Array, scene: Any) -> None:
+def measure_afterglow(rings: Array, odometer: Odometer, frames: Array, scene: Scene) -> None:
     """Turns the hold and the fade from seconds into distances behind the crest, for one emitter at each frame."""
     rings["held"] = covered_before(odometer, frames, rings["hold"] * fps_of(scene))
     rings["faded"] = covered_before(odometer, frames, (rings["hold"] + rings["fade"]) * fps_of(scene))
 
 
 def _at_this_frame(table: EmitterTable, scene_objects: SceneObjects, problems: list[Problem]) -> Array:
-    """One ring for each emitter, with this frame's matrix and settings. Those that are off have no strength."""
+    """Returns a ring for each emitter, with this frame's matrix and settings. Those that are off have no strength."""
     emitters = take(table.rings, np.arange(len(table.rings)))
     for index in table.animated:
         emitter = scene_objects.object(table.emitters[index].row)
@@ -139,7 +143,7 @@ def _at_this_frame(table: EmitterTable, scene_objects: SceneObjects, problems: l
 
 
 def _in_flight(table: EmitterTable, emitters: Array, frame: float, lifespan: Array) -> tuple[Array, Array]:
-    """The firings that have not outlived their lifespan, and how far each has travelled."""
+    """Returns the firings that have not outlived their lifespan, and how far each has travelled."""
     with np.errstate(divide="ignore"):
         earliest = np.maximum(frame - lifespan / table.per_frame, frame - 2**20)
     for index in table.unsteady:

@@ -1,8 +1,7 @@
 """Reads when an emitter fires: its pulse keys, its schedule and the timeline's markers."""
 
-from typing import Any
-
 import numpy as np
+from bpy.types import AnimData, FModifierCycles, NlaStrip, Object, Scene
 
 from ... import compat
 from ...core.arrays import Array
@@ -16,7 +15,7 @@ from .strips import action_influence, played_by
 PULSE_PATH = "raymarch.sonar.pulse"
 
 
-def read_trains(emitter: Any, scene: Any) -> Array:
+def read_trains(emitter: Object, scene: Scene) -> Array:
     sonar = settings_of(emitter).sonar
     found = [pulses.trains([])]
     if animation := emitter.animation_data:
@@ -36,21 +35,21 @@ def read_trains(emitter: Any, scene: Any) -> Array:
     return pulses.looped(table, *loop) if loop else table
 
 
-def loop_of(emitter: Any, scene: Any) -> tuple[int, int] | None:
-    """The first frame and the length of the emitter's loop, if it has one."""
+def loop_of(emitter: Object, scene: Scene) -> tuple[int, int] | None:
+    """Returns the first frame and the length of the emitter's loop, if it has one."""
     if not settings_of(emitter).sonar.loop:
         return None
     start, end = shot_range(scene)
     return start, end - start + 1
 
 
-def _keys(user: Any) -> Array:
+def _keys(user: AnimData | NlaStrip) -> Array:
     curve = curve_in(compat.fcurves_of(user), PULSE_PATH)
     if not curve:
         return pulses.trains([])
     frames, strengths = column(curve.keyframe_points, "co", "f4", 2).T.astype(float)
     keys = pulses.once(frames, strengths)
-    cycles = next((modifier for modifier in curve.modifiers if modifier.type == "CYCLES" and not modifier.mute), None)
+    cycles = next((own for own in curve.modifiers if isinstance(own, FModifierCycles) and not own.mute), None)
     if not cycles or len(keys) < 2 or np.ptp(frames) == 0:
         return keys
     repeats = np.concatenate(
@@ -65,7 +64,7 @@ def _keys(user: Any) -> Array:
 
 
 def _cycled(keys: Array, direction: int, mode: str, count: int) -> Array:
-    """The copies that a Cycles modifier makes on one side: the odd ones, which it may mirror, and the even."""
+    """Returns the odd and the even copies that a Cycles modifier makes on one side. It may mirror the odd ones."""
     if mode == "NONE":
         return keys[:0]
     start, end = keys["frame"].min(), keys["frame"].max()

@@ -1,9 +1,9 @@
-"""When an NLA strip plays its action's pulse keys, and how strongly."""
+"""Works out when an NLA strip plays its action's pulse keys, and how strongly."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
+from bpy.types import AnimData, NlaStrip
 
 from ...core.arrays import Array
 from ...core.sonar import pulses
@@ -11,7 +11,7 @@ from ...core.sonar.crossings import crossings, sampled
 from ..animation import curve_in, playing_strips
 
 
-def played_by(strip: Any, keys: Array) -> Array:
+def played_by(strip: NlaStrip, keys: Array) -> Array:
     """Turns trains in the action's time into single firings in the scene's."""
     if not keys.size:
         return keys
@@ -19,12 +19,12 @@ def played_by(strip: Any, keys: Array) -> Array:
     return pulses.once(fired["frame"], fired["strength"] * _influence(strip, fired["frame"]))
 
 
-def action_influence(animation: Any) -> float:
-    """The influence of the active action. Blender ignores it unless some NLA strip plays too."""
+def action_influence(animation: AnimData) -> float:
+    """Returns the influence of the active action. Blender ignores it unless some NLA strip plays too."""
     return animation.action_influence if any(playing_strips(animation)) else 1.0
 
 
-def _in_steady_time(strip: Any, keys: Array) -> Array:
+def _in_steady_time(strip: NlaStrip, keys: Array) -> Array:
     start, end = strip.action_frame_start, strip.action_frame_end
     fired = pulses.firings(keys, start, end)
     offsets = (end - fired["frame"] if strip.use_reverse else fired["frame"] - start) * strip.scale
@@ -34,8 +34,8 @@ def _in_steady_time(strip: Any, keys: Array) -> Array:
     return pulses.firings(repeats, strip.frame_start, strip.frame_end)
 
 
-def _in_animated_time(strip: Any, keys: Array) -> Array:
-    clock = partial(_control, strip, "strip_time")
+def _in_animated_time(strip: NlaStrip, keys: Array) -> Array:
+    clock = partial(_strip_value, strip, "strip_time")
     frames, times = sampled(clock, strip.frame_start, strip.frame_end)
     if strip.use_animated_time_cyclic:
         keys = _cyclic(strip, keys)
@@ -47,8 +47,11 @@ def _in_animated_time(strip: Any, keys: Array) -> Array:
     return pulses.trains(rows)
 
 
-def _cyclic(strip: Any, keys: Array) -> Array:
-    """The strip times that play each key. Blender plays `fmod(time - start, length)`, and does not add `start` back."""
+def _cyclic(strip: NlaStrip, keys: Array) -> Array:
+    """Returns the strip times that play each key.
+
+    Blender plays `fmod(time - start, length)`, and does not add `start` back.
+    """
     start, length = strip.action_frame_start, max(strip.action_frame_end - strip.action_frame_start, 1e-3)
     return pulses.trains(
         (start + time, strength, length, -np.inf if time <= 0 else 0, np.inf if time >= 0 else 0)
@@ -56,14 +59,14 @@ def _cyclic(strip: Any, keys: Array) -> Array:
     )
 
 
-def _influence(strip: Any, frames: Array) -> Array:
+def _influence(strip: NlaStrip, frames: Array) -> Array:
     if strip.use_animated_influence:
-        return np.clip([_control(strip, "influence", frame) for frame in frames], 0, 1)
+        return np.clip([_strip_value(strip, "influence", frame) for frame in frames], 0, 1)
     since, until = frames - strip.frame_start, strip.frame_end - frames
     fading_out = np.clip(until / strip.blend_out, 0, 1) if strip.blend_out else np.ones(len(frames))
     return np.where(since <= strip.blend_in, since / strip.blend_in, fading_out) if strip.blend_in else fading_out
 
 
-def _control(strip: Any, name: str, frame: float) -> float:
+def _strip_value(strip: NlaStrip, name: str, frame: float) -> float:
     curve = curve_in(strip.fcurves, name)
     return curve.evaluate(frame) if curve and not curve.is_empty else getattr(strip, name)

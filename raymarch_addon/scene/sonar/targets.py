@@ -1,17 +1,19 @@
-"""How far a wave must travel to touch an object."""
+"""Measures how far a wave must travel to touch an object."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from bpy.types import Object
 from mathutils.bvhtree import BVHTree
 
 from ...core.arrays import Array, axes_of, lengths, transformed
 from ...core.sonar.forms import Form, form_of
+from ..properties.sonar import RaymarchSonar
 from ..values import column
 
 
-def surface_of(evaluated: Any) -> tuple[Array, Array]:
-    """Positions in the object's space, and triangles. An object without a surface is its origin."""
+def surface_of(evaluated: Object) -> tuple[Array, Array]:
+    """Returns positions in the object's space, and triangles. An object without a surface is its origin."""
     mesh = evaluated.to_mesh() if evaluated.type in {"MESH", "CURVE", "FONT", "SURFACE", "META"} else None
     try:
         if mesh and mesh.vertices:
@@ -23,15 +25,15 @@ def surface_of(evaluated: Any) -> tuple[Array, Array]:
 
 
 class Touch(NamedTuple):
-    """Where a wave first meets a surface."""
+    """Describes where a wave first meets a surface."""
 
     travel: float  # for a sweep, in radians. Infinite if it misses
     distance: float  # what counts against its range
     point: Array
 
 
-def wave_distance(look: Any, source: Array, matrix: Array, surface: tuple[Array, Array]) -> float:
-    """From an emitter at `source` to a surface at `matrix`."""
+def wave_distance(look: RaymarchSonar, source: Array, matrix: Array, surface: tuple[Array, Array]) -> float:
+    """Returns how far a wave travels from an emitter at `source` to a surface at `matrix`."""
     return first_touch(form_of(look), look.angle, look.range, source, matrix, surface).travel
 
 
@@ -57,7 +59,7 @@ def first_touch(
 
 
 def _closest_point(positions: Array, triangles: Array, spread: Array) -> Array:
-    """To the origin, counting only the axes along which the wave spreads."""
+    """Returns the surface's closest point to the origin, counting only the axes along which the wave spreads."""
     flattened = positions * spread
     distances = lengths(flattened)[triangles]
     corners = flattened[triangles]

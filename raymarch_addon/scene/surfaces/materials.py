@@ -1,17 +1,31 @@
 """Builds the materials that show a surface's blended values in Blender's engines."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import bpy
 import numpy as np
+from bpy.types import (
+    Material,
+    Node,
+    NodeSocket,
+    NodeTree,
+    ShaderNodeAddShader,
+    ShaderNodeAttribute,
+    ShaderNodeBsdfAnisotropic,
+    ShaderNodeEmission,
+    ShaderNodeMixShader,
+)
 
 from ... import compat
 from ...core.arrays import Array
 from ...core.meshing.surface import SurfaceMesh
 from ...core.shapes.catalog import CHANNELS
+from ..access import narrowed, new_node, set_default_value
 from ..shapes.materials import PRINCIPLED_INPUTS
 from ..tracking.changes import find
+
+_Channels = dict[str, Array] | Array  # Either gives a channel's values by its name.
 
 _ROW_HEIGHT = 180
 _TYPICAL_SAMPLES = 1000
@@ -20,7 +34,7 @@ _COLOR_LEVELS = 128
 
 
 class Slots(NamedTuple):
-    materials: list[Any]
+    materials: list[Material | None]
     indices: Array  # for each face
 
 
@@ -42,23 +56,23 @@ def palette(colors: Array, most: int) -> Array:
 class SurfaceMaterials:
     """Makes each material once, for any number of surfaces. `given` is the user's material on each face, or 0."""
 
-    def __init__(self, mark: Callable[[Any], object] = lambda _material: None) -> None:
+    def __init__(self, mark: Callable[[Material], object] = lambda _material: None) -> None:
         self._mark = mark
-        self._made: dict[Hashable, Any] = {}
+        self._made: dict[Hashable, Material] = {}
 
     @property
-    def materials(self) -> list[Any]:
+    def materials(self) -> list[Material]:
         return list(self._made.values())
 
     def slots(self, surface: SurfaceMesh, given: Array, swatches: Array | None = None) -> Slots:
-        """Solid mode shows one colour for each material, so every swatch gets its own.
+        """Gives each swatch its own material, since Solid mode shows one colour for each.
 
-        So do faces that glow or transmit, since engines treat all the faces of such a material as lamps or as glass.
+        Faces that glow or transmit get their own too. Engines treat all the faces of such a material as lamps or glass.
         """
         corners = surface.samples.T
         glows, transmits = ((surface.materials[name][corners] > 0).any(axis=0) for name in ("emission", "transmission"))
 
-        def material_of(faces: Array) -> Any:
+        def material_of(faces: Array) -> Material:
             is_used = np.zeros(len(surface.materials), bool)
             is_used[surface.samples[faces]] = True
             values = {name: surface.materials[name][is_used] for name in CHANNELS}
@@ -68,29 +82,29 @@ class SurfaceMaterials:
         return _slots(given, np.asarray(2 * glows + transmits + (0 if swatches is None else 4 * swatches)), material_of)
 
     def flat_slots(self, surface: SurfaceMesh, given: Array) -> Slots:
-        """For Workbench, which shows no attribute by default. Many materials of one colour each make up the blends."""
+        """Makes up the blends from many plain materials, since Workbench shows no attribute by default."""
 
-        def material_of(faces: Array) -> Any:
+        def material_of(faces: Array) -> Material:
             values = surface.materials[surface.samples[faces].ravel()]
             return self._material(_display_key(values), values, with_nodes=False)
 
         colors = surface.materials["color"][surface.samples.T].mean(axis=0)
         return _slots(given, palette(colors, _MOST_FLAT_COLORS), material_of)
 
-    def _material(self, key: Hashable, values: Any, *, with_nodes: bool) -> Any:
+    def _material(self, key: Hashable, values: _Channels, *, with_nodes: bool) -> Material:
         if key not in self._made:
-            material: Any = bpy.data.materials.new("Shape")
+            material = bpy.data.materials.new("Shape")
             self._made[key] = material
             self._mark(material)
             *color, material.roughness, material.metallic = _display_values(values)
-            material.diffuse_color = (*color, 1)
+            material.diffuse_color = (*color, 1)  # type: ignore[assignment]
             if with_nodes:
                 material.use_raytrace_refraction = bool(values["transmission"].any())
-                _Shader(compat.ensure_node_tree(material), values).build()
+                _ShaderBuilder(compat.ensure_node_tree(material), values).build()
         return self._made[key]
 
 
-def _slots(given: Array, kinds: Array, material_of: Callable[[Array], Any]) -> Slots:
+def _slots(given: Array, kinds: Array, material_of: Callable[[Array], Material]) -> Slots:
     """Faces of one kind share a material, unless they have the user's."""
     codes = np.where(given, -given.astype("i8"), kinds)
     codes, indices, counts = np.unique(codes, return_inverse=True, return_counts=True)
@@ -104,26 +118,28 @@ def _is_constant(values: Array) -> bool:
     return values.ndim == 1 and bool((values == values[0]).all())
 
 
-def _typical(values: Array) -> Any:
+def _sampled_median(values: Array) -> Array:
     return np.median(values[:: len(values) // _TYPICAL_SAMPLES + 1], axis=0)
 
 
-def _display_values(values: Any) -> Array:
+def _display_values(values: _Channels) -> Array:
     metallic = np.maximum(values["metallic"], values["reflectivity"])
-    return np.hstack([_typical(values["color"]), _typical(values["roughness"]), _typical(metallic)])
+    return np.hstack(
+        [_sampled_median(values["color"]), _sampled_median(values["roughness"]), _sampled_median(metallic)]
+    )
 
 
-def _display_key(values: Any) -> Hashable:
+def _display_key(values: _Channels) -> Hashable:
     return tuple(np.round(_COLOR_LEVELS * np.sqrt(_display_values(values))))
 
 
-class _Shader:
-    """A Principled BSDF, mixed with a mirror by the reflectivity. Only what varies comes from attributes."""
+class _ShaderBuilder:
+    """Builds a Principled BSDF, mixed with a mirror by the reflectivity. Only what varies comes from attributes."""
 
-    def __init__(self, tree: Any, values: dict[str, Array]) -> None:
+    def __init__(self, tree: NodeTree, values: _Channels) -> None:
         self._tree = tree
         self._values = values
-        self._attributes: dict[str, Any] = {}
+        self._attributes: dict[str, NodeSocket] = {}
 
     def build(self) -> None:
         principled, output = (
@@ -137,33 +153,35 @@ class _Shader:
         self._feed(principled.inputs["Emission Color"], "color")
         if not is_mirror:
             return
-        mirror = self._add("ShaderNodeBsdfAnisotropic", (60, -120))
-        mirror.inputs["Color"].default_value = (1, 1, 1, 1)
+        mirror = self._add(ShaderNodeBsdfAnisotropic, (60, -120))
+        set_default_value(mirror.inputs["Color"], (1, 1, 1, 1))
         self._feed(mirror.inputs["Roughness"], "roughness")
-        result = self._add("ShaderNodeMixShader", (320, 300), principled, mirror)
+        result = self._add(ShaderNodeMixShader, (320, 300), principled, mirror)
         self._feed(result.inputs[0], "reflectivity")
         if self._values["emission"].any():  # the mirror does not dim it
-            glow = self._add("ShaderNodeEmission", (320, 120))
+            glow = self._add(ShaderNodeEmission, (320, 120))
             self._feed(glow.inputs["Color"], "color")
             self._feed(glow.inputs["Strength"], "emission")
-            result = self._add("ShaderNodeAddShader", (520, 300), result, glow)
+            result = self._add(ShaderNodeAddShader, (520, 300), result, glow)
         output.location = (720, 300)
         self._tree.links.new(result.outputs[0], output.inputs["Surface"])
 
-    def _add(self, kind: str, location: tuple[float, float], *shaders: Any) -> Any:
-        node = self._tree.nodes.new(kind)
+    def _add(self, kind: type[Node], location: tuple[float, float], *shaders: Node) -> Node:
+        node = new_node(self._tree, kind)
         node.location = location
         for shader, socket in zip(shaders, (item for item in node.inputs if item.type == "SHADER"), strict=False):
             self._tree.links.new(shader.outputs[0], socket)
         return node
 
-    def _feed(self, socket: Any, channel: str) -> None:
+    def _feed(self, socket: NodeSocket, channel: str) -> None:
         values = self._values[channel]
-        socket.default_value = (*_typical(values), 1) if channel == "color" else _typical(values)
+        set_default_value(
+            socket, (*_sampled_median(values), 1) if channel == "color" else float(_sampled_median(values))
+        )
         if _is_constant(values):
             return
         if channel not in self._attributes:
-            node = self._add("ShaderNodeAttribute", (-450, 300 - _ROW_HEIGHT * len(self._attributes)))
-            node.attribute_name = attribute_name(channel)
+            node = self._add(ShaderNodeAttribute, (-450, 300 - _ROW_HEIGHT * len(self._attributes)))
+            narrowed(node, ShaderNodeAttribute).attribute_name = attribute_name(channel)
             self._attributes[channel] = node.outputs[0 if channel == "color" else 2]
         self._tree.links.new(self._attributes[channel], socket)

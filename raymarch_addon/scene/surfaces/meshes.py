@@ -1,29 +1,28 @@
 """Writes a surface into a Blender mesh."""
 
-from typing import Any
-
 import bpy
 import numpy as np
+from bpy.types import Mesh
 
 from ...core.arrays import Array, lengths, transformed
 from ...core.meshing.polygons import real_corners
 from ...core.meshing.surface import SMOOTH, SurfaceMesh
 from ...core.shapes.catalog import CHANNELS
-from ..attributes import set_values
+from ..attributes import attribute, set_values
 from .materials import Slots, attribute_name
 
 
-def new_mesh(name: str, surface: SurfaceMesh, matrix: Array) -> Any:
-    """For an object with this world matrix. A channel that varies becomes an attribute."""
+def new_mesh(name: str, surface: SurfaceMesh, matrix: Array) -> Mesh:
+    """Makes the mesh for an object with this world matrix. A channel that varies becomes an attribute."""
     is_real = real_corners(surface.faces)
     sizes = is_real.sum(axis=1, dtype="i4")
     samples = surface.samples[is_real]
-    mesh: Any = bpy.data.meshes.new(name)
+    mesh = bpy.data.meshes.new(name)
     mesh.vertices.add(len(surface.positions))
     mesh.loops.add(len(samples))
     mesh.polygons.add(len(sizes))
     set_values(mesh.attributes["position"], to_local(matrix, surface.positions + surface.origin))
-    mesh.attributes[".corner_vert"].data.foreach_set("value", surface.faces[is_real].astype("i4"))
+    set_values(mesh.attributes[".corner_vert"], surface.faces[is_real])
     mesh.polygons.foreach_set("loop_start", np.cumsum(sizes, dtype="i4") - sizes)
     mesh.update(calc_edges=True)
 
@@ -34,28 +33,30 @@ def new_mesh(name: str, surface: SurfaceMesh, matrix: Array) -> Any:
             values = np.column_stack([values, np.ones(len(values), "f4")])
         elif (values == values[0]).all():
             continue
-        domain, rows = ("CORNER", samples) if surface.has_seams(channel) else ("POINT", slice(len(surface.positions)))
-        kind = "FLOAT_COLOR" if channel == "color" else "FLOAT"
-        set_values(mesh.attributes.new(attribute_name(channel), kind, domain), values[rows])
+        has_seams = surface.has_seams(channel)
+        target = mesh.attributes.new(
+            attribute_name(channel),
+            "FLOAT_COLOR" if channel == "color" else "FLOAT",
+            "CORNER" if has_seams else "POINT",
+        )
+        set_values(target, values[samples] if has_seams else values[: len(surface.positions)])
     mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = attribute_name("color")
     return mesh
 
 
 def corner_normals(surface: SurfaceMesh, matrix: Array) -> Array:
-    """From the field's gradient, in the mesh's own space and order."""
+    """Returns the normals from the field's gradient, in the mesh's own space and order."""
     normals = surface.normals @ matrix[:3, :3].astype("f4")
     return (normals / lengths(normals)[:, None])[surface.samples[real_corners(surface.faces)]]
 
 
-def _mark_creases(mesh: Any, surface: SurfaceMesh, is_real: Array) -> None:
-    """Cycles keeps two normals at one vertex only if an edge between them is sharp."""
+def _mark_creases(mesh: Mesh, surface: SurfaceMesh, is_real: Array) -> None:
+    """Marks edges as sharp, since Cycles keeps two normals at one vertex only across such an edge."""
     is_own = surface.samples != surface.faces
     # The side that ends at a real corner has the edge of the real corner before it.
     rows, slots = np.nonzero(is_real & (is_own | np.roll(is_own, 1, axis=1)))
     earlier = np.where(is_real[rows, slots - 1], slots - 1, slots - 2)
-    edges = np.empty(len(mesh.loops), "i4")
-    mesh.attributes[".corner_edge"].data.foreach_get("value", edges)
-    edges = edges[(np.cumsum(is_real) - 1).reshape(-1, 4)[rows, earlier]]
+    edges = attribute(mesh, ".corner_edge")[(np.cumsum(is_real) - 1).reshape(-1, 4)[rows, earlier]]
     order = np.argsort(edges)
     edges, starts, ends = edges[order], surface.samples[rows, earlier][order], surface.samples[rows, slots][order]
 
@@ -64,13 +65,13 @@ def _mark_creases(mesh: Any, surface: SurfaceMesh, is_real: Array) -> None:
     for one, other in ((starts, ends), (ends, starts)):
         cosines = (surface.normals[one[pairs]] * surface.normals[other[pairs + 1]]).sum(axis=1)
         is_sharp[edges[pairs[cosines < SMOOTH]]] = True
-    mesh.attributes.new("sharp_edge", "BOOLEAN", "EDGE").data.foreach_set("value", is_sharp)
+    set_values(mesh.attributes.new("sharp_edge", "BOOLEAN", "EDGE"), is_sharp)
 
 
-def assign_materials(mesh: Any, slots: Slots) -> None:
+def assign_materials(mesh: Mesh, slots: Slots) -> None:
     for material in slots.materials:
         mesh.materials.append(material)
-    mesh.attributes.new("material_index", "INT", "FACE").data.foreach_set("value", slots.indices.astype("i4"))
+    set_values(mesh.attributes.new("material_index", "INT", "FACE"), slots.indices)
 
 
 def to_local(matrix: Array, points: Array) -> Array:

@@ -66,7 +66,7 @@ def read_record(evaluated: Any, depsgraph: Any, follows_time: bool) -> ObjectRec
         *common,
         order=sdf.order,
         group=uid_of(group) if group else 0,
-        group_is_off=bool(group) and (group.hide_render if for_render else group.hide_viewport),
+        group_is_off=group is not None and (group.hide_render if for_render else group.hide_viewport),
         inherits=bool(parent or evaluated.constraints),
         is_template=bool(parent) and parent.instance_type in {"VERTS", "FACES"},
         format_version=own.format_version,

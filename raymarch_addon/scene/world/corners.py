@@ -1,17 +1,17 @@
 """Reads the mesh attributes that a material asks for, at each face corner."""
 
-from typing import Any
-
 import numpy as np
+from bpy.types import Mesh, Object
 
 from ...core.arrays import Array
+from ..access import original_of
 from ..attributes import LAYOUTS, attribute
-from ..materials.program import Attribute
+from ..materials.program import CornerAttribute
 from ..values import column
 
 
-def corner_values(mesh: Any, owner: Any, wanted: Attribute) -> Array:
-    """Four numbers for each corner. A missing attribute is black and opaque."""
+def corner_values(mesh: Mesh, owner: Object, wanted: CornerAttribute) -> Array:
+    """Returns four numbers for each corner. A missing attribute is black and opaque."""
     values = _read(mesh, owner, wanted)
     filled = np.tile(np.array((0, 0, 0, 1), "f4"), (len(mesh.loops), 1))
     if values is not None:
@@ -19,7 +19,7 @@ def corner_values(mesh: Any, owner: Any, wanted: Attribute) -> Array:
     return filled
 
 
-def _read(mesh: Any, owner: Any, wanted: Attribute) -> Array | None:
+def _read(mesh: Mesh, owner: Object, wanted: CornerAttribute) -> Array | None:
     kind, name = wanted
     if kind == "NORMAL":
         return column(mesh.corner_normals, "vector", "f4", 3)
@@ -35,24 +35,22 @@ def _read(mesh: Any, owner: Any, wanted: Attribute) -> Array | None:
     return None
 
 
-def _generated(mesh: Any, owner: Any) -> Array:
-    """Positions before any deformation, from 0 to 1 across the texture space.
+def _generated(mesh: Mesh, owner: Object) -> Array:
+    """Returns the positions before any deformation, from 0 to 1 across the texture space.
 
     Blender does not expose these. So where a modifier has changed the vertex count, the deformed positions stand in.
     """
-    original = owner.original.data
-    if owner.original.type != "MESH" or not original.vertices:
+    original = original_of(owner).data
+    if not isinstance(original, Mesh) or not original.vertices:
         original = mesh
     undeformed = original if len(original.vertices) == len(mesh.vertices) and not original.is_editmode else mesh
     positions = column(undeformed.vertices, "co", "f4", 3)
     return (positions - original.texspace_location[:]) / original.texspace_size[:] / 2 + 0.5
 
 
-def _on_corners(mesh: Any, values: Array, domain: str) -> Array:
+def _on_corners(mesh: Mesh, values: Array, domain: str) -> Array:
     if domain == "FACE":
         return np.repeat(values, column(mesh.polygons, "loop_total", "i4"), axis=0)
-    return (
-        values
-        if domain == "CORNER"
-        else values[attribute(mesh, ".corner_edge" if domain == "EDGE" else ".corner_vert")]
-    )
+    if domain == "CORNER":
+        return values
+    return values[attribute(mesh, ".corner_edge" if domain == "EDGE" else ".corner_vert")]

@@ -1,54 +1,62 @@
 """Turns one evaluated object's geometry into triangles."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from bpy.types import Curves, Mesh, Object, PointCloud
 
 from ...core.world.meshes import Geometry, Triangles
+from ..access import data_of, present
 from ..attributes import attribute, attribute_or
-from ..materials.library import Finish
-from ..materials.program import Attribute
+from ..materials.library import DepthMaterial
+from ..materials.program import CornerAttribute
 from ..values import column
 from .corners import corner_values
 from .grease_pencil import read_grease_pencil
 from .hair import read_hair_curves
 from .pieces import Piece, spheres
 
-PENCILS = {"GPENCIL", "GREASEPENCIL"}
-SURFACES = {"MESH", "CURVES", "POINTCLOUD", *PENCILS}  # text, curves and metaballs come as instances of meshes
+GREASE_PENCIL_TYPES = {"GPENCIL", "GREASEPENCIL"}
+SURFACE_TYPES = {
+    "MESH",
+    "CURVES",
+    "POINTCLOUD",
+    *GREASE_PENCIL_TYPES,
+}  # text, curves and metaballs come as instances of meshes
 
 
 class SlotUse(NamedTuple):
-    """The facts about a material slot that decide how its triangles are copied."""
+    """Holds the facts about a material slot that decide how its triangles are copied."""
 
     is_drawn: bool
     is_see_through: bool
-    attributes: tuple[Attribute, ...]
+    attributes: tuple[CornerAttribute, ...]
     is_bare: bool
 
     @classmethod
-    def of(cls, finish: Finish) -> "SlotUse":
-        return cls(finish.is_drawn, bool(finish.opacity), finish.attributes, finish.is_bare)
+    def of(cls, material: DepthMaterial) -> "SlotUse":
+        return cls(material.is_drawn, bool(material.opacity), material.attributes, material.is_bare)
 
 
-def read_pieces(evaluated: Any, slots: tuple[SlotUse, ...], previous: list[Piece], view_layer: str) -> list[Piece]:
-    """A deforming mesh takes over the triangles of its `previous` pieces."""
+def read_pieces(evaluated: Object, slots: tuple[SlotUse, ...], previous: list[Piece], view_layer: str) -> list[Piece]:
+    """Returns an object's pieces. A deforming mesh takes over the triangles of its `previous` pieces."""
     data = evaluated.data
-    if evaluated.type in PENCILS:
+    if evaluated.type in GREASE_PENCIL_TYPES:
         return read_grease_pencil(evaluated, view_layer)
-    if evaluated.type == "POINTCLOUD":
-        return _points(data) if slots[0].is_drawn and data.points else []
-    if evaluated.type == "CURVES":
+    if isinstance(data, PointCloud):
+        return _point_pieces(data) if slots[0].is_drawn and data.points else []
+    if isinstance(data, Curves):
         return read_hair_curves(data) if slots[0].is_drawn else []
-    if not data.is_editmode and evaluated.mode != "EDIT":
-        return _mesh(data, evaluated, slots, previous)
+    mesh = data_of(evaluated, Mesh)
+    if not mesh.is_editmode and evaluated.mode != "EDIT":
+        return _mesh_pieces(mesh, evaluated, slots, previous)
     try:
-        return _mesh(evaluated.to_mesh(), evaluated, slots, previous)
+        return _mesh_pieces(present(evaluated.to_mesh()), evaluated, slots, previous)
     finally:
         evaluated.to_mesh_clear()
 
 
-def _mesh(mesh: Any, owner: Any, slots: tuple[SlotUse, ...], previous: list[Piece]) -> list[Piece]:
+def _mesh_pieces(mesh: Mesh, owner: Object, slots: tuple[SlotUse, ...], previous: list[Piece]) -> list[Piece]:
     if not mesh.polygons:
         return []
     positions, vertices = attribute(mesh, "position"), attribute(mesh, ".corner_vert")
@@ -75,6 +83,6 @@ def _mesh(mesh: Any, owner: Any, slots: tuple[SlotUse, ...], previous: list[Piec
     return pieces
 
 
-def _points(cloud: Any) -> list[Piece]:
+def _point_pieces(cloud: PointCloud) -> list[Piece]:
     radii = attribute_or(cloud, "radius", len(cloud.points), 0.01)
     return [spheres(np.column_stack([attribute(cloud, "position"), radii]), 3)]

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
+from bpy.types import Object
+from mathutils import Matrix
 from mathutils.geometry import tessellate_polygon
 
 from ... import compat
@@ -15,6 +17,9 @@ from ..attributes import attribute_or
 from ..values import column
 from .hair import curve_paths
 from .pieces import Piece, spheres
+
+if TYPE_CHECKING:
+    from bpy.types import GreasePencil, GreasePencilLayer, GreasePencilTreeNode
 
 _SIDES = 8
 _FAINTEST = 0.3  # the opacity below which a stroke or a fill hides nothing
@@ -30,10 +35,10 @@ class _Stroke(NamedTuple):
     fill: object  # strokes that share it make one fill, with holes
 
 
-def read_grease_pencil(evaluated: Any, view_layer: str) -> list[Piece]:
+def read_grease_pencil(evaluated: Object, view_layer: str) -> list[Piece]:
     styles = [slot.material and slot.material.grease_pencil for slot in evaluated.material_slots] or [None]
     lines, fills = [], defaultdict(list)
-    for layer in evaluated.data.layers:
+    for layer in cast("GreasePencil", evaluated.data).layers:
         if _is_hidden(layer) or layer.viewlayer_render not in {"", view_layer}:
             continue
         read = _legacy_strokes if evaluated.type == "GPENCIL" else _strokes
@@ -46,12 +51,12 @@ def read_grease_pencil(evaluated: Any, view_layer: str) -> list[Piece]:
     return _lines(lines) + _fills(list(fills.values()))
 
 
-def _is_hidden(node: Any) -> bool:
-    """Of a layer, or a group of layers."""
-    return bool(node) and (node.hide or _is_hidden(getattr(node, "parent_group", None)))
+def _is_hidden(node: "GreasePencilTreeNode | None") -> bool:
+    """Tells whether a layer or a group of layers is hidden, itself or by a group above it."""
+    return node is not None and (node.hide or _is_hidden(getattr(node, "parent_group", None)))
 
 
-def _strokes(layer: Any, evaluated: Any) -> Iterator[_Stroke]:
+def _strokes(layer: "GreasePencilLayer", evaluated: Object) -> Iterator[_Stroke]:
     frame = layer.current_frame()
     drawing = frame and frame.drawing
     if not drawing or len(drawing.curve_offsets) < 2:
@@ -71,7 +76,7 @@ def _strokes(layer: Any, evaluated: Any) -> Iterator[_Stroke]:
             yield _Stroke(points, slots[curve], lines[curve], fills[curve], fill_ids[curve] or -curve)
 
 
-def _layer_matrix(layer: Any, evaluated: Any) -> Any:
+def _layer_matrix(layer: "GreasePencilLayer", evaluated: Object) -> Matrix:
     if not layer.parent:
         return layer.matrix_local
     parent = layer.parent.matrix_world
@@ -81,7 +86,7 @@ def _layer_matrix(layer: Any, evaluated: Any) -> Any:
 
 
 def _legacy_strokes(layer: Any, evaluated: Any) -> Iterator[_Stroke]:
-    """Those of Blender 4.2, whose evaluated points already include the layer's transform."""
+    """Reads the strokes of Blender 4.2, which the stubs lack. Their points already include the layer's transform."""
     for index, stroke in enumerate(layer.active_frame.strokes if layer.active_frame else ()):
         if stroke.points:
             radius = max(stroke.line_width + layer.line_change, 1) * evaluated.data.pixel_factor * _LEGACY_RADIUS

@@ -1,28 +1,33 @@
 """Reads hair curves and particle hair as thin tubes."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from bpy.types import Curves, Object, ParticleSettings, ParticleSystem, ParticleSystemModifier
 
 from ...core.arrays import Array, lengths, transformed
 from ...core.world.tubes import bezier_paths, spans_of, tubes
+from ..access import present
 from ..attributes import attribute, attribute_or
 from ..values import column
 from .pieces import Piece
+
+if TYPE_CHECKING:
+    from bpy.types import GreasePencilDrawing
 
 _SIDES = 4
 _CATMULL_ROM, _BEZIER = 0, 2  # values of `curve_type`. The others are drawn through their points
 
 
-def read_hair_curves(hair: Any) -> list[Piece]:
+def read_hair_curves(hair: Curves) -> list[Piece]:
     if not hair.points:
         return []
     _, paths = curve_paths(hair, column(hair.curve_offset_data, "value", "i4"), 0.005)
     return [Piece(tubes(paths, _SIDES))] if paths.size else []
 
 
-def curve_paths(data: Any, offsets: Array, default_radius: float) -> tuple[Array, Array]:
-    """For each span between two control points: its curve, and positions with radii along it."""
+def curve_paths(data: "Curves | GreasePencilDrawing", offsets: Array, default_radius: float) -> tuple[Array, Array]:
+    """Returns the curve of each span between two control points, and the positions and radii along that span."""
     count = len(offsets) - 1
     points = np.column_stack([attribute(data, "position"), attribute_or(data, "radius", offsets[-1], default_radius)])
     curves, spans = spans_of(offsets, attribute_or(data, "cyclic", count, False))
@@ -39,22 +44,23 @@ def curve_paths(data: Any, offsets: Array, default_radius: float) -> tuple[Array
     return curves, bezier_paths(starts, ends, leaving, arriving)
 
 
-def hair_systems(evaluated: Any, for_render: bool) -> list[Any]:
-    """The particle systems that are drawn as strands."""
+def hair_systems(evaluated: Object, for_render: bool) -> list[ParticleSystem]:
+    """Returns the particle systems that are drawn as strands."""
     systems = (
-        modifier.particle_system
+        present(modifier.particle_system)
         for modifier in evaluated.modifiers
-        if modifier.type == "PARTICLE_SYSTEM" and (modifier.show_render if for_render else modifier.show_viewport)
+        if isinstance(modifier, ParticleSystemModifier)
+        and (modifier.show_render if for_render else modifier.show_viewport)
     )
     return [system for system in systems if system.settings.type == "HAIR" and system.settings.render_type == "PATH"]
 
 
-def read_particle_hair(evaluated: Any, for_render: bool) -> list[Piece]:
+def read_particle_hair(evaluated: Object, for_render: bool) -> list[Piece]:
     paths = (_particle_paths(evaluated, system, for_render) for system in hair_systems(evaluated, for_render))
     return [Piece(tubes(own, _SIDES)) for own in paths if own.size]
 
 
-def _particle_paths(evaluated: Any, system: Any, for_render: bool) -> Array:
+def _particle_paths(evaluated: Object, system: ParticleSystem, for_render: bool) -> Array:
     settings, parents, children = system.settings, len(system.particles), len(system.child_particles)
     keys = 2 ** (settings.render_step if for_render else settings.display_step) + 1
     keys += settings.kink_extra_steps if children and settings.kink == "SPIRAL" else 0
@@ -64,17 +70,17 @@ def _particle_paths(evaluated: Any, system: Any, for_render: bool) -> Array:
         value
         for strand in strands
         for key in range(keys)
-        for value in point_at(evaluated, particle_no=strand, step=key)
+        for value in point_at(evaluated, particle_no=strand, step=key)[:]
     )
     world = np.fromiter(values, "f4").reshape(-1, keys, 3)
-    is_missing: Any = ~world.any(axis=2)  # Blender gives zeros past the end of a strand
+    is_missing = np.logical_not(world.any(axis=2))  # Blender gives zeros past the end of a strand
     for key in range(1, keys):
         world[is_missing[:, key], key] = world[is_missing[:, key], key - 1]
     points = transformed(np.array(evaluated.matrix_world.inverted_safe()), world[~is_missing.all(axis=1)])
     return np.dstack([points, _particle_radii(points, settings)])
 
 
-def _particle_radii(points: Array, settings: Any) -> Array:
+def _particle_radii(points: Array, settings: ParticleSettings) -> Array:
     along = np.cumsum(lengths(np.diff(points, axis=1, prepend=points[:, :1])), axis=1)
     exponent = 1 + settings.shape if settings.shape < 0 else 1 / max(1 - settings.shape, 1e-6)
     taper = (1 - along / np.maximum(along[:, -1:], 1e-30)) ** exponent

@@ -1,9 +1,10 @@
 """Reads how a render's camera sees: its eyes, its aperture, and any panoramic projection."""
 
 from math import atan
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from bpy.types import Camera, Depsgraph, Object, Scene
 from mathutils import Matrix
 
 from ... import compat
@@ -11,6 +12,7 @@ from ...core import panorama
 from ...core.arrays import Array, transformed
 from ...core.problems import RaymarchError
 from ...core.view import View
+from ..access import present, scene_of
 from .cameras import camera_view, render_size
 
 _SIDES = {"left": 1, "right": -1}
@@ -42,47 +44,47 @@ def _heading(angle: float) -> Array:
     return np.array((np.cos(angle), np.sin(angle)))
 
 
-def read_eye(depsgraph: Any, camera: Any, name: str, engine: str) -> Eye:
-    """`name` is that of one of the scene's views, or empty without stereoscopy."""
-    scene = depsgraph.scene_eval
+def read_eye(depsgraph: Depsgraph, camera: Object, name: str, engine: str) -> Eye:
+    """Reads a camera for the scene's view called `name`, which is empty without stereoscopy."""
+    scene = present(depsgraph.scene_eval)
     is_stereo = bool(name) and scene.render.views_format == "STEREO_3D"
     if name and not is_stereo:
-        camera = _camera_of_view(depsgraph.scene, camera, name)
+        camera = _camera_of_view(scene_of(depsgraph), camera, name)
     view, evaluated = camera_view(depsgraph, scene, camera), camera.evaluated_get(depsgraph)
-    if evaluated.type != "CAMERA":
-        return Eye(view, None, None)
     lens = evaluated.data
+    if not isinstance(lens, Camera):
+        return Eye(view, None, None)
     bends_rays = engine in {"CYCLES", "RAYMARCH"}  # the others take any lens but an orthographic one as perspective
-    if bends_rays and (cause := _unmatched(lens, is_stereo=is_stereo)):
+    if bends_rays and (cause := _unsupported_feature(lens, is_stereo=is_stereo)):
         raise RaymarchError(f"{camera.name}: the layer cannot match {cause}")
     is_panoramic = bends_rays and lens.type == "PANO"
     if is_stereo:
         view = _stereo_view(view, scene, lens, _SIDES[name])
-    is_focused = engine != "BLENDER_WORKBENCH" or scene.display.shading.use_dof
-    aperture = _aperture(lens, view, engine) if is_focused and lens.dof.use_dof else None
+    is_focused = engine != "BLENDER_WORKBENCH" or present(present(scene.display).shading).use_dof
+    aperture = _aperture(lens, view, engine) if is_focused and present(lens.dof).use_dof else None
     if aperture and engine == "BLENDER_WORKBENCH" and not view.is_perspective:
         raise RaymarchError(f"{camera.name}: the layer cannot match Workbench's orthographic depth of field")
     return Eye(view, aperture, _panorama(scene, lens) if is_panoramic else None)
 
 
-def _unmatched(lens: Any, *, is_stereo: bool) -> str:
+def _unsupported_feature(lens: Camera, *, is_stereo: bool) -> str:
     if lens.type == "CUSTOM":
         return "a custom lens"
-    if lens.type == "PANO" and lens.dof.use_dof:
+    if lens.type == "PANO" and present(lens.dof).use_dof:
         return "a panorama's depth of field"
     return "spherical stereo" if is_stereo and lens.type != "ORTHO" and lens.stereo.use_spherical_stereo else ""
 
 
-def _camera_of_view(scene: Any, camera: Any, name: str) -> Any:
-    """In a multi-view scene, the camera whose name ends in the view's suffix."""
+def _camera_of_view(scene: Scene, camera: Object, name: str) -> Object:
+    """Returns the camera of a multi-view scene whose name ends in the view's suffix."""
     suffixes = [view.camera_suffix for view in scene.render.views if camera.name.endswith(view.camera_suffix)]
     if not suffixes:
         return camera
     stem = camera.name.removesuffix(max(suffixes, key=len))
-    return scene.objects.get(stem + scene.render.views[name].camera_suffix, camera)
+    return scene.objects.get(stem + scene.render.views[name].camera_suffix) or camera
 
 
-def _stereo_view(view: View, scene: Any, lens: Any, side: int) -> View:
+def _stereo_view(view: View, scene: Scene, lens: Camera, side: int) -> View:
     stereo = lens.stereo
     if _SIDES.get(stereo.pivot.lower()) == side:
         return view
@@ -98,15 +100,15 @@ def _stereo_view(view: View, scene: Any, lens: Any, side: int) -> View:
     return View(view.size, view.camera @ np.array(placement), projection)
 
 
-def _frame_shape(scene: Any, lens: Any) -> tuple[float, float]:
-    """The frame's width and height, where the side that the sensor fits is 1."""
+def _frame_shape(scene: Scene, lens: Camera) -> tuple[float, float]:
+    """Returns the frame's width and height, where the side that the sensor fits is 1."""
     width, height = np.multiply(render_size(scene), (scene.render.pixel_aspect_x, scene.render.pixel_aspect_y))
     fitted = {"HORIZONTAL": width, "VERTICAL": height}.get(lens.sensor_fit, max(width, height))
     return width / fitted, height / fitted
 
 
-def _aperture(lens: Any, view: View, engine: str) -> Aperture:
-    dof = lens.dof
+def _aperture(lens: Camera, view: View, engine: str) -> Aperture:
+    dof = present(lens.dof)
     focus = dof.focus_distance
     if target := dof.focus_object:
         matrix = target.matrix_world
@@ -122,13 +124,13 @@ def _aperture(lens: Any, view: View, engine: str) -> Aperture:
     return Aperture(radii, max(focus, 1e-5), dof.aperture_blades, dof.aperture_rotation)
 
 
-def _panorama(scene: Any, lens: Any) -> panorama.Panorama:
+def _panorama(scene: Scene, lens: Camera) -> panorama.Panorama:
     shift, clip = (lens.shift_x, lens.shift_y), (lens.clip_start, lens.clip_end)
     return panorama.Panorama(_projection(scene, lens), render_size(scene), shift, clip)
 
 
-def _projection(scene: Any, lens: Any) -> panorama.Projection:
-    """The result holds no reference to Blender's data."""
+def _projection(scene: Scene, lens: Camera) -> panorama.Projection:
+    """Returns the panorama's projection, which holds no reference to Blender's data."""
     field, focal = lens.fisheye_fov, lens.fisheye_lens
     sensor_size = lens.sensor_height if lens.sensor_fit == "VERTICAL" else lens.sensor_width
     sensor = [sensor_size * side for side in _frame_shape(scene, lens)]

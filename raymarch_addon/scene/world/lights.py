@@ -1,65 +1,84 @@
 """Reads the scene's lamps and world."""
 
+from collections.abc import Iterator
 from math import cos, pi, tan
-from typing import Any
 
 import numpy as np
+from bpy.types import (
+    AreaLight,
+    Node,
+    PointLight,
+    Scene,
+    ShaderNodeMapping,
+    ShaderNodeRGB,
+    ShaderNodeTexEnvironment,
+    SpotLight,
+    SunLight,
+)
 
 from ... import compat
 from ...core.arrays import Array, lengths
 from ...core.problems import Problem
 from ...core.world.environment import WHITE_SKY, Sky, shrunk
 from ...core.world.lighting import Light, LightFlag, Lighting
-from ..materials.graph import feeding
+from ..access import default_value, present
+from ..materials.colors import rgb
+from ..materials.graph import feeding, surface_shader
 from ..tracking.objects import SceneObjects
-from .images import derived_from, linear
+from .images import derived_from, srgb_to_linear
 
+_BlenderLight = PointLight | SunLight | SpotLight | AreaLight
 _MAX_SKY_ROWS = 512
 
 
-def read_lighting(scene_objects: SceneObjects, scene: Any, problems: list[Problem]) -> Lighting:
-    lamps = [(scene_objects.object(row), scene_objects.matrices[row]) for row in scene_objects.listing.rows["LIGHT"]]
-    lights = tuple(
-        _light(lamp.data, matrix) for lamp, matrix in lamps if np.isfinite(matrix).all() and lamp.data.energy
-    )
-    world = scene.world.evaluated_get(scene_objects.depsgraph) if scene.world else None
+def read_lighting(scene_objects: SceneObjects, scene: Scene, problems: list[Problem]) -> Lighting:
+    lights = tuple(_lights(scene_objects))
+    if not scene.world:
+        return Lighting(lights, WHITE_SKY, (0, 0, 0))
+    world = scene.world.evaluated_get(scene_objects.depsgraph)
     tree = compat.node_tree_of(world)
     if not tree:
-        return Lighting(lights, WHITE_SKY, world.color[:] if world else (0, 0, 0))
+        return Lighting(lights, WHITE_SKY, rgb(world.color[:]))
 
-    output = tree.get_output_node("ALL")
-    surface = output and feeding(output.inputs["Surface"])
+    surface = surface_shader(tree)
     if not surface:
         return Lighting(lights, WHITE_SKY, (0, 0, 0))
-    if surface.node.type in {"BACKGROUND", "EMISSION"}:
-        color, strength = surface.node.inputs["Color"], surface.node.inputs["Strength"].default_value
+    if surface.type in {"BACKGROUND", "EMISSION"}:
+        color, strength = surface.inputs["Color"], default_value(surface.inputs["Strength"])
         source = feeding(color)
-        if not source or source.node.type == "RGB":
-            red, green, blue, _ = np.multiply((source or color).default_value, strength)
-            return Lighting(lights, WHITE_SKY, (red, green, blue))
+        if not source or isinstance(source.node, ShaderNodeRGB):
+            return Lighting(lights, WHITE_SKY, rgb(np.multiply(default_value(source or color), strength)))
+        texture = source.node
         if (
-            source.node.type == "TEX_ENVIRONMENT"
-            and source.node.image
-            and (sky := derived_from(source.node, scene.frame_current, _sky))
+            isinstance(texture, ShaderNodeTexEnvironment)
+            and texture.image
+            and (sky := derived_from(texture, scene.frame_current, _sky))
         ):
-            return Lighting(lights, sky, (strength,) * 3, _rotation(source.node))
+            return Lighting(lights, sky, (strength,) * 3, _rotation(texture))
     cause = "only a plain color or an environment image lights shapes, so its viewport color is used"
     problems.append(Problem(scene.world.name, cause))
-    return Lighting(lights, WHITE_SKY, scene.world.color[:])
+    return Lighting(lights, WHITE_SKY, rgb(scene.world.color[:]))
 
 
-def _light(light: Any, matrix: Array) -> Light:
+def _lights(scene_objects: SceneObjects) -> Iterator[Light]:
+    for row in scene_objects.listing.rows["LIGHT"]:
+        light, matrix = scene_objects.object(row).data, scene_objects.matrices[row]
+        if isinstance(light, _BlenderLight) and light.energy and np.isfinite(matrix).all():
+            yield _light(light, matrix)
+
+
+def _light(light: _BlenderLight, matrix: Array) -> Light:
     scale = np.maximum(lengths(matrix[:3, :3].T), 1e-9)
     back = matrix[:3, 2] / scale[2]
-    power = np.multiply(light.color, compat.light_gain(light)) * light.energy
+    power = np.multiply(light.color[:], compat.light_gain(light)) * light.energy
     flags = LightFlag.SHADOWS * light.use_shadow
-    if light.type == "SUN":
+    if isinstance(light, SunLight):
         return Light(tuple(back), tuple(power), tan(min(light.angle, 3) / 2), is_sun=True, flags=flags)
     lamp = Light(tuple(matrix[:3, 3]), tuple(power / (4 * pi)), light.shadow_soft_size, axis=tuple(-back), flags=flags)
-    if light.type == "SPOT":
+    if isinstance(light, SpotLight):
         outer = cos(light.spot_size / 2)
         return lamp._replace(cone=(outer, outer + (1 - outer) * light.spot_blend))
-    if light.type == "AREA":
+    if isinstance(light, AreaLight):
         height = light.size_y if light.shape in {"RECTANGLE", "ELLIPSE"} else light.size
         area = light.size * scale[0] * height * scale[1] * (pi / 4 if light.shape in {"DISK", "ELLIPSE"} else 1)
         return lamp._replace(power=tuple(power / pi), radius=(area / pi) ** 0.5, area=max(area, 1e-12))
@@ -67,13 +86,14 @@ def _light(light: Any, matrix: Array) -> Light:
 
 
 def _sky(pixels: Array, is_srgb: bool) -> Sky:
-    pixels = linear(pixels) if is_srgb else pixels
+    pixels = srgb_to_linear(pixels) if is_srgb else pixels
     return Sky(shrunk(np.nan_to_num(pixels, posinf=0), min(len(pixels), _MAX_SKY_ROWS)))
 
 
-def _rotation(texture: Any) -> Array:
-    mapping = feeding(texture.inputs["Vector"])
-    if not mapping or mapping.node.type != "MAPPING":
+def _rotation(texture: Node) -> Array:
+    source = feeding(texture.inputs["Vector"])
+    mapping = source.node if source else None
+    if not isinstance(mapping, ShaderNodeMapping):
         return np.eye(3)
-    rotation = np.array(mapping.node.inputs["Rotation"].default_value.to_matrix())
-    return rotation.T if mapping.node.vector_type == "TEXTURE" else rotation
+    rotation = np.array(default_value(present(mapping.inputs)["Rotation"]).to_matrix())
+    return rotation.T if mapping.vector_type == "TEXTURE" else rotation

@@ -3,26 +3,28 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
 import numpy as np
+from bpy.types import Depsgraph, DepsgraphObjectInstance, Object
+from mathutils import Matrix
 
 from ...core.arrays import Array
 from ...core.world.meshes import BARE_BIT, Meshes
-from ..materials.colors import Color, base_color
-from ..materials.library import Finish, MaterialLibrary
+from ..access import present, view_layer_of
+from ..materials.colors import RGB, base_color
+from ..materials.library import DepthMaterial, MaterialLibrary
 from ..relations import WITHOUT_SURFACE
 from ..sonar.links import Links
 from ..tracking.changes import ChangeListener, Changes, uid_of
-from .geometry import PENCILS, SURFACES, SlotUse, read_pieces
+from .geometry import GREASE_PENCIL_TYPES, SURFACE_TYPES, SlotUse, read_pieces
 from .hair import hair_systems, read_particle_hair
 from .pieces import Piece
-from .visibility import Marks, marks_of
+from .visibility import RayVisibility, ray_visibility_of
 
 
 @dataclass
-class _Copy:
-    """The triangles of one evaluated geometry. They last until Blender reshapes one of its owners."""
+class _CachedGeometry:
+    """Holds the triangles of one evaluated geometry. They last until Blender reshapes one of its owners."""
 
     pieces: list[Piece]
     owners: set[int] = field(default_factory=set)
@@ -30,34 +32,34 @@ class _Copy:
 
 @dataclass
 class _Batch:
-    """This frame's instances of one geometry that wear the same materials."""
+    """Holds this frame's instances of one geometry that wear the same materials."""
 
     pieces: list[Piece]
-    finishes: tuple[Finish, ...]
-    colors: tuple[Color, ...]
-    matrices: list[Any] = field(default_factory=list)
-    marks: list[Marks] = field(default_factory=list)
+    depth_materials: tuple[DepthMaterial, ...]
+    colors: tuple[RGB, ...]
+    matrices: list[Matrix] = field(default_factory=list)
+    visibilities: list[RayVisibility] = field(default_factory=list)
 
 
 class MeshReader:
     def __init__(self) -> None:
         self._listener = ChangeListener(detailed=True)
-        self._copies: dict[Hashable, _Copy] = {}
+        self._copies: dict[Hashable, _CachedGeometry] = {}
         self._meshes: Meshes | None = None
         self._key: object = None
         self._relevant: set[int] = set()
 
     def note(self, changes: Changes) -> None:
-        """For a depsgraph whose changes no handler reports."""
+        """Takes in the changes of a depsgraph that no handler reports."""
         self._listener.pending.merge(changes)
 
     def read(
         self,
-        depsgraph: Any,
+        depsgraph: Depsgraph,
         visible_uids: list[int],
         links: Links,
         materials: MaterialLibrary,
-        shown: Callable[[Any], bool] | None,
+        shown: Callable[[Object], bool] | None,
     ) -> Meshes:
         changes = self._listener.take()
         key = visible_uids, dict(links.of_object), materials
@@ -66,51 +68,53 @@ class MeshReader:
         if not self._meshes or key != self._key or changes.reset or changes.settings or is_touched:
             kept = {} if changes.reset else self._copies
             self._meshes, self._copies = None, {}
-            gathering = _Gathering(depsgraph, links, materials, shown, kept, changes.reshaped)
-            self._meshes, self._key = _flattened(gathering.batches()), key
-            self._copies, self._relevant = gathering.copies, gathering.relevant
+            walk = _InstanceWalk(depsgraph, links, materials, shown, kept, changes.reshaped)
+            self._meshes, self._key = _flattened(walk.batches()), key
+            self._copies, self._relevant = walk.copies, walk.relevant
         return self._meshes
 
 
-class _Gathering:
-    """One walk over a depsgraph's instances."""
+class _InstanceWalk:
+    """Walks once over a depsgraph's instances, and sorts them into batches."""
 
     def __init__(
         self,
-        depsgraph: Any,
+        depsgraph: Depsgraph,
         links: Links,
         materials: MaterialLibrary,
-        shown: Callable[[Any], bool] | None,
-        kept: dict[Hashable, _Copy],
+        shown: Callable[[Object], bool] | None,
+        kept: dict[Hashable, _CachedGeometry],
         reshaped: set[int],
     ) -> None:
         self._depsgraph, self._links, self._materials, self._shown = depsgraph, links, materials, shown
         self._kept = {key: copy for key, copy in kept.items() if reshaped.isdisjoint(copy.owners)}
         self._previous = {uid: copy.pieces for copy in kept.values() for uid in copy.owners}
         self._batches: dict[Hashable, _Batch] = {}
-        self.copies: dict[Hashable, _Copy] = {}
+        self.copies: dict[Hashable, _CachedGeometry] = {}
         # Whatever has geometry or instances may show some surface on a later frame.
         self.relevant = {
             uid_of(item) for item in depsgraph.objects if item.is_instancer or item.type not in WITHOUT_SURFACE
         }
 
     def batches(self) -> list[_Batch]:
-        placements: dict[Hashable, list[tuple[_Batch, Marks]]] = {}
+        placements: dict[Hashable, list[tuple[_Batch, RayVisibility]]] = {}
         for instance in self._depsgraph.object_instances:
             item = instance.object
-            if item.type not in SURFACES:
+            if item is None or item.type not in SURFACE_TYPES or (data := item.data) is None:
                 continue
             holder = instance.parent or item
-            key = uid_of(item), uid_of(holder), item.data.as_pointer(), instance.show_self
+            key = uid_of(item), uid_of(holder), data.as_pointer(), instance.show_self
             if key not in placements:
                 placements[key] = self._placements(instance, item, holder)
-            for batch, marks in placements[key]:
+            for batch, visibility in placements[key]:
                 batch.matrices.append(instance.matrix_world.copy())
-                batch.marks.append(marks)
+                batch.visibilities.append(visibility)
         return list(self._batches.values())
 
-    def _placements(self, instance: Any, item: Any, holder: Any) -> list[tuple[_Batch, Marks]]:
-        """Where the instances of this object go: to its own surface's batch, and to that of its particle hair."""
+    def _placements(
+        self, instance: DepsgraphObjectInstance, item: Object, holder: Object
+    ) -> list[tuple[_Batch, RayVisibility]]:
+        """Returns the batches that an object's instances go to: that of its surface, and that of its particle hair."""
         depsgraph, uids = self._depsgraph, (uid_of(item), uid_of(holder))
         for_render = depsgraph.mode == "RENDER"
         self.relevant.update(uids)
@@ -121,49 +125,53 @@ class _Gathering:
         until_any_edit = self._materials
         if instance.show_self:
             materials = [slot.material for slot in item.material_slots] or [None]
-            finishes = tuple(self._materials.finish(material, item, depsgraph) for material in materials)
-            slots, previous = tuple(map(SlotUse.of, finishes)), self._previous.get(uids[0], [])
-            read = partial(read_pieces, item, slots, previous, depsgraph.view_layer.name)
-            key = item.data.as_pointer(), slots, until_any_edit if item.type in PENCILS else None
-            batches.append(self._batch(key, uids, finishes, tuple(map(base_color, materials)), read))
+            depth_materials = tuple(self._materials.depth_material(material, item, depsgraph) for material in materials)
+            slots, previous = tuple(map(SlotUse.of, depth_materials)), self._previous.get(uids[0], [])
+            read = partial(read_pieces, item, slots, previous, view_layer_of(depsgraph).name)
+            key = present(item.data).as_pointer(), slots, until_any_edit if item.type in GREASE_PENCIL_TYPES else None
+            batches.append(self._batch(key, uids, depth_materials, tuple(map(base_color, materials)), read))
         if instance.show_particles and hair_systems(item, for_render):
             source = instance.instance_object or item  # hair is in world space, as the source object places it
             read = partial(read_particle_hair, source, for_render)
             batches.append(self._batch((uids[0], until_any_edit), uids, (), (base_color(item.active_material),), read))
-        marks = marks_of(item, holder, depsgraph, self._materials.engine, self._links.of_instance(*uids))
-        return [(batch, marks) for batch in batches]
+        visibility = ray_visibility_of(item, holder, depsgraph, self._materials.engine, self._links.of_instance(*uids))
+        return [(batch, visibility) for batch in batches]
 
     def _batch(
         self,
         key: Hashable,
         uids: tuple[int, int],
-        finishes: tuple[Finish, ...],
-        colors: tuple[Color, ...],
+        depth_materials: tuple[DepthMaterial, ...],
+        colors: tuple[RGB, ...],
         read: Callable[[], list[Piece]],
     ) -> _Batch:
         if key not in self.copies:
             # Blender reuses addresses, so a kept copy must be this object's.
             kept = self._kept.get(key)
-            self.copies[key] = _Copy(kept.pieces if kept and uids[0] in kept.owners else read())
+            self.copies[key] = _CachedGeometry(kept.pieces if kept and uids[0] in kept.owners else read())
         self.copies[key].owners.update(uids)
-        return self._batches.setdefault((key, finishes, colors), _Batch(self.copies[key].pieces, finishes, colors))
+        return self._batches.setdefault(
+            (key, depth_materials, colors), _Batch(self.copies[key].pieces, depth_materials, colors)
+        )
 
 
 def _flattened(batches: list[_Batch]) -> Meshes:
     geometries, opacities, colors = [], [], []
-    matrices, marks = [np.zeros((0, 4, 4))], [np.zeros((0, 3), int)]
+    matrices, visibilities = [np.zeros((0, 4, 4))], [np.zeros((0, 3), int)]
     for batch in batches:
         placed = _as_array(batch.matrices)
         usable = np.isfinite(placed.sum(axis=(1, 2)))
         for geometry, copies, slot, is_bare in batch.pieces:
             geometries.append(geometry)
-            opacities.append(None if slot is None else batch.finishes[slot].opacity)
+            opacities.append(None if slot is None else batch.depth_materials[slot].opacity)
             colors.append(batch.colors[slot or 0])
             each = 1 if copies is None else len(copies)
             matrices.append(placed[usable] if copies is None else (placed[usable, None] @ copies).reshape(-1, 4, 4))
-            marks.append(np.repeat(np.array(batch.marks)[usable], each, axis=0) | (BARE_BIT * is_bare, 0, 0))
+            visibilities.append(
+                np.repeat(np.array(batch.visibilities)[usable], each, axis=0) | (BARE_BIT * is_bare, 0, 0)
+            )
     which = np.repeat(np.arange(len(geometries)), np.array([len(own) for own in matrices[1:]], int))
-    links, is_seen, casts_shadow = np.concatenate(marks).T
+    links, is_seen, casts_shadow = np.concatenate(visibilities).T
     placed = np.concatenate(matrices)
     return Meshes(
         tuple(geometries),
@@ -177,5 +185,5 @@ def _flattened(batches: list[_Batch]) -> Meshes:
     )
 
 
-def _as_array(matrices: list[Any]) -> Array:
-    return np.array([row[:] for matrix in matrices for row in matrix]).reshape(-1, 4, 4)
+def _as_array(matrices: list[Matrix]) -> Array:
+    return np.array([row[:] for matrix in matrices for row in matrix[:]]).reshape(-1, 4, 4)

@@ -1,7 +1,7 @@
-"""What the readers of the different kinds of geometry share."""
+"""Holds what the readers of the different kinds of geometry share."""
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import bmesh
 import numpy as np
@@ -18,7 +18,7 @@ class Piece(NamedTuple):
 
 
 def spheres(points: Array, subdivisions: int) -> Piece:
-    """Each point is a position and a radius."""
+    """Returns a sphere for each point, which is a position and a radius."""
     copies = np.tile(np.eye(4), (len(points), 1, 1))
     copies[:, :3, :3] *= points[:, 3, None, None]
     copies[:, :3, 3] = points[:, :3]
@@ -27,7 +27,7 @@ def spheres(points: Array, subdivisions: int) -> Piece:
 
 @cache
 def icosphere(subdivisions: int) -> Geometry:
-    mesh: Any = bmesh.new()
+    mesh = bmesh.new()
     # A little larger, so that its outline is on average that of the unit sphere.
     bmesh.ops.create_icosphere(mesh, subdivisions=subdivisions, radius=1 + 0.32 / 4**subdivisions)
     corners = np.array([[vertex.index for vertex in face.verts] for face in mesh.faces], "i4")

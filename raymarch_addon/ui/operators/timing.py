@@ -1,11 +1,11 @@
-"""Operators that fit waves to the shot."""
-
-# mypy: disable-error-code="valid-type"
-from typing import Any
+"""Declares the operators that fit waves to the shot."""
 
 from bpy.props import EnumProperty, IntProperty, StringProperty
+from bpy.types import Context, Event, Object
 
 from ...core.problems import RaymarchError
+from ...scene.access import OperatorResult, present, scene_of
+from ...scene.properties.declare import field, with_properties
 from ...scene.properties.settings import role_of, settings_of
 from .base import Operator, selected
 from .pulses import EmitterOperator, target_emitters
@@ -16,50 +16,55 @@ _SOLVES = [
 ]
 
 
-def _selected_or_all_emitters(context: Any) -> list[Any]:
-    return selected(context, "EMITTER") or [item for item in context.scene.objects if role_of(item) == "EMITTER"]
+def _selected_or_all_emitters(context: Context) -> list[Object]:
+    return selected(context, "EMITTER") or [item for item in scene_of(context).objects if role_of(item) == "EMITTER"]
 
 
-def _targets(context: Any) -> list[Any]:
+def _targets(context: Context) -> list[Object]:
     return selected(context, "NONE", "SHAPE", "GROUP")
 
 
+@with_properties
 class RAYMARCH_OT_reach_object(EmitterOperator):
     """Make the last pulse before a frame touch an object exactly on that frame"""
 
     bl_idname = "raymarch.reach_object"
     bl_label = "Reach Object at Frame"
 
-    target: StringProperty(
-        name="Object", description="The object to reach. By default the other selected one", options={"SKIP_SAVE"}
+    target: str = field(
+        StringProperty(
+            name="Object", description="The object to reach. By default the other selected one", options={"SKIP_SAVE"}
+        )
     )
-    frame: IntProperty(
-        name="Frame", description="When the wave gets there. By default the current frame", options={"SKIP_SAVE"}
+    frame: int = field(
+        IntProperty(
+            name="Frame", description="When the wave gets there. By default the current frame", options={"SKIP_SAVE"}
+        )
     )
-    solve: EnumProperty(name="Change", description="What to change", items=_SOLVES)
+    solve: str = field(EnumProperty(name="Change", description="What to change", items=_SOLVES))
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, context: Context) -> None:
+        layout = present(self.layout)
         layout.use_property_split = True
-        layout.prop_search(self, "target", context.scene, "objects")
+        layout.prop_search(self, "target", scene_of(context), "objects")
         layout.prop(self, "frame")
         layout.prop(self, "solve", expand=True)
 
-    def _fill_in(self, context: Any) -> None:
+    def _fill_in(self, context: Context) -> None:
         if not self.properties.is_property_set("frame"):
-            self.frame = context.scene.frame_current
+            self.frame = scene_of(context).frame_current
         if not self.target and (others := _targets(context)):
             self.target = others[0].name
 
-    def invoke(self, context: Any, _event: Any) -> Any:
+    def invoke(self, context: Context, _event: Event) -> OperatorResult:
         self._fill_in(context)
-        return context.window_manager.invoke_props_dialog(self)
+        return present(context.window_manager).invoke_props_dialog(self)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         from ...authoring.reaching import solve_speed, solve_time
 
         self._fill_in(context)
-        target = context.scene.objects.get(self.target)
+        target = scene_of(context).objects.get(self.target)
         if not target:
             raise RaymarchError("choose an object to reach")
         for emitter in target_emitters(context):
@@ -72,10 +77,10 @@ class RAYMARCH_OT_go_to_wave(EmitterOperator):
     bl_idname = "raymarch.go_to_wave"
     bl_label = "Go to Where It Shows"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         from ...authoring.keying import frames_to_spread
 
-        scene = context.scene
+        scene = scene_of(context)
         scene.frame_set(scene.frame_current + frames_to_spread(scene, target_emitters(context)[0]))
 
 
@@ -86,14 +91,14 @@ class RAYMARCH_OT_mark_arrivals(Operator):
     bl_label = "Mark Arrivals"
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Select the objects that the pulses should reach")
         return bool(_targets(context))
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         from ...authoring.arrivals import arrivals
 
-        scene = context.scene
+        scene = scene_of(context)
         emitters = _selected_or_all_emitters(context)
         found = {
             (f"Reaches {target.name}", frame)
@@ -114,7 +119,7 @@ class RAYMARCH_OT_make_loop(Operator):
     bl_idname = "raymarch.make_loop"
     bl_label = "Make Loop"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         emitters = _selected_or_all_emitters(context)
         if not emitters:
             raise RaymarchError("the scene has no emitters")

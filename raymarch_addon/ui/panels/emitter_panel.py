@@ -1,25 +1,27 @@
-"""The settings of an emitter: the basics first, and the rest in closed sub-panels."""
+"""Draws the settings of an emitter: the basics first, and the rest in closed sub-panels."""
 
-from typing import Any
+from bpy.types import Context, UILayout
 
 from ...core.sonar.forms import form_of
+from ...scene.access import present
 from ...scene.properties.settings import role_of, settings_of
+from ...scene.properties.sonar import RaymarchSonar
 from ...scene.relations import look_owner, speed_setting
 from ..presets import RAYMARCH_MT_presets, RAYMARCH_OT_save_preset
 from .sections import Section, fields, preset_row
 
 
-def _own(context: Any) -> Any:
-    return settings_of(context.object).sonar
+def _own_settings(context: Context) -> RaymarchSonar:
+    return settings_of(present(context.object)).sonar
 
 
-def _look(context: Any) -> Any:
-    """Where the look comes from another emitter, the panel edits that one's."""
-    return settings_of(look_owner(context.object)).sonar
+def _look_settings(context: Context) -> RaymarchSonar:
+    """Returns the settings that the panel edits for the look, which may be another emitter's."""
+    return settings_of(look_owner(present(context.object))).sonar
 
 
-def draw_basics(layout: Any, context: Any) -> None:
-    sonar, look = _own(context), _look(context)
+def draw_basics(layout: UILayout, context: Context) -> None:
+    sonar, look = _own_settings(context), _look_settings(context)
     if sonar.look_from:
         layout.label(text=f"Shares the look of {look.id_data.name}", icon="LINKED")
     else:
@@ -34,8 +36,8 @@ def draw_basics(layout: Any, context: Any) -> None:
     layout.prop(sonar, "mute")
 
 
-def _timing(layout: Any, context: Any) -> None:
-    sonar = _own(context)
+def _draw_timing(layout: UILayout, context: Context) -> None:
+    sonar = _own_settings(context)
     if sonar.mode == "PULSES":
         fields(layout, sonar, "anchor", "use_schedule")
         if sonar.use_schedule:
@@ -49,15 +51,15 @@ def _timing(layout: Any, context: Any) -> None:
         column.operator(f"raymarch.{operator}")
 
 
-def _wave(layout: Any, context: Any) -> None:
-    look = _look(context)
+def _draw_wave(layout: UILayout, context: Context) -> None:
+    look = _look_settings(context)
     beam = ("angle", "softness") if form_of(look).has_angle else ()
     lengths = () if form_of(look).is_turning else ("trail_length", "edge_length")
     fields(layout, look, "form", *beam, *lengths, "falloff", "shell", "noise", *(["noise_size"] if look.noise else []))
 
 
-def _colors(layout: Any, context: Any) -> None:
-    look = _look(context)
+def _draw_colors(layout: UILayout, context: Context) -> None:
+    look = _look_settings(context)
     row = layout.row(heading="Trail", align=True)
     row.active = not look.trail_ramp
     row.prop(look, "use_trail_color", text="")
@@ -68,11 +70,11 @@ def _colors(layout: Any, context: Any) -> None:
     if look.trail_ramp and look.trail_ramp.color_ramp:
         layout.template_color_ramp(look.trail_ramp, "color_ramp")
     fields(layout, look, "blend_mode", "glow", "incidence", "rim")
-    layout.prop(_own(context), "look_from")
+    layout.prop(_own_settings(context), "look_from")
 
 
-def _pattern(layout: Any, context: Any) -> None:
-    look = _look(context)
+def _draw_pattern(layout: UILayout, context: Context) -> None:
+    look = _look_settings(context)
     layout.prop(look, "pattern")
     if look.pattern == "NONE":
         layout.prop(look, "pattern_life")
@@ -90,8 +92,8 @@ def _pattern(layout: Any, context: Any) -> None:
     column.prop(look, "pattern_life")
 
 
-def _highlights(layout: Any, context: Any) -> None:
-    sonar, look = _own(context), _look(context)
+def _draw_highlights(layout: UILayout, context: Context) -> None:
+    sonar, look = _own_settings(context), _look_settings(context)
     layout.prop(sonar, "highlights", text="Objects")
     column = layout.column()
     column.active = bool(sonar.highlights)
@@ -100,14 +102,14 @@ def _highlights(layout: Any, context: Any) -> None:
     fields(column, look, "highlight_ignore_sight").active = look.line_of_sight
 
 
-def _echoes(layout: Any, context: Any) -> None:
-    sonar, look = _own(context), _look(context)
+def _draw_echoes(layout: UILayout, context: Context) -> None:
+    sonar, look = _own_settings(context), _look_settings(context)
     layout.prop(sonar, "echoes", text="Objects")
     fields(layout, look, "echo_strength", "echo_range").active = bool(sonar.echoes)
 
 
-def _visibility(layout: Any, context: Any) -> None:
-    sonar, look = _own(context), _look(context)
+def _draw_visibility(layout: UILayout, context: Context) -> None:
+    sonar, look = _own_settings(context), _look_settings(context)
     layout.prop(sonar, "receivers")
     layout.prop(look, "line_of_sight")
     column = fields(layout, look, "shadow_softness", "thin_size", "clearance", "ignore_carrier")
@@ -118,12 +120,12 @@ def _visibility(layout: Any, context: Any) -> None:
 SECTIONS = [
     Section(label, draw, lambda context: role_of(context.object) == "EMITTER")
     for label, draw in (
-        ("Timing", _timing),
-        ("Wave", _wave),
-        ("Colors", _colors),
-        ("Pattern", _pattern),
-        ("Highlights", _highlights),
-        ("Echoes", _echoes),
-        ("Visibility", _visibility),
+        ("Timing", _draw_timing),
+        ("Wave", _draw_wave),
+        ("Colors", _draw_colors),
+        ("Pattern", _draw_pattern),
+        ("Highlights", _draw_highlights),
+        ("Echoes", _draw_echoes),
+        ("Visibility", _draw_visibility),
     )
 ]
