@@ -134,6 +134,13 @@ def switch_nodes_off(owner: Any) -> None:
         owner.use_nodes = False
 
 
+def modifier_input(modifier: bpy.types.NodesModifier, identifier: str) -> object:
+    """Returns an input of a Geometry Nodes modifier."""
+    if properties := getattr(modifier, "properties", None):
+        return getattr(properties.inputs, identifier).value
+    return modifier.get(identifier)
+
+
 def set_modifier_input(modifier: bpy.types.NodesModifier, identifier: str, value: float | bpy.types.ID | None) -> None:
     """Sets an input of a Geometry Nodes modifier. Before 5.2, those are its custom properties."""
     if properties := getattr(modifier, "properties", None):
