@@ -1,1 +1,1 @@
-"""The saved properties, and reading a depsgraph into a frame."""
+"""Declares the saved properties, and reads a depsgraph into a frame."""

@@ -1,4 +1,4 @@
-"""Typed access to the parts of Blender's API that its type stubs leave vague. The add-on's casts live here."""
+"""Gives types to the parts of Blender's API that its type stubs leave vague."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, TypeVar, cast

@@ -1,1 +1,1 @@
-"""Sonar: when pulses fire, how far they travel, and the rings of a frame."""
+"""Works out when pulses fire, how far they travel, and the rings of a frame."""

@@ -28,6 +28,6 @@ class PatternImage:
 
 
 def _resampled(rows: Array) -> Array:
-    """Each new row is the mean of the old ones that it spans, or the one that it lies in."""
+    """Resamples the rows: each new one is the mean of those that it spans, or the one that it lies in."""
     starts = np.arange(PATTERN_IMAGE_SIDE) * len(rows) // PATTERN_IMAGE_SIDE
     return np.add.reduceat(rows, starts) / np.maximum(np.diff(starts, append=len(rows)), 1)[:, None]

@@ -11,7 +11,7 @@ from ..sonar import wave_marks
 
 
 class NodeGraph:
-    """Stands for one use of a node tree. Inside a group, it knows the group node and the tree around that."""
+    """Represents one use of a node tree. Inside a group, it knows the group node and the tree around that."""
 
     def __init__(self, tree: NodeTree, outer: "NodeGraph | None" = None, group_node: Node | None = None) -> None:
         self._tree = tree

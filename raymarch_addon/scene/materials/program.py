@@ -125,7 +125,7 @@ def _slot(slots: list[_Item], item: _Item, limit: int, what: str) -> int:
 
 
 class NodeContext:
-    """Shows a node to the handler of one of its outputs. `node[name]` is an input, as GLSL."""
+    """Wraps a node for the handler that compiles one of its outputs. `node[name]` is an input, as GLSL."""
 
     def __init__(self, program: MaterialProgram, tree: NodeGraph, output: NodeSocket) -> None:
         self.program, self.tree = program, tree

@@ -1,1 +1,1 @@
-"""The settings that a .blend file saves."""
+"""Declares the settings that a .blend file saves."""

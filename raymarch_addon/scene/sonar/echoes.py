@@ -79,7 +79,7 @@ class EchoFinder:
         return _Target(uid, self._surfaces[uid], frame if deforms else None, np.array(item.matrix_world), motion)
 
     def _first_meeting(self, ring: np.void, target: _Target, odometer: Odometer, frame: float) -> Touch:
-        """A moving target is followed frame by frame from the firing, until the crest has caught up with it."""
+        """Returns where a ring first touches a target. A moving one is followed frame by frame from the firing."""
         if not (target.motion and ring["is_pulse"]):
             return self._touch(ring, target, target.matrix)
         frames = np.arange(floor(ring["fired"]), ceil(frame) + 1, dtype=float)

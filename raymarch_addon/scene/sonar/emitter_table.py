@@ -127,7 +127,7 @@ def _ramp_of(look: RaymarchSonar) -> Texture | None:
 
 
 def _numbered(used: Sequence[ID | None]) -> tuple[list[int], list[int]]:
-    """Numbers the distinct data-blocks from 1, and gives the index of each one's first user."""
+    """Numbers the distinct data-blocks from 1, and returns the index of each one's first user."""
     distinct = [data for data in dict.fromkeys(used) if data]
     numbers: dict[ID | None, int] = {data: number for number, data in enumerate(distinct, 1)}
     return [numbers.get(data, 0) for data in used], [used.index(data) for data in distinct]

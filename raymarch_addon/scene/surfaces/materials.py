@@ -105,7 +105,7 @@ class SurfaceMaterials:
 
 
 def _slots(given: Array, kinds: Array, material_of: Callable[[Array], Material]) -> Slots:
-    """Faces of one kind share a material, unless they have the user's."""
+    """Gives the faces of each kind one material, except for those that have the user's."""
     codes = np.where(given, -given.astype("i8"), kinds)
     codes, indices, counts = np.unique(codes, return_inverse=True, return_counts=True)
     members = np.split(np.argsort(indices, kind="stable"), np.cumsum(counts)[:-1])
@@ -114,7 +114,7 @@ def _slots(given: Array, kinds: Array, material_of: Callable[[Array], Material])
 
 
 def _is_constant(values: Array) -> bool:
-    """The colour never counts as constant, so that painting its attribute shows."""
+    """Tells whether a channel has one value. The colour never counts, so that painting its attribute shows."""
     return values.ndim == 1 and bool((values == values[0]).all())
 
 
