@@ -16,8 +16,8 @@ import stage
 from timing import Timing, ms, ratio, seconds, timed
 from walker import walking_rig
 
+from raymarch_sonar.raymarch_addon.output.status import status
 from raymarch_sonar.raymarch_addon.output.viewport.overlay import overlay
-from raymarch_sonar.raymarch_addon.output.viewport.status import status
 from raymarch_sonar.raymarch_addon.scene import reader
 from raymarch_sonar.raymarch_addon.ui.operators.examples import EXAMPLES
 

@@ -8,27 +8,25 @@ import stage
 from timing import ms, seconds
 
 from raymarch_sonar.examples import blob_logo, character
-from raymarch_sonar.raymarch_addon.output.native_shapes.stage import STAGE
-from raymarch_sonar.raymarch_addon.output.renders import pipeline
+from raymarch_sonar.raymarch_addon.output.native_shapes.stage import NativeShapesStage
 
 SIZE, SAMPLES = (640, 360), 64
 
 
 def _meshing_times(render):
     """The seconds that our stage takes for each frame of a render, and those of the whole."""
-    times = []
+    times, write = [], NativeShapesStage.write
 
     def timed(*arguments):
         start = time.perf_counter()
-        yield from STAGE.steps(*arguments)
+        yield from write(*arguments)
         times.append(time.perf_counter() - start)
 
-    index = pipeline.STAGES.index(STAGE)
-    pipeline.STAGES[index] = STAGE._replace(steps=timed)
+    NativeShapesStage.write = timed
     try:
         return times, seconds(render)
     finally:
-        pipeline.STAGES[index] = STAGE
+        NativeShapesStage.write = write
 
 
 def native(_options):

@@ -1,16 +1,45 @@
-"""Every difference between the supported Blender versions."""
+"""Holds every difference between the supported Blender versions."""
 
 import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import bpy
 import gpu
+from bpy.types import (
+    AnimData,
+    CompositorNodeRLayers,
+    Depsgraph,
+    FCurve,
+    FloatVectorAttribute,
+    Gizmo,
+    ImageFormatSettings,
+    Light,
+    Material,
+    MaterialGPencilStyle,
+    Mesh,
+    NlaStrip,
+    Node,
+    NodeTree,
+    Object,
+    PointCloud,
+    Scene,
+    ShaderNodeTree,
+    World,
+)
+
+if TYPE_CHECKING:
+    from bpy.types import ActionKeyframeStrip, SequenceEditor, Strip, StripsTopLevel
+
+    from .core.arrays import Array
 
 _HAS_SLOTTED_ACTIONS = bpy.app.version >= (4, 4)
 _HAS_COMPOSITOR_GROUPS = bpy.app.version >= (5, 0)
+_HAS_COMPOSITOR_STACK = bpy.app.version >= (5, 3)
 
+SCRATCH_MARK = "raymarch_scratch"  # on a scene of ours, which our handlers ignore
+IS_MODULE: bool = getattr(bpy.app, "module", not bpy.app.binary_path)
 EEVEE = "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"
 HAS_AUDIO: bool = bpy.app.build_options.audaspace  # type: ignore[attr-defined]
 GRID_WRITES_DEPTH = bpy.app.version >= (5, 1)
@@ -21,23 +50,31 @@ COMPOSITOR_MATH = "ShaderNodeMath" if _HAS_COMPOSITOR_GROUPS else "CompositorNod
 NODE_VERSION = "{}.{}".format(*bpy.app.version)  # nodes change from one release to the next
 VORONOI_USES_PCG = bpy.app.version >= (5, 0)
 STROKES_CHOOSE_FILLS = bpy.app.version >= (5, 1)  # before, Grease Pencil's materials did
+READS_FULL_EXR_CHANNEL_NAMES = bpy.app.version >= (4, 5)  # before, it put each part's name before them again
+EEVEE_OVERRIDES_MATERIALS = bpy.app.version >= (5, 0)
 CYCLES_DEFAULT_IS_DIFFUSE = bpy.app.version < (5, 0)  # for surfaces without a material
 EXIT_EVENTS = ("exit_pre",) if hasattr(bpy.app.handlers, "exit_pre") else ()
 
 
-def fcurves_of(user: Any) -> Iterable[bpy.types.FCurve]:
-    """The curves that animation data or an NLA strip plays."""
+def _of_other_version(value: object) -> Any:
+    """Gives access to what the type stubs lack, since they describe only one version."""
+    return value
+
+
+def fcurves_of(user: AnimData | NlaStrip | None) -> Iterable[FCurve]:
+    """Returns the curves that animation data or an NLA strip plays."""
     if not user or not user.action:
         return ()
     if not _HAS_SLOTTED_ACTIONS:
-        return user.action.fcurves
+        return _of_other_version(user.action).fcurves
     if not user.action_slot:
         return ()
-    bags = (strip.channelbag(user.action_slot) for layer in user.action.layers for strip in layer.strips)
+    strips = (cast("ActionKeyframeStrip", strip) for layer in user.action.layers for strip in layer.strips)
+    bags = (strip.channelbag(user.action_slot) for strip in strips)
     return [curve for bag in bags if bag for curve in bag.fcurves]
 
 
-def allow_depth_write(info: Any) -> bool:
+def allow_depth_write(info: gpu.types.GPUShaderCreateInfo) -> bool:
     """Declares that a shader sets its depth, and says whether it may."""
     if hasattr(info, "depth_write"):
         info.depth_write("ANY")
@@ -64,40 +101,28 @@ def start_gpu() -> None:
         gpu.init()
         if has_gpu_context():
             return
-    # Only a render starts it on Blender 4, or brings back a context that was lost. Nobody's handlers should hear of it.
+    # Only a render starts it on Blender 4, or brings back a context that was lost.
     scene = bpy.data.scenes.new("Raymarch GPU Start")
-    camera = bpy.data.objects.new(scene.name, bpy.data.cameras.new(scene.name))
+    lens = bpy.data.cameras.new(scene.name)
+    camera = bpy.data.objects.new(scene.name, lens)
     try:
-        with _without_handlers():
-            scene.camera = camera
-            scene.render.engine = "RAYMARCH"  # type: ignore[assignment]
-            scene.render.resolution_x = scene.render.resolution_y = 8
-            bpy.ops.render.render(scene=scene.name)
+        scene[SCRATCH_MARK], scene.camera = True, camera
+        # Other add-ons' handlers hear of this render too. On the user's own frame, they move nothing.
+        scene.frame_current = cast(Scene, bpy.context.scene).frame_current
+        scene.render.engine = "RAYMARCH"  # type: ignore[assignment]
+        scene.render.resolution_x = scene.render.resolution_y = 8
+        bpy.ops.render.render(scene=scene.name)
     finally:
-        bpy.data.batch_remove([scene, camera, camera.data])
+        bpy.data.batch_remove([scene, camera, lens])
 
 
 def _activate_window() -> None:
     """Opening a file leaves no context current until the next redraw, which a running script holds up."""
-    window_manager: Any = bpy.context.window_manager
-    with bpy.context.temp_override(window=window_manager.windows[0], area=None, region=None):
+    with bpy.context.temp_override(window=bpy.data.window_managers[0].windows[0], area=None, region=None):
         bpy.ops.wm.redraw_timer(type="DRAW", iterations=1)  # with no region, it draws nothing
 
 
-@contextmanager
-def _without_handlers() -> Iterator[None]:
-    events = [getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers) if name.startswith(("render", "frame"))]
-    saved = [event[:] for event in events]
-    for event in events:
-        event.clear()
-    try:
-        yield
-    finally:
-        for event, handlers in zip(events, saved, strict=True):
-            event[:] = handlers
-
-
-def keep_if_unsafe_to_free(shaders: list[Any]) -> None:
+def keep_if_unsafe_to_free(shaders: "list[Any]") -> None:
     """Without a window, 4.5 can be left with no GPU context, and then aborts on freeing a shader, even at exit."""
     if shaders and bpy.app.background and not has_gpu_context():
         shaders.append(shaders)  # only the collector could free this cycle, and it leaves frozen objects alone
@@ -111,24 +136,24 @@ def sync_view_layers() -> None:
             _ = layer.objects.active  # reading this brings them up to date
 
 
-def make_undoable(gizmo: Any) -> None:
+def make_undoable(gizmo: Gizmo) -> None:
     """Older gizmos cannot push an undo step; their change joins the next one."""
     if hasattr(gizmo, "use_undo"):
         gizmo.use_undo = True
 
 
-def node_tree_of(owner: Any) -> Any:
-    """The nodes that a material or world really uses, or None."""
-    return owner.node_tree if owner and (bpy.app.version >= (5, 0) or owner.use_nodes) else None
+def node_tree_of(owner: Material | World | Light | None) -> ShaderNodeTree | None:
+    """Returns the nodes that a material or world really uses, or None."""
+    return cast(ShaderNodeTree, owner.node_tree) if owner and (bpy.app.version >= (5, 0) or owner.use_nodes) else None
 
 
-def ensure_node_tree(owner: Any) -> Any:
+def ensure_node_tree(owner: Material | World) -> ShaderNodeTree:
     if bpy.app.version < (5, 0):
         owner.use_nodes = True
-    return owner.node_tree
+    return cast(ShaderNodeTree, owner.node_tree)
 
 
-def switch_nodes_off(owner: Any) -> None:
+def switch_nodes_off(owner: Material | World) -> None:
     """From 5.0 on, every material and world has nodes."""
     if bpy.app.version < (5, 0):
         owner.use_nodes = False
@@ -149,72 +174,123 @@ def set_modifier_input(modifier: bpy.types.NodesModifier, identifier: str, value
         modifier[identifier] = value
 
 
-def pencil_alphas(style: Any) -> tuple[float, float]:
-    """How opaque a Grease Pencil material's lines and fills are."""
+def pencil_alphas(style: MaterialGPencilStyle | None) -> tuple[float, float]:
+    """Returns how opaque a Grease Pencil material's lines and fills are."""
     if not style or style.hide:
         return float(not style), 0.0
     shows_lines, shows_fills = (True, True) if STROKES_CHOOSE_FILLS else (style.show_stroke, style.show_fill)
-    return style.color[3] * shows_lines, style.fill_color[3] * shows_fills
+    return _of_other_version(style).color[3] * shows_lines, _of_other_version(style).fill_color[3] * shows_fills
 
 
-def set_corner_normals(mesh: Any, normals: Any) -> None:
+def set_corner_normals(mesh: Mesh, normals: "Array") -> None:
     """From 4.5 on, a mesh can hold them as they are. That is exact and far quicker, but they do not follow edits."""
     if bpy.app.version >= (4, 5):
-        mesh.attributes.new("custom_normal", "FLOAT_VECTOR", "CORNER").data.foreach_set("vector", normals.ravel())
+        attribute = cast(FloatVectorAttribute, mesh.attributes.new("custom_normal", "FLOAT_VECTOR", "CORNER"))
+        attribute.data.foreach_set("vector", normals.ravel())
     else:
-        mesh.normals_split_custom_set(normals)
+        mesh.normals_split_custom_set(normals)  # type: ignore[arg-type]
 
 
-def light_gain(light: Any) -> tuple[float, float, float]:
-    """What the exposure and temperature of newer lights multiply their colour by."""
+def light_gain(light: Light) -> tuple[float, float, float]:
+    """Returns what the exposure and temperature of newer lights multiply their colour by."""
     gain = 2 ** getattr(light, "exposure", 0)
-    red, green, blue = light.temperature_color if getattr(light, "use_temperature", False) else (1, 1, 1)
+    red, green, blue = (
+        _of_other_version(light).temperature_color if getattr(light, "use_temperature", False) else (1, 1, 1)
+    )
     return gain * red, gain * green, gain * blue
 
 
-def compositor_of(scene: Any) -> Any:
-    return scene.compositing_node_group if _HAS_COMPOSITOR_GROUPS else scene.node_tree
+def compositor_trees(scene: Scene) -> list[NodeTree]:
+    """Returns the scene's compositor trees, in the order in which they run. Before 5.3 there is at most one."""
+    if _HAS_COMPOSITOR_STACK:
+        return [effect.node_group for effect in _effects(scene) if effect.node_group]
+    tree = (
+        _of_other_version(scene).compositing_node_group
+        if _HAS_COMPOSITOR_GROUPS
+        else _of_other_version(scene).node_tree
+    )
+    return [tree] if tree else []
 
 
-def compositor_is_on(scene: Any) -> bool:
-    return bool(compositor_of(scene)) and (_HAS_COMPOSITOR_GROUPS or scene.use_nodes)
+def _effects(scene: Scene, tree: NodeTree | None = None) -> list[Any]:
+    """Returns the entries of 5.3's stack: all, or those that use this tree."""
+    return [effect for effect in _of_other_version(scene).compositor_effects if tree in (None, effect.node_group)]
 
 
-def switch_compositor(scene: Any, on: bool) -> None:
+def render_tree(scene: Scene) -> NodeTree | None:
+    """Returns the tree through which the render enters the compositor, if there is one.
+
+    In a stack, that is the last with a Render Layers node. The others work on the picture that they are given.
+    """
+    trees = compositor_trees(scene)
+    if _HAS_COMPOSITOR_STACK:
+        trees = [tree for tree in trees if compositor_is_on(scene, tree) and _starts_a_picture(tree)]
+    return trees[-1] if trees else None
+
+
+def _starts_a_picture(tree: NodeTree) -> bool:
+    kinds = {node.type for node in tree.nodes if any(socket.is_linked for socket in node.outputs)}
+    return "R_LAYERS" in kinds or "GROUP_INPUT" not in kinds
+
+
+def compositor_is_on(scene: Scene, tree: NodeTree | None) -> bool:
+    if _HAS_COMPOSITOR_STACK:
+        return bool(tree) and any(effect.enable_for_render for effect in _effects(scene, tree))
+    return bool(tree) and (_HAS_COMPOSITOR_GROUPS or scene.use_nodes)
+
+
+def switch_compositor(scene: Scene, tree: NodeTree, *, is_on: bool) -> None:
+    if _HAS_COMPOSITOR_STACK:
+        for effect in _effects(scene, tree):
+            effect.enable_for_render = is_on
+    elif not _HAS_COMPOSITOR_GROUPS:
+        scene.use_nodes = is_on
+
+
+def new_compositor(scene: Scene) -> NodeTree:
+    """Gives the scene an empty compositor tree. In a stack it goes first, so that the other effects act on it."""
     if not _HAS_COMPOSITOR_GROUPS:
-        scene.use_nodes = on
-
-
-def new_compositor(scene: Any) -> Any:
-    """Gives the scene an empty compositor tree."""
-    if _HAS_COMPOSITOR_GROUPS:
-        tree: Any = bpy.data.node_groups.new("Compositor Nodes", "CompositorNodeTree")
-        scene.compositing_node_group = tree
-        tree.interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
+        scene.use_nodes = True
+        (embedded,) = compositor_trees(scene)
+        embedded.nodes.clear()
+        return embedded
+    tree = cast(NodeTree, bpy.data.node_groups.new("Compositor Nodes", "CompositorNodeTree"))
+    _of_other_version(tree).interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
+    if not _HAS_COMPOSITOR_STACK:
+        _of_other_version(scene).compositing_node_group = tree
         return tree
-    scene.use_nodes = True
-    scene.node_tree.nodes.clear()
-    return scene.node_tree
+    effect = _of_other_version(scene).compositor_effects.new("Raymarch & Sonar")
+    effect.node_group, effect.enable_for_preview = tree, False  # the viewport draws the effect itself
+    if len(_effects(scene)) > 1:
+        with bpy.context.temp_override(scene=scene):
+            _of_other_version(bpy.ops.scene).move_compositor_effect_to_index(name=effect.name, index=0)
+    return tree
 
 
-def unshare_compositor(scene: Any) -> None:
-    """From 5.0 on, scenes can share one tree. This gives the scene its own, and points it at the scene."""
-    tree = compositor_of(scene)
-    sharers = [other for other in bpy.data.scenes if other != scene and compositor_of(other) == tree]
-    if tree and sharers:
-        scene.compositing_node_group = tree.copy()
-        for node in scene.compositing_node_group.nodes:
-            if node.type == "R_LAYERS" and node.scene in sharers:
-                node.scene = scene
+def unshared_compositor(scene: Scene, tree: NodeTree) -> NodeTree:
+    """From 5.0 on, scenes can share one tree. This then gives the scene a copy, which renders that scene."""
+    sharers = [other for other in bpy.data.scenes if other != scene and tree in compositor_trees(other)]
+    if not sharers:
+        return tree
+    own = cast(NodeTree, tree.copy())
+    for node in own.nodes:
+        if isinstance(node, CompositorNodeRLayers) and node.scene in sharers:
+            node.scene = scene
+    if _HAS_COMPOSITOR_STACK:
+        for effect in _effects(scene, tree):
+            effect.node_group = own
+    else:
+        _of_other_version(scene).compositing_node_group = own
+    return own
 
 
-def new_compositor_output(tree: Any) -> Any:
+def new_compositor_output(tree: NodeTree) -> Node:
     return tree.nodes.new("NodeGroupOutput" if _HAS_COMPOSITOR_GROUPS else "CompositorNodeComposite")
 
 
-def new_bloom(tree: Any, strength: float) -> Any:
-    """A Glare node. Its settings became inputs in 4.4, and its type in 5.0."""
-    node = tree.nodes.new("CompositorNodeGlare")
+def new_bloom(tree: NodeTree, strength: float) -> Node:
+    """Adds a Glare node. Its settings became inputs in 4.4, and its type in 5.0."""
+    node = _of_other_version(tree.nodes.new("CompositorNodeGlare"))
     if "Type" in node.inputs:
         node.inputs["Type"].default_value, node.inputs["Quality"].default_value = "Bloom", "High"
     else:
@@ -231,56 +307,61 @@ def _mix_for(strength: float) -> float:
     return strength / 5 - 1
 
 
-def remove_compositor(scene: Any) -> None:
+def remove_compositor(scene: Scene, tree: NodeTree) -> None:
     if not _HAS_COMPOSITOR_GROUPS:
         # The tree itself cannot be removed, so it is left as Blender would have made it.
-        for node in scene.node_tree.nodes:
+        for node in tree.nodes:
             node.id_properties_clear()
         scene.use_nodes = False
         return
-    tree, scene.compositing_node_group = scene.compositing_node_group, None
+    if _HAS_COMPOSITOR_STACK:
+        for effect in _effects(scene, tree):
+            effect.node_group = None
+            _of_other_version(scene).compositor_effects.remove(effect)
+    else:
+        _of_other_version(scene).compositing_node_group = None
     if not tree.users:
         bpy.data.node_groups.remove(tree)
 
 
-def set_file_format(settings: Any, file_format: str) -> None:
+def set_file_format(settings: ImageFormatSettings, file_format: str) -> None:
     if hasattr(settings, "media_type"):
         kinds = {"FFMPEG": "VIDEO", "OPEN_EXR_MULTILAYER": "MULTI_LAYER_IMAGE"}
-        settings.media_type = kinds.get(file_format, "IMAGE")
-    settings.file_format = file_format
+        _of_other_version(settings).media_type = kinds.get(file_format, "IMAGE")
+    _of_other_version(settings).file_format = file_format
 
 
 @contextmanager
-def point_cloud_of(evaluated: Any, depsgraph: Any) -> Iterator[Any]:
-    """Its own, the one that Geometry Nodes make of it, or None. Before 4.5 the second needs a visible object."""
-    if evaluated.type == "POINTCLOUD":
+def point_cloud_of(evaluated: Object, depsgraph: Depsgraph) -> Iterator[PointCloud | None]:
+    """Gives its own, the one that Geometry Nodes make of it, or None. Before 4.5 the second needs a visible object."""
+    if isinstance(evaluated.data, PointCloud):
         yield evaluated.data
     elif hasattr(evaluated, "evaluated_geometry"):
         geometry = evaluated.evaluated_geometry()  # owns the cloud
         yield geometry.pointcloud
     else:
         instances = depsgraph.object_instances if any(own.type == "NODES" for own in evaluated.modifiers) else ()
-        clouds = (own.object.data for own in instances if own.parent == evaluated and own.object.type == "POINTCLOUD")
-        yield next(clouds, None)
+        geometries = (own.object.data for own in instances if own.object and own.parent == evaluated)
+        yield next((data for data in geometries if isinstance(data, PointCloud)), None)
 
 
 @contextmanager
-def instances_as_points(evaluated: Any) -> Iterator[Any]:
-    """A point cloud with the attributes of its instances, or None. Before 4.5, Python cannot see those."""
+def instances_as_points(evaluated: Object) -> Iterator[PointCloud | None]:
+    """Gives a point cloud with the attributes of its instances, or None. Before 4.5, Python cannot see those."""
     geometry = evaluated.evaluated_geometry() if hasattr(evaluated, "evaluated_geometry") else None
-    yield geometry and geometry.instances_pointcloud()
+    yield geometry.instances_pointcloud() if geometry else None
 
 
-def strips_of(scene: Any) -> Any:
+def strips_of(scene: Scene) -> "StripsTopLevel":
     return strips_in(scene.sequence_editor or scene.sequence_editor_create())
 
 
-def strips_in(holder: Any) -> Any:
-    """Those of an editor or a meta strip."""
-    return holder.strips if hasattr(holder, "strips") else holder.sequences
+def strips_in(holder: "SequenceEditor | Strip") -> "StripsTopLevel":
+    """Returns those of an editor or a meta strip."""
+    return getattr(holder, "strips" if hasattr(holder, "strips") else "sequences")
 
 
-def frames_of(strip: Any) -> range:
+def frames_of(strip: "Strip") -> range:
     if hasattr(strip, "left_handle"):
         return range(strip.left_handle, strip.right_handle)
     return range(strip.frame_final_start, strip.frame_final_end)

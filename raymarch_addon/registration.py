@@ -1,18 +1,14 @@
-"""Everything that the add-on adds to Blender, in one place, so that all of it is taken away again."""
+"""Lists everything that the add-on adds to Blender in one place, so that all of it is taken away again."""
 
 import atexit
-from typing import Any
 
 import bpy
 
 from . import lifetime
-from .output import handlers
-from .output.layer import engine, images, migration, multilayer, stage
-from .output.native_shapes import marks, preview
-from .output.native_shapes import stage as native_stage
-from .output.native_sonar import marks as sonar_marks
-from .output.native_sonar import stage as sonar_stage
-from .output.renders import main_thread, pipeline, progress
+from .output import handlers, render_handlers
+from .output.layer import engine
+from .output.native_shapes import preview
+from .output.renders import deadlock, main_thread, progress
 from .output.waves import stage as wave_stage
 from .scene.properties import settings
 from .scene.tracking import frame_range
@@ -25,6 +21,7 @@ from .ui.viewport import drawing, emitter_gizmos, gestures, keymap, picking, pla
 _MODULES = (
     settings,
     progress,
+    deadlock,
     add,
     arrange,
     editing,
@@ -44,7 +41,7 @@ _MODULES = (
     lists,
     placement,
 )
-_CLASSES: tuple[Any, ...] = (
+_CLASSES: tuple[type, ...] = (
     RaymarchPreferences,
     engine.RaymarchEngine,
     *(kind for module in _MODULES for kind in module.CLASSES),
@@ -55,19 +52,13 @@ _FOLLOWERS = (
     settings,
     frame_range,
     handlers,
-    main_thread,
-    pipeline,
-    migration,
-    images,
-    multilayer,
-    marks,
+    deadlock,
+    render_handlers,
     preview,
-    sonar_marks,
     wave_stage,
     upkeep,
 )
 _HANDLERS = tuple(entry for module in _FOLLOWERS for entry in module.HANDLERS)
-pipeline.STAGES[:] = [wave_stage.STAGE, stage.STAGE, native_stage.STAGE, sonar_stage.STAGE]
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(_CLASSES)
 
 
@@ -90,8 +81,8 @@ def register() -> None:
     main_thread.register()
     bpy.utils.register_preset_path(str(presets.ROOT))
     menus.register()
-    for panel in engine.panels_to_share():
-        panel.COMPAT_ENGINES.add(engine.RaymarchEngine.bl_idname)
+    for engines in engine.engines_of_shared_panels():
+        engines.add(engine.RaymarchEngine.bl_idname)
     for event, handler in _HANDLERS:
         getattr(bpy.app.handlers, event).append(handler)
     # After `sys.exit`, and in the bpy module, Python outlives Blender, and would crash on freeing what is ours.
@@ -112,8 +103,8 @@ def unregister() -> None:
         getattr(bpy.app.handlers, event).remove(handler)
     main_thread.unregister()
     lifetime.end_addon()
-    for panel in engine.panels_to_share():
-        panel.COMPAT_ENGINES.discard(engine.RaymarchEngine.bl_idname)
+    for engines in engine.engines_of_shared_panels():
+        engines.discard(engine.RaymarchEngine.bl_idname)
     menus.unregister()
     bpy.utils.unregister_preset_path(str(presets.ROOT))
     checking.unregister()

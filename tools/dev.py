@@ -24,7 +24,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "raymarch-sonar"
 # Each wheel needs one Python. Blender 4 ships numpy 1.
-WHEELS = {"4.2": ("3.11", "numpy<2"), "4.5": ("3.11", "numpy<2"), "5.2": ("3.13", "numpy")}
+WHEELS = {"4.2": ("3.11", "numpy<2"), "4.5": ("3.11", "numpy<2"), "5.2": ("3.13", "numpy"), "5.3": ("3.13", "numpy")}
 LINTERS = ("ruff==0.17.8", "mypy==2.5.0", "fake-bpy-module==20261026", "numpy==2.4.6")
 DEBIAN_PACKAGES = (
     "libegl1 libegl-mesa0 libgl1-mesa-dri libgl1 libxi6 libxkbcommon0 libxrender1 libxfixes3 libxxf86vm1 libsm6"

@@ -5,8 +5,10 @@ Blender cannot add a pass to another engine's result.
 """
 
 import struct
+import time
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +23,7 @@ _MAGIC = b"v/1\x01"
 _VERSION, _LONG_NAMES, _MULTIPART = 2, 0x400, 0x1000
 _ZIP, _ZIP_LINES = 3, 16
 _HALF, _FLOAT = 1, 2
+_REPLACE_PAUSES = (0.05, 0.1, 0.25, 0.5, 1, 2, 4)  # seconds
 _SHARED = (b"dataWindow", b"displayWindow", b"pixelAspectRatio", b"timeCode", b"chromaticities")
 
 
@@ -86,11 +89,21 @@ def _write_parts(path: Path, parts: list[_Part]) -> None:
         head += b"\0"
         chunks += [struct.pack("<i", number) + chunk for chunk in part.chunks] if is_multipart else part.chunks
     head += b"\0" * is_multipart
-    offsets = len(head) + 8 * len(chunks) + np.cumsum([0, *map(len, chunks[:-1])])
+    offsets = len(head) + 8 * len(chunks) + np.cumsum([0, *map(len, chunks[:-1])], dtype="i8")
     unfinished = path.with_name(f"{path.name}@")  # a full disk must not spoil the frame
     with unfinished.open("wb") as file:
         file.writelines([head, offsets.astype("<u8").tobytes(), *chunks])
-    unfinished.replace(path)
+    _replace(unfinished, path)
+
+
+def _replace(source: Path, target: Path) -> None:
+    """On Windows, a virus scanner or a file browser may hold a new file open for a moment."""
+    for pause in _REPLACE_PAUSES:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause)
+    source.replace(target)
 
 
 def _read_parts(path: Path) -> list[_Part]:

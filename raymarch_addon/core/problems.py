@@ -1,4 +1,4 @@
-"""What is wrong with a scene, in words for its author."""
+"""Says what is wrong with a scene, in words for its author."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -21,8 +21,15 @@ class LimitError(RaymarchError):
     """The scene asks for more than a stated limit."""
 
 
+class FatalProblemsError(RaymarchError):
+    """So much of the scene was left out that the result would be wrong."""
+
+    def __init__(self, problems: list[Problem]) -> None:
+        others = f" (and {len(problems) - 1} more)" if len(problems) > 1 else ""
+        super().__init__(f"{problems[0]}{others}")
+        self.problems = problems
+
+
 def raise_fatal(problems: Iterable[Problem]) -> None:
-    """For work whose result would be wrong without what was left out."""
-    for problem in problems:
-        if problem.is_fatal:
-            raise RaymarchError(str(problem))
+    if fatal := [problem for problem in problems if problem.is_fatal]:
+        raise FatalProblemsError(fatal)

@@ -1,35 +1,34 @@
 """Follows Blender's updates and redraws."""
 
-from typing import Any
-
 import bpy
 from bpy.app.handlers import persistent
+from bpy.types import Depsgraph, Scene
 
 from .. import lifetime
 from ..scene.relations import file_has_roles
 from ..scene.tracking import changes
+from ..scene.tracking.jobs import is_job_running
 from ..scene.tracking.other_frames import is_scratch
-from .renders.main_thread import is_render_job_running
 
 
-def _is_ours_to_follow(scene: Any, depsgraph: Any) -> bool:
+def _is_ours_to_follow(scene: Scene, depsgraph: Depsgraph) -> bool:
     return depsgraph.mode == "VIEWPORT" and not is_scratch(scene)
 
 
 @persistent
-def _edited(scene: Any, depsgraph: Any) -> None:
+def _edited(scene: Scene, depsgraph: Depsgraph) -> None:
     if _is_ours_to_follow(scene, depsgraph):
         changes.record_edit(depsgraph)
 
 
 @persistent
-def _frame_will_change(scene: Any, *_arguments: object) -> None:
-    if not is_scratch(scene) and not is_render_job_running():  # that job calls this from its own thread
+def _frame_will_change(scene: Scene, *_arguments: object) -> None:
+    if not is_scratch(scene) and not is_job_running():  # a job calls this from its own thread
         changes.record_pending_edits(scene)
 
 
 @persistent
-def _frame_changed(scene: Any, depsgraph: Any) -> None:
+def _frame_changed(scene: Scene, depsgraph: Depsgraph) -> None:
     if _is_ours_to_follow(scene, depsgraph):
         changes.record_frame_change(depsgraph)
 

@@ -1,7 +1,7 @@
 """Gives types to the parts of Blender's API that its type stubs leave vague."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from bpy.types import (
     ID,
@@ -9,8 +9,10 @@ from bpy.types import (
     Depsgraph,
     FCurve,
     Node,
+    NodeLink,
     NodeSocket,
     NodeTree,
+    NodeTreeInterfaceSocket,
     Object,
     Property,
     Scene,
@@ -20,6 +22,9 @@ from bpy.types import (
     bpy_struct,
 )
 from mathutils import Matrix, Vector
+
+if TYPE_CHECKING:
+    from ..core.arrays import Array
 
 OperatorResult = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]
 SocketValue = float | str | Sequence[float] | ID | None
@@ -99,3 +104,31 @@ def set_default_value(socket: NodeSocket, value: SocketValue) -> None:
 def property_of(kind: type[bpy_struct], name: str) -> Property:
     """Returns the definition of a registered class's property."""
     return cast(Struct, kind.bl_rna).properties[name]
+
+
+def has_mark(owner: ID | Node, name: str) -> bool:
+    """Says whether a data-block or a node has this custom property."""
+    return name in owner  # type: ignore[operator]
+
+
+def links_of(socket: NodeSocket) -> Sequence[NodeLink]:
+    return cast(Sequence[NodeLink], socket.links)
+
+
+def source_of(socket: NodeSocket) -> NodeSocket | None:
+    """Returns the output that is linked to an input, even by a muted link."""
+    return links_of(socket)[0].from_socket if socket.is_linked else None
+
+
+def targets_of(socket: NodeSocket) -> list[NodeSocket]:
+    """Returns the inputs that an output is linked to."""
+    return [present(link.to_socket) for link in links_of(socket)]
+
+
+def add_group_socket(tree: NodeTree, name: str, side: Literal["INPUT", "OUTPUT"], kind: str) -> NodeTreeInterfaceSocket:
+    return present(tree.interface).new_socket(name, in_out=side, socket_type=kind)  # type: ignore[arg-type]
+
+
+def set_array(array: bpy_prop_array, values: "Array | Sequence[float]") -> None:
+    """Fills an array property, such as an image's pixels, from flat values."""
+    array.foreach_set(cast(Sequence[float], values))

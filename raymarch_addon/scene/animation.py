@@ -38,7 +38,7 @@ def animated_paths(owner: Object) -> set[str]:
     animation = owner.animation_data
     if not animation:
         return set()
-    users = (animation, *playing_strips(animation))
+    users: list[AnimData | NlaStrip] = [animation, *playing_strips(animation)]
     return {curve.data_path for curves in (animation.drivers, *map(compat.fcurves_of, users)) for curve in curves}
 
 

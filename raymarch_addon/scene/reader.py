@@ -2,15 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from bpy.types import Depsgraph, Object, Scene
 
 from ..core.frame import Frame
 from ..core.problems import LimitError, Problem
 from ..core.sonar.sonar import Sonar
 from ..core.style import Shading, Style, Tracing
 from ..core.world.meshes import Meshes
+from .access import present
 from .materials.library import MaterialLibrary
-from .properties.settings import FORMAT_VERSION, settings_of
+from .properties.settings import FORMAT_VERSION, RaymarchScene, settings_of
 from .shapes.operands import ShapeReader
 from .sonar.emitters import EmitterReader
 from .sonar.links import Links
@@ -25,16 +28,17 @@ from .world.meshes import MeshReader
 
 
 class ReadOptions(NamedTuple):
-    """What a frame is read for."""
+    """Says what a frame is read for."""
 
     is_solid_mode: bool = False
     obeys_switches: bool = False  # the scene's `show_sonar` and `show_sdf`, which only viewports obey
     allows_diagnostics: bool = True
+    lights_shapes: bool = True
     waits: bool = True  # evaluates other frames at once, if anchors or speeds are not known yet
 
 
 class SceneReader:
-    """One for each view or render. It keeps what has not changed between reads."""
+    """Serves one view or render. It keeps what has not changed between reads."""
 
     def __init__(self, *, follows_time: bool = True) -> None:
         """Without `follows_time` it reads one frame only, and skips the search for animated settings."""
@@ -56,21 +60,21 @@ class SceneReader:
 
     @property
     def links_of_objects(self) -> dict[int, int]:
-        """By id, the bits that the last frame's sonar uses for them."""
+        """Returns the bits that the last frame's sonar uses for each object, by its id."""
         return self._links.of_object
 
     def note(self, changes: Changes) -> None:
-        """For a depsgraph whose changes no handler reports."""
+        """Takes the changes of a depsgraph that no handler reports on."""
         self._listener.pending.merge(changes)
         if self._meshes:
             self._meshes.note(changes)
 
     def read(
         self,
-        depsgraph: Any,
-        scene: Any,
+        depsgraph: Depsgraph,
+        scene: Scene,
         options: ReadOptions = ReadOptions(),
-        shown: Callable[[Any], bool] | None = None,
+        shown: Callable[[Object], bool] | None = None,
     ) -> Frame:
         """`shown` narrows the objects to those of one viewport."""
         history.invalidate(scene)
@@ -79,7 +83,7 @@ class SceneReader:
         timeline = _timeline(scene) if self._finder.is_in_use or changes.any_edit else None
         changes.settings |= self._finder.is_in_use and timeline != self._timeline
         self._timeline = timeline
-        moment = depsgraph.scene_eval.frame_current_final
+        moment = present(depsgraph.scene_eval).frame_current_final
         if self._last and changes == Changes() and self._last[0] == (moment, options, history.revision):
             return self._last[1]
         self._last = None
@@ -102,12 +106,12 @@ class SceneReader:
         self._last = (moment, options, history.revision), frame
         return frame
 
-    def read_meshes(self, depsgraph: Any, shown: Callable[[Any], bool] | None = None) -> Meshes:
+    def read_meshes(self, depsgraph: Depsgraph, shown: Callable[[Object], bool] | None = None) -> Meshes:
         """Call this after `read`, and only if the meshes are needed."""
         self._meshes = self._meshes or MeshReader()
         return self._meshes.read(depsgraph, self._finder.visible_uids, self._links, self._materials, shown)
 
-    def _frame(self, scene_objects: SceneObjects, original: Any, moment: float, options: ReadOptions) -> Frame:
+    def _frame(self, scene_objects: SceneObjects, original: Scene, moment: float, options: ReadOptions) -> Frame:
         scene = original.evaluated_get(scene_objects.depsgraph)
         settings = settings_of(scene)
         if not (scene_objects.listing.has_effect or (settings.darkness and self._finder.is_in_use)):
@@ -132,11 +136,12 @@ class SceneReader:
             problems.append(Problem(scene.name, f"no shapes are drawn: {error}", is_fatal=True))
 
         style = _style(settings, options, problems)
-        lighting = read_lighting(scene_objects, scene, problems) if shapes and style.shading == Shading.SCENE else None
+        is_lit = shapes and options.lights_shapes and style.shading == Shading.SCENE
+        lighting = read_lighting(scene_objects, scene, problems) if is_lit else None
         return Frame(style, shapes, sonar, lighting, owners, tuple(dict.fromkeys(problems)))
 
     def _sonar(
-        self, scene_objects: SceneObjects, original: Any, scene: Any, moment: float, problems: list[Problem]
+        self, scene_objects: SceneObjects, original: Scene, scene: Scene, moment: float, problems: list[Problem]
     ) -> Sonar | None:
         settings = settings_of(scene)
         spared_bit = self._links.bit(settings.undarkened)
@@ -152,7 +157,7 @@ class SceneReader:
         return replace(sonar, rings=rings, darkness=darkness, darkens_background=is_opaque, spared_bit=spared_bit)
 
 
-def _timeline(scene: Any) -> object:
+def _timeline(scene: Scene) -> object:
     markers = [(marker.name, marker.frame) for marker in scene.timeline_markers]
     return (
         markers,
@@ -162,7 +167,7 @@ def _timeline(scene: Any) -> object:
     )
 
 
-def _style(settings: Any, options: ReadOptions, problems: list[Problem]) -> Style:
+def _style(settings: RaymarchScene, options: ReadOptions, problems: list[Problem]) -> Style:
     shading = Shading[settings.shading or "AUTO"]
     if shading == Shading.AUTO or (shading.is_diagnostic and not options.allows_diagnostics):
         shading = Shading.STUDIO if options.is_solid_mode else Shading.SCENE
@@ -173,7 +178,7 @@ def _style(settings: Any, options: ReadOptions, problems: list[Problem]) -> Styl
     )
 
 
-def _newer_formats(scene_objects: SceneObjects, scene: Any) -> list[Problem]:
+def _newer_formats(scene_objects: SceneObjects, scene: Scene) -> list[Problem]:
     names = list(scene_objects.listing.from_newer_release)
     if settings_of(scene).format_version > FORMAT_VERSION:
         names.append(scene.name)

@@ -10,6 +10,8 @@ import bpy
 import numpy as np
 from formats import DATA
 
+from raymarch_sonar.raymarch_addon.output.layer import graph
+
 KINDS = ("Plain", "Passes", "Faded")
 
 
@@ -28,7 +30,7 @@ def write(number):
         glowing(stage.plane(), (0.1, 0.3, 0.1))
         stage.shape(location=(0, 0, 0.5), color=(1, 0, 0)), stage.emitter((1, -1, 0))
         bpy.ops.raymarch.enable_render()
-        tree = stage.compat.compositor_of(scene)
+        tree = graph.tree_of(scene)
         ours = {node["raymarch_node"]: node for node in tree.nodes}
         mix, layer = (ours["mix"], ours["layer"]) if number == 1 else [ours["effect"]] * 2
         if kind == "Passes":

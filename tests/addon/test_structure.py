@@ -2,6 +2,8 @@
 
 import ast
 import re
+from collections import defaultdict
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
 import bpy
@@ -9,6 +11,7 @@ import checkout
 import pytest
 import reference
 
+from raymarch_sonar.raymarch_addon import output
 from raymarch_sonar.raymarch_addon.render.gpu.constants import MACROS
 from raymarch_sonar.raymarch_addon.render.gpu.glsl import passes, stages_of
 from raymarch_sonar.raymarch_addon.render.gpu.variants import variants_of
@@ -45,9 +48,19 @@ def test_layers_import_only_downwards(layer):
         assert parts[0] != SOURCE.name or parts[1] in MAY_IMPORT[layer], path
 
 
-def test_no_folder_grows_into_a_flat_list():
-    folders = [path.parent for path in SOURCE.rglob("__init__.py")]
-    assert [folder.name for folder in folders if len(list(folder.glob("*.py"))) > 14] == []
+def test_output_reads_from_the_top_down():
+    """Its docstring lists the packages. A module beside them counts as a package of its own."""
+    packages = re.findall(r"\w+", output.__doc__.partition(":")[2])
+    assert set(packages) == {path.parent.name for path in (SOURCE / "output").glob("*/__init__.py")}
+    uses = defaultdict(set)
+    for path in (SOURCE / "output").rglob("*.py"):
+        user = path.relative_to(SOURCE / "output").parts[0].removesuffix(".py")
+        uses[user] |= {name.split(".")[2] for name in imports_of(path) if name.startswith("raymarch_addon.output.")} - {
+            user
+        }
+    for index, package in enumerate(packages):
+        assert not uses[package] & set(packages[:index]), package
+    TopologicalSorter(uses).prepare()  # raises on any cycle
 
 
 def test_version_differences_stay_in_compat():
@@ -94,7 +107,12 @@ def groups():
 
 
 def test_every_setting_has_a_tooltip_and_can_be_overridden():
-    settings = [setting for group in groups() for setting in group.properties if setting.is_runtime]
+    settings = [
+        setting
+        for group in groups()
+        for setting in group.properties
+        if setting.is_runtime and setting.identifier != "name"
+    ]
     assert len(settings) > 80
     assert [setting.identifier for setting in settings if not (setting.description and setting.is_overridable)] == []
 

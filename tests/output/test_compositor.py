@@ -123,7 +123,7 @@ def test_diagnostics_never_reach_a_composited_render(shot):
 
 
 def tree_state(scene):
-    tree = compat.compositor_of(scene)
+    tree = graph.tree_of(scene)
     nodes = [(node.name, node.location[:], node.select, dict(node.items())) for node in tree.nodes]
     links = {
         (link.from_node.name, link.from_socket.identifier, link.to_node.name, link.to_socket.identifier)
@@ -132,7 +132,7 @@ def tree_state(scene):
     return (
         nodes,
         links,
-        compat.compositor_is_on(scene),
+        compat.compositor_is_on(scene, graph.tree_of(scene)),
         scene.render.use_compositing,
         len(bpy.data.scenes),
         len(bpy.data.objects),
@@ -159,14 +159,14 @@ def test_disabling_leaves_a_scene_without_a_compositor_as_it_was(shot):
     plain = stage.render()
     bpy.ops.raymarch.enable_render()
     bpy.ops.raymarch.disable_render()
-    assert not compat.compositor_is_on(shot)
+    assert not compat.compositor_is_on(shot, graph.tree_of(shot))
     assert (len(bpy.data.scenes), len(bpy.data.cameras), len(bpy.data.node_groups)) == (1, 1, 0)
     assert np.array_equal(stage.render(), plain)
 
 
 def test_only_the_add_operators_link_renders_and_only_a_plain_compositor(startup_scene):
     role = stage.shape()
-    assert not compat.compositor_of(startup_scene)
+    assert not graph.tree_of(startup_scene)
     bpy.data.objects.remove(role)
     bpy.ops.raymarch.add_emitter()
     assert compositor.reaches_renders(startup_scene)
@@ -182,7 +182,7 @@ def test_only_the_add_operators_link_renders_and_only_a_plain_compositor(startup
 
 def test_passes_reach_the_compositor(shot):
     bpy.ops.raymarch.enable_render()
-    (node,), tree = graph.effect_nodes(shot), compat.compositor_of(shot)
+    (node,), tree = graph.effect_nodes(shot), graph.tree_of(shot)
     pictures = {}
     for name in ("Raymarch", "Sonar", "Shapes", "ShapeDepth", "ShapeNormal"):
         tree.links.new(node.outputs[name], graph.marked(shot, "output")[0].inputs[0])
@@ -205,7 +205,7 @@ def coverage_error(scene, samples=64, engine="CYCLES"):
     theirs = stage.render()[..., 3]
     assert theirs.sum() > 50
     bpy.ops.raymarch.enable_render()
-    compat.compositor_of(scene).links.new(
+    graph.tree_of(scene).links.new(
         graph.effect_nodes(scene)[0].outputs["Raymarch"], graph.marked(scene, "output")[0].inputs[0]
     )
     return np.abs(stage.render()[..., 3] - theirs), theirs.sum()
@@ -230,7 +230,8 @@ def subdivided_for_render():
 
 
 def text():
-    bpy.ops.object.text_add(radius=3, location=(-2.5, 0, -1), rotation=(1.5, 0, 0))
+    bpy.ops.object.text_add(location=(-2.5, 0, -1), rotation=(1.5, 0, 0))
+    bpy.context.object.data.size = 3
 
 
 def instances():
@@ -285,7 +286,7 @@ def test_what_cannot_match_is_named(shot):
     bpy.ops.raymarch.enable_render()
     other = bpy.data.scenes.new("Other")
     other.collection.objects.link(bpy.data.objects["Shape"])
-    tree = compat.compositor_of(shot)
+    tree = graph.tree_of(shot)
     render = stage.assign(tree.nodes.new("CompositorNodeRLayers"), scene=other)
     tree.links.new(render.outputs[0], graph.effect_nodes(shot)[0].inputs["Image"])
     bpy.data.objects["Shape"].hide_set(True)

@@ -8,7 +8,7 @@ from test_compositor import coverage_error, glowing
 
 from raymarch_sonar.raymarch_addon import compat
 from raymarch_sonar.raymarch_addon.output.layer import graph
-from raymarch_sonar.raymarch_addon.output.viewport.status import status
+from raymarch_sonar.raymarch_addon.output.status import status
 
 PANORAMAS = bpy.types.Camera.bl_rna.properties["panorama_type"].enum_items.keys()
 

@@ -6,7 +6,7 @@ import pytest
 import stage
 
 from raymarch_sonar.raymarch_addon import compat
-from raymarch_sonar.raymarch_addon.output.native_shapes.stage import state
+from raymarch_sonar.raymarch_addon.output.native_shapes.frames import ShapeFrame
 
 
 @pytest.fixture
@@ -139,16 +139,17 @@ def test_remove_from_renders_takes_native_shapes_out_too(native):
     assert stage.render()[36, 48, 3] == 1
 
 
-def test_only_changed_frames_are_meshed_and_nothing_is_left(native, tmp_path):
+def test_only_changed_frames_are_meshed_and_nothing_is_left(native, tmp_path, monkeypatch):
     stage.key(stage.shape(), "location", {2: (0, 0, 0), 3: (1.5, 0, 0)})
     native.camera.parent = stage.empty("Turntable")
     stage.key(native.camera.parent, "rotation_euler", {1: (0, 0, 0), 2: (0, 0, 1)})
     stage.emitter()
     bpy.ops.raymarch.enable_render()
     stage.assign(native.render, filepath=f"{tmp_path}/", use_persistent_data=True)
-    native.frame_end, before = 4, state.meshed_frames
+    native.frame_end, meshed, mesh = 4, [], ShapeFrame.mesh
+    monkeypatch.setattr(ShapeFrame, "mesh", lambda frame, *rest: meshed.append(frame.time) or mesh(frame, *rest))
     bpy.ops.render.render(animation=True)
-    assert state.meshed_frames - before == 2
+    assert meshed == [1, 3]
     assert (len(bpy.data.objects), len(bpy.data.meshes), len(bpy.data.materials)) == (4, 0, 0)
     for frame in (4, 2):
         native.frame_set(frame)

@@ -8,7 +8,8 @@ from test_compositor import apart, assert_composited, glowing, shot  # noqa: F40
 
 from raymarch_sonar.raymarch_addon import compat
 from raymarch_sonar.raymarch_addon.output.layer import compositor, graph
-from raymarch_sonar.raymarch_addon.output.viewport.status import status
+from raymarch_sonar.raymarch_addon.output.status import status
+from raymarch_sonar.raymarch_addon.scene.access import source_of
 
 
 @pytest.fixture
@@ -116,11 +117,11 @@ def add_front_layer(scene):
     stage.shape("BOX", (-2, 0, 0), "Box", color=(0, 0, 1), collection=front)
     scene.view_layers[0].layer_collection.children["Front"].exclude = True
     scene.view_layers.new("Front").layer_collection.children["Back"].exclude = True
-    tree = compat.compositor_of(scene)
+    tree = graph.tree_of(scene)
     output = next(node for node in tree.nodes if node.type in graph.OUTPUTS)
     render, over = tree.nodes.new("CompositorNodeRLayers"), tree.nodes.new("CompositorNodeAlphaOver")
     render.layer = "Front"
-    tree.links.new(graph.source_of(output.inputs[0]), over.inputs[compat.BACKGROUND_INPUT])
+    tree.links.new(source_of(output.inputs[0]), over.inputs[compat.BACKGROUND_INPUT])
     tree.links.new(render.outputs[0], over.inputs[compat.FOREGROUND_INPUT])
     tree.links.new(over.outputs[0], output.inputs[0])
 
@@ -221,13 +222,13 @@ def test_the_file_gains_no_scene_object_or_camera(shot):  # noqa: F811
 def test_linking_again_ignores_scenes_without_a_compositor(linked):
     other = bpy.data.scenes.new("Other")
     bpy.ops.raymarch.enable_render()
-    assert (len(graph.effect_nodes(linked)), compat.compositor_of(other)) == (1, None)
+    assert (len(graph.effect_nodes(linked)), graph.tree_of(other)) == (1, None)
 
 
 def test_the_first_emitter_turns_on_nothing_that_the_user_turned_off(startup_scene):
     startup_scene.render.use_compositing = False
     bpy.ops.raymarch.add_emitter()
-    assert (startup_scene.render.use_compositing, compat.compositor_of(startup_scene)) == (False, None)
+    assert (startup_scene.render.use_compositing, graph.tree_of(startup_scene)) == (False, None)
 
     bpy.data.objects.remove(bpy.context.view_layer.objects.active)
     startup_scene.render.use_compositing = startup_scene.view_layers[0].use_pass_mist = True
@@ -235,9 +236,11 @@ def test_the_first_emitter_turns_on_nothing_that_the_user_turned_off(startup_sce
     tree.links.new(
         tree.nodes.new("CompositorNodeRLayers").outputs["Mist"], compat.new_compositor_output(tree).inputs[0]
     )
-    compat.switch_compositor(startup_scene, False)
+    compat.switch_compositor(startup_scene, tree, is_on=False)
     bpy.ops.raymarch.add_emitter()
-    assert not compositor.reaches_renders(startup_scene)
+    assert not compat.compositor_is_on(startup_scene, tree)
+    # In a stack, the effect can have an entry of its own.
+    assert compositor.reaches_renders(startup_scene) == hasattr(startup_scene, "compositor_effects")
 
 
 def test_a_render_trusts_nothing_from_before_it(linked):

@@ -8,6 +8,7 @@ import stage
 
 from raymarch_sonar.raymarch_addon.output.layer import plate, shot
 from raymarch_sonar.raymarch_addon.output.renders import main_thread
+from raymarch_sonar.raymarch_addon.output.renders.moment import Moment
 
 pytestmark = pytest.mark.arithmetic
 
@@ -16,7 +17,7 @@ RED, BLUE = (1, 0.1, 0), (0, 0.2, 1)
 
 def passes(scene):
     depsgraph = bpy.context.evaluated_depsgraph_get()
-    taken = shot.Shot(depsgraph, scene.camera, "RAYMARCH", {shot.DATA})
+    taken = shot.Shot(Moment.of_render(depsgraph, "RAYMARCH"), scene.camera, {shot.DATA})
     return {shot.DATA: main_thread.run(taken.render())[""].whole(shot.DATA, taken.border)}
 
 

@@ -9,7 +9,7 @@ import stage
 
 from raymarch_sonar.raymarch_addon import compat
 from raymarch_sonar.raymarch_addon.core.sonar.forms import FORMS
-from raymarch_sonar.raymarch_addon.output.viewport.status import status
+from raymarch_sonar.raymarch_addon.output.status import status
 
 PULSE = "raymarch.sonar.pulse"
 

@@ -13,8 +13,8 @@ import numpy as np
 import oracle
 import stage
 
+from raymarch_sonar.raymarch_addon.output.status import status
 from raymarch_sonar.raymarch_addon.output.viewport.overlay import overlay
-from raymarch_sonar.raymarch_addon.output.viewport.status import status
 from raymarch_sonar.raymarch_addon.scene.tracking.history import history
 
 WITHOUT_GRID = dict.fromkeys(("show_floor", "show_ortho_grid", "show_axis_x", "show_axis_y"), False)

@@ -14,7 +14,7 @@ from test_editing import random_edit
 from test_picture import populate
 
 from raymarch_sonar.raymarch_addon.output.native_shapes import preview
-from raymarch_sonar.raymarch_addon.output.viewport.status import status
+from raymarch_sonar.raymarch_addon.output.status import status
 
 
 class User:

@@ -12,8 +12,8 @@ from screen import steps
 from test_picture import CENTRE, check, populate
 
 from raymarch_sonar.raymarch_addon.output import handlers
+from raymarch_sonar.raymarch_addon.output.status import status
 from raymarch_sonar.raymarch_addon.output.viewport.overlay import overlay, tick
-from raymarch_sonar.raymarch_addon.output.viewport.status import status
 from raymarch_sonar.raymarch_addon.render.renderer import Renderer
 from raymarch_sonar.raymarch_addon.scene.tracking.history import Query, history
 

@@ -13,7 +13,7 @@ from ...render.gpu.device import own_state
 from ...render.gpu.glsl import passes
 from ...render.gpu.variants import variants_of
 from ...render.renderer import Renderer
-from ..viewport.status import system_lines
+from ..status import system_lines
 from .pictures import CHECKS, Comparison
 from .scenes import floor, shape, shapes, view_from_above
 

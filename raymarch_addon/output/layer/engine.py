@@ -2,14 +2,19 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import bpy
+from bpy.types import Depsgraph, Panel, Scene, ViewLayer
 
+from ...core.problems import Problem
+from ...scene.access import original_of, present, set_array
+from ..modes import ENGINE
 from ..renders import main_thread
 from ..renders.failures import report_failure
+from ..renders.shutter import step_shutter
 from .mismatches import mismatches
-from .passes import ENGINE, LAYER, MATTE, passes_of
+from .passes import LAYER, MATTE, passes_of
 
 if TYPE_CHECKING:
     from .shot import Shot, ViewPasses
@@ -23,35 +28,39 @@ class RaymarchEngine(bpy.types.RenderEngine):
     bl_use_postprocess = True
     bl_use_shading_nodes_custom = False
 
-    stand_in: Callable[[Any], None] | None = None  # while set, it gets each depsgraph, and nothing is drawn
+    visitor: Callable[[Depsgraph], None] | None = None  # while set, it gets each depsgraph, and nothing is drawn
 
-    def update_render_passes(self, scene: Any = None, renderlayer: Any = None) -> None:
-        for name, (channels, socket, _, _) in passes_of(scene, "Combined").items():
+    def update_render_passes(self, scene: Scene | None = None, renderlayer: ViewLayer | None = None) -> None:
+        for name, (channels, socket, _, _) in passes_of(present(scene), "Combined").items():
             self.register_pass(scene, renderlayer, name, len(channels), channels, socket)  # type: ignore[arg-type]
 
-    def render(self, depsgraph: Any) -> None:  # type: ignore[override]
-        layer = depsgraph.view_layer_eval.name
+    def render(self, depsgraph: Depsgraph) -> None:  # type: ignore[override]
+        layer = present(depsgraph.view_layer_eval).name
         self.end_result(self.begin_result(0, 0, 1, 1, layer=layer))  # Blender 5.2 crashes on saving no result
-        if stand_in := RaymarchEngine.stand_in:
-            stand_in(depsgraph)
+        if visitor := RaymarchEngine.visitor:
+            visitor(depsgraph)
             return
-        self._passes = passes_of(depsgraph.scene_eval, "Combined")
+        self._passes = passes_of(present(depsgraph.scene_eval), "Combined")
         try:
             shot, warnings = main_thread.call(partial(self._read, depsgraph))
             for warning in warnings:
                 self.report({"WARNING"}, f"Raymarch & Sonar: {warning}")
             for view, view_passes in main_thread.run(shot.render(), self._proceed).items():
                 self._deliver(shot, view_passes, layer, view)
+        except main_thread.CancelledError:
+            pass
         except Exception as error:
-            if not self.test_break() and type(error) is not main_thread.CancelledError:
+            if not self.test_break():
                 self._fail(error)
 
-    def _read(self, depsgraph: Any) -> tuple["Shot", list[object]]:
+    def _read(self, depsgraph: Depsgraph) -> tuple["Shot", list[Problem]]:
+        from ..renders.moment import Moment
         from .shot import Shot
 
-        pictures = {wanted.picture for wanted in self._passes.values()}
-        shot = Shot(depsgraph, self.camera_override.original, ENGINE, pictures)  # type: ignore[union-attr]
-        return shot, [*shot.problems, *mismatches(depsgraph.scene)]
+        now, camera = Moment.of_render(depsgraph, ENGINE), original_of(present(self.camera_override))
+        shot = Shot(now, camera, {wanted.picture for wanted in self._passes.values()})
+        step_shutter(now, [shot])
+        return shot, [*now.frame.problems, *mismatches(now.scene)]
 
     def _fail(self, error: Exception) -> None:
         message = report_failure(error)
@@ -70,15 +79,14 @@ class RaymarchEngine(bpy.types.RenderEngine):
         area = view_passes.area if len(self._passes) == 1 and all(view_passes.area[2:]) else shot.border
         self.active_view_set(view)
         corner = area.x - shot.border.x, area.y - shot.border.y
-        result: Any = self.begin_result(*corner, *area[2:], layer=layer, view=view)
+        result = present(self.begin_result(*corner, *area[2:], layer=layer, view=view))
         for name, wanted in self._passes.items():
             pixels = view_passes.whole(wanted.picture, area)[..., wanted.columns]
-            result.layers[0].passes[name].rect.foreach_set(pixels.ravel())
+            set_array(result.layers[0].passes[name].rect, pixels.ravel())
         self.end_result(result)
 
 
-def panels_to_share() -> list[Any]:
-    """Blender's own panels for cameras, lights, worlds and output, which any engine may show."""
-    return [
-        panel for panel in bpy.types.Panel.__subclasses__() if "BLENDER_RENDER" in getattr(panel, "COMPAT_ENGINES", ())
-    ]
+def engines_of_shared_panels() -> list[set[str]]:
+    """Returns the sets of engines for which Blender shows its own panels for cameras, lights, worlds and output."""
+    sets = (getattr(panel, "COMPAT_ENGINES", set[str]()) for panel in Panel.__subclasses__())
+    return [engines for engines in sets if "BLENDER_RENDER" in engines]

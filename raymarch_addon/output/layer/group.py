@@ -3,12 +3,17 @@
 Only its sockets are saved for good. The nodes inside differ between Blender's versions, and are built as needed.
 """
 
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping
 
 import bpy
+from bpy.types import CompositorNodeImage, CompositorNodeTree, Image, Node, NodeSocket, NodeTree, Scene
 
 from ... import compat
+from ...scene.access import (
+    add_group_socket,
+    has_mark,
+    narrowed,
+)
 from ..nodes.formulas import add_node
 from . import images
 from .passes import DATA, EXTRA_PASSES, LAYER, LAYER_PASS, MATTE, SHAPES, SONAR, WHOLE_LAYER
@@ -19,41 +24,45 @@ _SOCKETS = {"COLOR": "NodeSocketColor", "VALUE": "NodeSocketFloat", "VECTOR": "N
 _BUILT_FOR = "raymarch_built_for"
 _BEYOND = 1e30  # any depth
 
-Images = Mapping[tuple[str, str], Any]  # by picture and view
+ImageKey = tuple[str, str]  # a picture and a view
+Images = Mapping[ImageKey, Image]
+_Operand = NodeSocket | float
 
 
-def new_group() -> Any:
-    group: Any = bpy.data.node_groups.new(LABEL, "CompositorNodeTree")
+def new_group() -> CompositorNodeTree:
+    group = narrowed(bpy.data.node_groups.new(LABEL, "CompositorNodeTree"), CompositorNodeTree)
     shared = {"Image": "COLOR"} | dict.fromkeys(CORRECTED, "VALUE")
     own = {name: wanted.socket for name, wanted in ({LAYER_PASS: WHOLE_LAYER} | EXTRA_PASSES).items()}
-    for side, sockets in (("OUTPUT", shared | own), ("INPUT", shared)):
-        for name, kind in sockets.items():
-            group.interface.new_socket(name, in_out=side, socket_type=_SOCKETS[kind]).hide_value = True
+    for name, kind in (shared | own).items():
+        add_group_socket(group, name, "OUTPUT", _SOCKETS[kind]).hide_value = True
+    for name, kind in shared.items():
+        add_group_socket(group, name, "INPUT", _SOCKETS[kind]).hide_value = True
     return group
 
 
-def remove_if_unused(group: Any) -> None:
+def remove_if_unused(group: NodeTree | None) -> None:
     if group and not group.users:
         held = list(images_of(group).values())
         bpy.data.node_groups.remove(group)
         _remove_unused(held)
 
 
-def _remove_unused(held: Collection[Any]) -> None:
+def _remove_unused(held: Iterable[Image]) -> None:
     for image in held:
         if not image.users:
             bpy.data.images.remove(image)
 
 
-def images_of(group: Any) -> Images:
-    return {(node["picture"], node["view"]): node.image for node in group.nodes if "picture" in node and node.image}
+def images_of(group: NodeTree) -> Images:
+    nodes = (node for node in group.nodes if isinstance(node, CompositorNodeImage) and has_mark(node, "picture"))
+    return {(node["picture"], node["view"]): node.image for node in nodes if node.image}
 
 
-def is_baked(group: Any) -> bool:
+def is_baked(group: NodeTree) -> bool:
     return any(not images.is_live(image) for image in images_of(group).values())
 
 
-def fit(group: Any, scene: Any, pictures: Collection[str], views: Collection[str]) -> None:
+def fit(group: NodeTree, scene: Scene, pictures: Collection[str], views: Collection[str]) -> None:
     """Gives a live group an image for each picture and view. A baked one keeps its own."""
     held = images_of(group)
     wanted = held
@@ -61,16 +70,16 @@ def fit(group: Any, scene: Any, pictures: Collection[str], views: Collection[str
         keys = [(picture, view) for picture in sorted({LAYER, *pictures}) for view in views]
         wanted = {key: held.get(key) or images.new_image(" ".join(["Raymarch", *key]).strip().title()) for key in keys}
     if wanted != held or group.get(_BUILT_FOR) != compat.NODE_VERSION:
-        timing = next((timing_of(node) for node in group.nodes if "picture" in node), {})
+        timing = next((timing_of(node) for node in group.nodes if has_mark(node, "picture")), {})
         build(group, scene, wanted, timing)
         _remove_unused(list(held.values()))
 
 
-def timing_of(node: Any) -> dict[str, int]:
+def timing_of(node: Node) -> dict[str, int]:
     return {name: getattr(node, name) for name in ("frame_start", "frame_offset", "frame_duration")}
 
 
-def build(group: Any, scene: Any, sources: Images, timing: Mapping[str, int]) -> None:
+def build(group: NodeTree, scene: Scene, sources: Images, timing: Mapping[str, int]) -> None:
     """`timing` holds the Image nodes' settings for a sequence."""
     group.nodes.clear()
     nodes = _Builder(group)
@@ -82,7 +91,7 @@ def build(group: Any, scene: Any, sources: Images, timing: Mapping[str, int]) ->
         for picture in dict.fromkeys(picture for picture, _ in sources)
     }
     for node in group.nodes:
-        for name, value in timing.items() if "picture" in node else ():
+        for name, value in timing.items() if has_mark(node, "picture") else ():
             setattr(node, name, value)
 
     layer = pictures[LAYER]
@@ -111,22 +120,24 @@ def build(group: Any, scene: Any, sources: Images, timing: Mapping[str, int]) ->
 
 
 class _Builder:
-    def __init__(self, group: Any) -> None:
+    def __init__(self, group: NodeTree) -> None:
         self._group = group
 
-    def add(self, kind: str, inputs: Mapping[Any, Any] | None = None, **settings: object) -> Any:
+    def add(
+        self, kind: str, inputs: Mapping[int, object] | Mapping[str, object] | None = None, **settings: object
+    ) -> Node:
         return add_node(self._group, kind, inputs, location=(200 * len(self._group.nodes), 0), **settings)
 
-    def math(self, operation: str, *operands: Any) -> Any:
+    def math(self, operation: str, *operands: _Operand) -> NodeSocket:
         return self.add(compat.COMPOSITOR_MATH, dict(enumerate(operands)), operation=operation).outputs[0]
 
-    def split(self, color: Any) -> list[Any]:
+    def split(self, color: NodeSocket) -> list[NodeSocket]:
         return list(self.add("CompositorNodeSeparateColor", {0: color}).outputs)
 
-    def over(self, premultiplied: Any, alpha: Any, behind: Any) -> Any:
+    def over(self, premultiplied: NodeSocket, alpha: NodeSocket, behind: NodeSocket) -> NodeSocket:
         return self.math("MULTIPLY_ADD", behind, self.math("SUBTRACT", 1, alpha), premultiplied)
 
-    def picture(self, scene: Any, picture: str, by_view: Mapping[str, Any]) -> Any:
+    def picture(self, scene: Scene, picture: str, by_view: Mapping[str, Image]) -> NodeSocket:
         sockets = {}
         for view, image in by_view.items():
             node = self.add("CompositorNodeImage", image=image)

@@ -1,16 +1,16 @@
 """Names whatever will make a render differ from the viewport, or the layer from the render."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from ... import compat
+from bpy.types import CompositorNodeRLayers, LayerCollection, Scene
+
 from ...core.problems import Problem
 from ...scene.properties.settings import role_of
 from .compositor import is_compositing
-from .graph import is_saved
+from .graph import is_saved, tree_of
 
 
-def mismatches(scene: Any) -> Iterator[Problem]:
+def mismatches(scene: Scene) -> Iterator[Problem]:
     for other in _other_scenes(scene):
         if any(role_of(item) != "NONE" for item in other.objects):
             yield Problem(other.name, "its effect is not in this scene's Render Layers nodes; use a Scene strip")
@@ -31,14 +31,17 @@ def mismatches(scene: Any) -> Iterator[Problem]:
             yield Problem(item.name, "in renders, a volume neither catches sonar nor hides shapes")
 
 
-def _other_scenes(scene: Any) -> list[Any]:
-    """Those that the compositor renders."""
-    nodes = compat.compositor_of(scene).nodes if is_compositing(scene) else ()
-    others = (node.scene for node in nodes if node.type == "R_LAYERS" and not node.mute and is_saved(node))
-    return [other for other in dict.fromkeys(others) if other not in (scene, None)]
+def _other_scenes(scene: Scene) -> list[Scene]:
+    """Returns those that the compositor renders."""
+    tree = tree_of(scene)
+    nodes = tree.nodes if tree and is_compositing(scene) else ()
+    others = (
+        node.scene for node in nodes if isinstance(node, CompositorNodeRLayers) and not node.mute and is_saved(node)
+    )
+    return [other for other in dict.fromkeys(others) if other and other != scene]
 
 
-def _rendered(branch: Any) -> Iterator[Any]:
+def _rendered(branch: LayerCollection) -> Iterator[LayerCollection]:
     if not branch.collection.hide_render:
         if not branch.exclude:
             yield branch

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import bpy
+from bpy.types import Scene
 
+from ... import compat
+from ...core.problems import RaymarchError
 from ..renders.failures import report_failure
 from .passes import DATA, Pass
 
@@ -19,7 +21,7 @@ class Destination(NamedTuple):
     is_half: bool
 
     @staticmethod
-    def of(scene: Any, view: str) -> "Destination":
+    def of(scene: Scene, view: str) -> "Destination":
         render = scene.render
         shares_file = bool(view) and render.image_settings.views_format == "MULTIVIEW"
         numbered = render.frame_path(frame=scene.frame_current, view="" if shares_file else view)
@@ -30,40 +32,35 @@ class Destination(NamedTuple):
         return Destination(tuple(map(Path, paths)), view * shares_file, render.image_settings.color_depth == "16")
 
 
-_held: dict[Destination, dict[str, dict[str, "Array"]]] = {}  # the channels of each part
-
-
-def is_wanted(scene: Any) -> bool:
+def is_wanted(scene: Scene) -> bool:
     return scene.render.image_settings.file_format == "OPEN_EXR_MULTILAYER"
 
 
-def forget() -> None:
-    _held.clear()
+class PendingPasses:
+    """Holds one render's passes until that render saves their frame. A Scene strip's render never does."""
 
+    def __init__(self) -> None:
+        self._held: dict[Destination, dict[str, dict[str, Array]]] = {}  # the channels of each part
 
-def hold(
-    destination: Destination, view_layer: str, passes: Mapping[str, Pass], pictures: Mapping[str, "Array"]
-) -> None:
-    for name, wanted in passes.items():
-        part = ".".join(filter(None, (view_layer, name, destination.view)))
-        pixels = pictures[wanted.picture][..., wanted.columns]
-        if destination.is_half and wanted.picture != DATA:
-            pixels = pixels.astype("f2")
-        channels = {channel: pixels[..., index] for index, channel in enumerate(wanted.channels)}
-        _held.setdefault(destination, {})[part] = channels
+    def hold(
+        self, destination: Destination, view_layer: str, passes: Mapping[str, Pass], pictures: Mapping[str, "Array"]
+    ) -> None:
+        for name, wanted in passes.items():
+            part = ".".join(filter(None, (view_layer, name, destination.view)))
+            pixels = pictures[wanted.picture][..., wanted.columns]
+            if destination.is_half and wanted.picture != DATA:
+                pixels = pixels.astype("f2")
+            prefix = f"{part}." if compat.READS_FULL_EXR_CHANNEL_NAMES else ""
+            channels = {prefix + channel: pixels[..., index] for index, channel in enumerate(wanted.channels)}
+            self._held.setdefault(destination, {})[part] = channels
 
-
-@bpy.app.handlers.persistent
-def _frame_written(*_arguments: object) -> None:
-    while _held:
+    def append(self) -> None:
         from ...core import exr
 
-        destination, parts = _held.popitem()
-        try:
+        while self._held:
+            destination, parts = self._held.popitem()
             written = max(destination.paths, key=lambda path: path.stat().st_mtime_ns if path.is_file() else 0)
-            exr.append(written, parts, destination.view)
-        except OSError as error:
-            report_failure(error)
-
-
-HANDLERS = (("render_write", _frame_written),)
+            try:
+                exr.append(written, parts, destination.view)
+            except OSError as error:
+                report_failure(RaymarchError(f"cannot add the passes to {written}: {error.strerror}"))

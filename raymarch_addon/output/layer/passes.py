@@ -1,10 +1,11 @@
-"""The pictures that a shot renders, and the passes that show them."""
+"""Names the pictures that a shot renders, and the passes that show them."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from bpy.types import Scene
 
 from ...scene.properties.settings import settings_of
-
-ENGINE = "RAYMARCH"
+from ..modes import ENGINE
 
 LAYER, SONAR, SHAPES = "layer", "sonar", "shapes"
 DATA = "data"  # the shapes' normal and depth
@@ -30,18 +31,18 @@ EXTRA_PASSES = {
 }
 
 
-def passes_of(scene: Any, layer_name: str = LAYER_PASS) -> dict[str, Pass]:
+def passes_of(scene: Scene, layer_name: str = LAYER_PASS) -> dict[str, Pass]:
     return {layer_name: WHOLE_LAYER} | (EXTRA_PASSES if settings_of(scene).use_passes else {})
 
 
-def view_names(scene: Any) -> list[str]:
-    """The views of a stereo or multi-view render. Any other has one, with no name."""
+def view_names(scene: Scene) -> list[str]:
+    """Returns the views of a stereo or multi-view render. Any other has one, with no name."""
     render = scene.render
     views = render.stereo_views if render.views_format == "STEREO_3D" else render.views
     return [view.name for view in views if view.use and render.use_multiview] or [""]
 
 
-def loses_added_light(scene: Any) -> bool:
+def loses_added_light(scene: Scene) -> bool:
     """Only OpenEXR can hold a colour where alpha is 0."""
     is_transparent = scene.render.film_transparent or scene.render.engine == ENGINE
     return is_transparent and not scene.render.image_settings.file_format.startswith("OPEN_EXR")

@@ -28,7 +28,7 @@ Drawing = Generator[float, None, Pictures]
 
 
 class Exposure(NamedTuple):
-    """All that one sample of each pixel sees."""
+    """Holds all that one sample of each pixel sees."""
 
     sample: Sample
     frame: Frame
@@ -47,7 +47,7 @@ def blank_pictures(names: Collection[str], area: Rect) -> Pictures:
 
 
 def ray_lengths(view: View) -> Array:
-    """How far each pixel's ray travels per unit of depth."""
+    """Returns how far each pixel's ray travels per unit of depth."""
     x, y = np.meshgrid(*(np.arange(side, dtype="f4") + 0.5 for side in view.size))
     return lengths(np.stack([x, y, np.ones_like(x)], axis=-1) @ view.rays()[1].T.astype("f4"))
 
@@ -55,7 +55,7 @@ def ray_lengths(view: View) -> Array:
 def draw_plate(
     exposures: Sequence[Exposure], area: Rect, names: Collection[str], mist_at: Callable[[Array], Array] | None
 ) -> Drawing:
-    """The named pictures of an area of the exposures' views. The matte gets only its mist and coverage."""
+    """Draws the named pictures of an area of the exposures' views. The matte gets only its mist and coverage."""
     pictures = blank_pictures(names, area)
     rects = _tile_rects(area)
     pad = 0 if rects == [exposures[0].view.rect] else CROP_OVERLAP
@@ -130,7 +130,7 @@ class _Tile:
 
 
 def _tile_rects(area: Rect) -> list[Rect]:
-    """Nearly equal tiles that cover it."""
+    """Returns nearly equal tiles that cover it."""
     if not area.width or not area.height:
         return []
     width, height = (ceil(side / ceil(side / _TILE_PIXELS)) for side in area[2:])

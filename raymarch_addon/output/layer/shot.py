@@ -2,31 +2,30 @@
 
 from collections.abc import Callable, Collection, Generator
 from math import ceil
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import bpy
 import numpy as np
+from bpy.types import Object, Scene
 
 from ...core.arrays import Array
 from ...core.frame import Frame
 from ...core.panorama import Panorama
-from ...core.problems import raise_fatal
 from ...core.rect import Rect, enclosing
 from ...core.sampling import Sample, samples
 from ...core.sonar.looks import BlendMode
 from ...core.view import View
 from ...core.world.meshes import Meshes
+from ...scene.access import present
 from ...scene.properties.settings import settings_of
-from ...scene.reader import ReadOptions, SceneReader
 from ...scene.relations import file_has_roles
-from ...scene.sonar.anchors import settle
 from ...scene.world.cameras import border_of, shutter_span
 from ...scene.world.lenses import Eye, read_eye
-from ..native_shapes.marks import is_stand_in
-from ..native_shapes.switch import has_native_sonar, is_native, needs_layer
+from ..modes import has_native_shapes, has_native_sonar, needs_layer
 from ..renders.main_thread import part_of
-from ..renders.subframes import stepping
-from .passes import DATA, ENGINE, LAYER, MATTE, loses_added_light, view_names
+from ..renders.moment import Moment
+from ..renders.stage import ShutterReader
+from .passes import DATA, LAYER, MATTE, loses_added_light, view_names
 from .plate import NO_SHAPE, Drawing, Exposure, Pictures, blank_pictures, draw_plate, ray_lengths
 
 _BLUR_SAMPLES = 4  # times as many with depth of field or motion blur
@@ -34,14 +33,14 @@ _MIST_POWERS = {"QUADRATIC": 2.0, "LINEAR": 1.0, "INVERSE_QUADRATIC": 0.5}
 _PANORAMA_TAPS = 8  # the most look-ups in the cube for each pixel
 
 
-class _Moment(NamedTuple):
+class _Snapshot(NamedTuple):
     frame: Frame
     eyes: dict[str, Eye]
     meshes: Meshes
 
 
 class ViewPasses(NamedTuple):
-    """The finished pictures of one view. They are blank outside their area."""
+    """Holds the finished pictures of one view. They are blank outside their area."""
 
     area: Rect
     pictures: Pictures
@@ -54,83 +53,75 @@ class ViewPasses(NamedTuple):
         return pixels
 
 
-class Shot:
-    """Reads all that a frame needs when it is made, so that rendering touches no Blender data."""
+class Shot(ShutterReader):
+    """Reads all that a frame needs before it draws, so that drawing touches no Blender data."""
 
-    def __init__(self, depsgraph: Any, camera: Any, engine: str, pictures: Collection[str]) -> None:
-        """`engine` is the one whose picture the layer must match."""
-        scene = depsgraph.scene_eval
-        options = ReadOptions(is_solid_mode=engine == "BLENDER_WORKBENCH", allows_diagnostics=engine == ENGINE)
+    def __init__(self, now: Moment, camera: Object, pictures: Collection[str]) -> None:
+        scene, engine = now.evaluated_scene, now.engine
         count = settings_of(scene).render_samples
         shutter = _shutter(scene, engine) if count > 1 else 0
-        reader = SceneReader(follows_time=bool(shutter))
+        has_mist = MATTE in pictures and present(now.depsgraph.view_layer_eval).use_pass_mist
         self.views, self.border = view_names(scene), border_of(scene)
+        self._camera = camera
         self._names = {LAYER, *pictures, *([DATA] if MATTE in pictures else [])}
-        self._mist_at = _mist(scene) if MATTE in pictures and depsgraph.view_layer_eval.use_pass_mist else None
+        self._needs_surface = DATA in pictures
+        self._mist_at = _mist(scene) if has_mist else None
         self._filter_size = _filter_size(scene, engine)
 
-        has_native_shapes = is_native(depsgraph.scene, engine)
-
-        def read_meshes() -> Meshes:
-            return reader.read_meshes(depsgraph, lambda item: not is_stand_in(item))
-
-        def read_frame() -> Frame:
-            frame = reader.read(depsgraph, depsgraph.scene, options)
-            if frame.sonar and has_native_sonar(depsgraph.scene, engine):
-                has_bare = read_meshes().has_bare
-                frame = frame.with_sonar_in_materials(has_bare_meshes=has_bare, has_native_shapes=has_native_shapes)
-            return frame.held_out(needs_surface=DATA in pictures) if has_native_shapes else frame
-
-        def read() -> _Moment:
-            eyes = {name: read_eye(depsgraph, camera, name, engine) for name in self.views}
-            return _Moment(read_frame(), eyes, read_meshes())
-
-        if shutter:
-            settle(depsgraph.scene)  # again after any edit, rather than halfway through the shutter
-        frame = read_frame()
-        self.problems = frame.problems
-        raise_fatal(self.problems)
+        frame = self._share_of_layer(now)
         adds_light = frame.sonar and (frame.sonar.rings["blend_mode"] == BlendMode.ADD).any()
         self._keeps_added_light = bool(adds_light) and loses_added_light(scene)
         self._names |= {MATTE, DATA} if self._keeps_added_light else set()
-        self._moments: list[_Moment] = []
-        if frame.is_blank and not (shutter and _may_appear(depsgraph.scene, engine)):
+        self._sample_times: list[float] = []  # none for a blank frame
+        self._snapshots: dict[float, _Snapshot] = {}
+        if frame.is_blank and not (shutter and _may_appear(now.scene, engine)):
             return
-        now = read()
-        blurs = count > 1 and (shutter or any(eye.aperture for eye in now.eyes.values()))
+        self.read(now)
+        blurs = count > 1 and (shutter or any(eye.aperture for eye in self._snapshots[now.time].eyes.values()))
         self._count = count * (_BLUR_SAMPLES if blurs else 1)
-        if not shutter:
-            self._moments = [now] * self._count
-            return
-        opens, _ = shutter_span(scene)
-        with stepping(depsgraph) as go_to:
-            moments = {}
-            for share in sorted(sample.moment for sample in samples(self._count)):  # forwards, as simulations need
-                reader.note(go_to(opens + share * shutter))
-                moments[share] = read()
-        self._moments = [moments[sample.moment] for sample in samples(self._count)]
+        opens = shutter_span(scene)[0] if shutter else now.time
+        self._sample_times = [opens + sample.moment * shutter for sample in samples(self._count)]
+
+    @property
+    def times(self) -> list[float]:
+        return [time for time in self._sample_times if time not in self._snapshots]
+
+    def read(self, moment: Moment) -> None:
+        eyes = {name: read_eye(moment.depsgraph, self._camera, name, moment.engine) for name in self.views}
+        self._snapshots[moment.time] = _Snapshot(self._share_of_layer(moment), eyes, moment.meshes)
+
+    def _share_of_layer(self, moment: Moment) -> Frame:
+        """Leaves out what the engine renders itself."""
+        frame, is_native = moment.frame, has_native_shapes(moment.scene, moment.engine)
+        if frame.sonar and has_native_sonar(moment.scene, moment.engine):
+            frame = frame.with_sonar_in_materials(has_bare_meshes=moment.meshes.has_bare, has_native_shapes=is_native)
+        return frame.held_out(needs_surface=self._needs_surface) if is_native else frame
+
+    @property
+    def _of_samples(self) -> list[_Snapshot]:
+        return [self._snapshots[time] for time in self._sample_times]
 
     def render(self) -> Generator[float, None, dict[str, ViewPasses]]:
-        """Gives each view's pictures."""
-        prints = {}
+        """Returns each view's pictures."""
+        by_view = {}
         for index, view in enumerate(self.views):
-            prints[view] = yield from part_of(self._render_view(view), index, len(self.views))
-            self._finish(prints[view].pictures)
-        return prints
+            by_view[view] = yield from part_of(self._render_view(view), index, len(self.views))
+            self._finish(by_view[view].pictures)
+        return by_view
 
     def _render_view(self, name: str) -> Generator[float, None, ViewPasses]:
-        if not self._moments:
+        if not self._of_samples:
             area = self.border._replace(width=0, height=0)
             return ViewPasses(area, blank_pictures(self._names, area))
-        if panorama := self._moments[0].eyes[name].panorama:
+        if panorama := self._of_samples[0].eyes[name].panorama:
             return ViewPasses(self.border, (yield from self._render_panorama(name, panorama)))
         exposures = [
             Exposure(sample, moment.frame, _through_lens(moment.eyes[name], sample, self._count), moment.meshes)
-            for sample, moment in zip(samples(self._count, self._filter_size), self._moments, strict=True)
+            for sample, moment in zip(samples(self._count, self._filter_size), self._of_samples, strict=True)
         ]
         area = _painted_area(exposures).within(self.border)
         # Only solid shapes have a depth and normals.
-        names = self._names if any(moment.frame.solid for moment in self._moments) else self._names - {DATA, MATTE}
+        names = self._names if any(moment.frame.solid for moment in self._of_samples) else self._names - {DATA, MATTE}
         pictures = yield from draw_plate(exposures, area, names, self._mist_at if MATTE in names else None)
         return ViewPasses(area, blank_pictures(self._names - names, area) | pictures)
 
@@ -141,7 +132,7 @@ class Shot:
         faces = list(panorama.faces(self.border))
         for index, face in enumerate(faces):
             exposures = []
-            for sample, moment in zip(samples(self._count, self._filter_size / 3), self._moments, strict=True):
+            for sample, moment in zip(samples(self._count, self._filter_size / 3), self._of_samples, strict=True):
                 view = View(face.view.size, moment.eyes[name].view.camera @ face.view.camera, face.view.projection)
                 smoothed = sample._replace(
                     ring_filter=self._filter_size * (self._count > 1)
@@ -164,9 +155,9 @@ class Shot:
                 pictures[MATTE][..., 3] = pictures[LAYER][..., :3].max(axis=-1).clip(0, 1)
 
 
-def _may_appear(scene: Any, engine: str) -> bool:
-    """Whether a blank frame could show something elsewhere in the shutter's time."""
-    return any(map(needs_layer, bpy.data.objects)) if is_native(scene, engine) else file_has_roles()
+def _may_appear(scene: Scene, engine: str) -> bool:
+    """Says whether a blank frame could show something elsewhere in the shutter's time."""
+    return any(map(needs_layer, bpy.data.objects)) if has_native_shapes(scene, engine) else file_has_roles()
 
 
 def _through_lens(eye: Eye, sample: Sample, count: int) -> View:
@@ -176,27 +167,28 @@ def _through_lens(eye: Eye, sample: Sample, count: int) -> View:
 
 
 def _painted_area(exposures: list[Exposure]) -> Rect:
-    """The rest need not be drawn or copied."""
+    """Returns the pixels that the effect can change. The rest need not be drawn or copied."""
     has_meshes = any(exposure.meshes.is_seen.any() for exposure in exposures)
     distinct = {(exposure.frame, exposure.view) for exposure in exposures}  # just one without blur
     spread = ceil(max(abs(shift) for exposure in exposures for shift in exposure.sample.shift))
     return enclosing(frame.rect_in(view, has_meshes=has_meshes).grown(spread) for frame, view in distinct)
 
 
-def _filter_size(scene: Any, engine: str) -> float:
+def _filter_size(scene: Scene, engine: str) -> float:
     if engine != "CYCLES":
         return scene.render.filter_size
-    return 1.0 if scene.cycles.pixel_filter_type == "BOX" else scene.cycles.filter_width
+    cycles = scene.cycles  # type: ignore[attr-defined]
+    return 1.0 if cycles.pixel_filter_type == "BOX" else cycles.filter_width
 
 
-def _shutter(scene: Any, engine: str) -> float:
-    """In frames. 0 without motion blur."""
+def _shutter(scene: Scene, engine: str) -> float:
+    """Returns how many frames it stays open, or 0 without motion blur."""
     render = scene.render
     return render.motion_blur_shutter if render.use_motion_blur and engine != "BLENDER_WORKBENCH" else 0
 
 
-def _mist(scene: Any) -> Callable[[Array], Array]:
-    """From distances to the values of the Mist pass."""
+def _mist(scene: Scene) -> Callable[[Array], Array]:
+    """Returns a function from distances to the values of the Mist pass."""
     if not scene.world:
         return np.zeros_like
     mist = scene.world.mist_settings

@@ -1,1 +1,1 @@
-"""Puts the shapes into the scene that Blender renders, as meshes that last for one render."""
+"""Meshes the solid shapes, so that Blender renders them as real objects."""

@@ -1,150 +1,148 @@
 """Bakes the shapes' meshes to a cache on disk, for render nodes that cannot run the add-on."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import (
+    Collection,
+    GeometryNodeBake,
+    GeometryNodeInputNamedAttribute,
+    Material,
+    NodeGroupInput,
+    NodesModifier,
+    NodeTree,
+    Object,
+    Scene,
+)
 
 from ...core.arrays import Array
-from ...core.problems import RaymarchError
 from ...render.gpu.context import main_shaders
 from ...render.shapes.samplers import sampling
+from ...scene.access import add_group_socket, narrowed, new_node, present, set_default_value, view_layer_of
 from ...scene.attributes import set_values
-from ...scene.properties.settings import role_of
 from ...scene.sonar.speed import fps_of
 from ...scene.surfaces.materials import SurfaceMaterials
 from ...scene.surfaces.meshes import to_local
-from ..layer.baking import bake_layer
+from ..modes import has_native_shapes
 from ..renders import main_thread
-from . import marks
+from ..renders.moment import Moment
+from .baked import mark_baked
 from .cache_files import Description, write_index, write_mesh
-from .frames import MeshedPart, ShapeFrame
+from .frames import MeshedPart, ShapeFrame, time_scale
 from .parts import Part, new_object
 from .stand_ins import fix_texture_space, mesh_of
-from .switch import has_native_sonar, is_native
 
 _SLOT = "material_slot"
 
 
-def bake_for_farm(scene: Any, directory: str) -> Iterator[float]:
-    """Bakes the layer, and native shapes. Yields its progress."""
-    if has_native_sonar(scene, scene.render.engine) and any(role_of(item) == "EMITTER" for item in bpy.data.objects):
-        raise RaymarchError(
-            f"the native sonar of {scene.name} needs the add-on; set Sonar to Layer, or put wave nodes in the materials"
-        )
-    cache = _Cache(scene, directory)
-    try:
-        yield from bake_layer(scene, directory, cache.add_frame)
-    except BaseException:
-        bpy.data.batch_remove(cache.library.materials)
-        raise
-    marks.remove_baked(scene)
-    cache.link()
-
-
 @dataclass
 class _Track:
-    """One object's meshes."""
+    """Holds one object's meshes."""
 
     part: Part
     view_layer: str
-    directory: str
+    subfolder: str
     meshes: dict[int, Description] = field(default_factory=dict)
-    slots: dict[Any, int] = field(default_factory=dict)  # by material
-
-    @property
-    def folder(self) -> Path:
-        return Path(bpy.path.abspath(self.directory))
+    slots: dict[Material | None, int] = field(default_factory=dict)
 
 
-class _Cache:
-    def __init__(self, scene: Any, directory: str) -> None:
-        self.library = SurfaceMaterials(marks.baked)
-        self._scene, self._engine = scene, scene.render.engine
-        self._directory = f"{directory.rstrip('/')}/{bpy.path.clean_name(scene.name)}_shapes"
+class ShapeBake:
+    def __init__(self, scene: Scene, folder: Path) -> None:
+        self._scene, self._folder = scene, folder
+        self._library = SurfaceMaterials(mark_baked)
         self._tracks: dict[tuple[str, Part], _Track] = {}
         self._last: dict[str, tuple[object, list[tuple[_Track, Description]]]] = {}  # by view layer
 
-    def add_frame(self, depsgraph: Any) -> None:
-        if not is_native(self._scene, self._engine):
-            return
-        frame, layer = ShapeFrame.through(self._scene.camera, depsgraph, self._engine), depsgraph.view_layer.name
+    def read(self, now: Moment, camera: Object) -> ShapeFrame | None:
+        return ShapeFrame.through(camera, now) if has_native_shapes(self._scene, now.engine) else None
+
+    def write(self, now: Moment, frame: ShapeFrame) -> None:
+        layer = view_layer_of(now.depsgraph).name
         with sampling(main_shaders) as sampler_of:
             key = frame.key(sampler_of)
             if layer not in self._last or self._last[layer][0] != key:
-                pieces = main_thread.run(frame.pieces(sampler_of))
-                self._last[layer] = key, [self._write(piece, frame, layer) for piece in pieces]
+                meshed_parts = main_thread.run(frame.mesh(sampler_of))
+                self._last[layer] = key, [self._write_mesh(meshed, frame, layer) for meshed in meshed_parts]
         for track, mesh in self._last[layer][1]:
             track.meshes[self._scene.frame_current] = mesh
 
-    def link(self) -> None:
-        """Adds an object that plays each track, in a collection that only its view layer renders."""
+    def write_indices(self) -> None:
+        nodes = _player_nodes()  # the name under which a Bake node looks for its geometry differs between versions
+        item = nodes.nodes[1].outputs[0].identifier.removeprefix("Item_")
+        bpy.data.node_groups.remove(nodes)
+        frames = range(self._scene.frame_start, self._scene.frame_end + 1)
+        for track in self._tracks.values():
+            meshes = {frame: track.meshes.get(frame) for frame in frames}
+            write_index(self._folder / track.subfolder, item, meshes, time_scale(self._scene))
+
+    def discard(self) -> None:
+        bpy.data.batch_remove(self._library.materials)
+
+    def link(self, prefix: str) -> None:
+        """Adds an object that plays each track from the folder `prefix`, in a collection for its view layer alone."""
         scene = self._scene
-        collections: dict[str, Any] = {}
+        collections: dict[str, Collection] = {}
         for track in self._tracks.values():
             if track.view_layer not in collections:
-                collections[track.view_layer] = made = marks.baked(bpy.data.collections.new("Baked Shapes"))
+                collections[track.view_layer] = made = mark_baked(bpy.data.collections.new("Baked Shapes"))
                 scene.collection.children.link(made)
                 for layer in scene.view_layers:
                     layer.layer_collection.children[made.name].exclude = layer.name != track.view_layer
-            item = _add_player(track, collections[track.view_layer])
-            frames = range(scene.frame_start, scene.frame_end + 1)
-            write_index(track.folder, item, {frame: track.meshes.get(frame) for frame in frames})
+            _add_player(track, collections[track.view_layer], prefix + track.subfolder)
 
-    def _write(self, piece: MeshedPart, frame: ShapeFrame, layer: str) -> tuple[_Track, Description]:
-        new_track = _Track(piece.part, layer, f"{self._directory}/{len(self._tracks)}")
-        track = self._tracks.setdefault((layer, piece.part._replace(matrix=())), new_track)
-        mesh, slots = mesh_of(piece, self.library, is_flat=frame.is_flat)
+    def _write_mesh(self, meshed: MeshedPart, frame: ShapeFrame, layer: str) -> tuple[_Track, Description]:
+        new_track = _Track(meshed.part, layer, f"{bpy.path.clean_name(self._scene.name)}_shapes/{len(self._tracks)}")
+        track = self._tracks.setdefault((layer, meshed.part._replace(matrix=())), new_track)
+        mesh, slots = mesh_of(meshed, self._library, is_flat=frame.is_flat)
         try:
             numbers = np.array([track.slots.setdefault(material, len(track.slots)) for material in slots.materials])
-            mesh.attributes.new(_SLOT, "INT", "FACE").data.foreach_set("value", numbers[slots.indices].astype("i4"))
-            if piece.motion:
-                velocities = _velocities(piece, frame.frame) * fps_of(self._scene)
+            set_values(mesh.attributes.new(_SLOT, "INT", "FACE"), numbers[slots.indices])
+            if meshed.motion:
+                velocities = _velocities(meshed, frame.time) * fps_of(self._scene)
                 set_values(mesh.attributes.new("velocity", "FLOAT_VECTOR", "POINT"), velocities)
-            return track, write_mesh(mesh, track.folder, self._scene.frame_current)
+            return track, write_mesh(mesh, self._folder / track.subfolder, self._scene.frame_current)
         finally:
             bpy.data.meshes.remove(mesh)
 
 
-def _velocities(piece: MeshedPart, now: float) -> Array:
-    """For each frame, in the object's space. Cycles blurs by these where the topology changes."""
-    positions = {now: piece.surface.positions + piece.surface.origin, **piece.motion}
+def _velocities(meshed: MeshedPart, now: float) -> Array:
+    """Returns the motion in one frame, in the object's space. Cycles blurs by these where the topology changes."""
+    positions = {now: meshed.surface.positions + meshed.surface.origin, **meshed.motion}
     first, last = min(positions), max(positions)
-    start, end = (to_local(np.reshape(piece.part.matrix, (4, 4)), positions[frame]) for frame in (first, last))
+    start, end = (to_local(np.reshape(meshed.part.matrix, (4, 4)), positions[frame]) for frame in (first, last))
     return (end - start) / (last - first)
 
 
-def _add_player(track: _Track, collection: Any) -> str:
-    """Gives the name under which its Bake node looks for the geometry."""
+def _add_player(track: _Track, collection: Collection, directory: str) -> None:
     # Joining passes on the materials of this mesh, provided that it has a vertex.
-    mesh: Any = marks.baked(bpy.data.meshes.new(track.part.name))
+    mesh = mark_baked(bpy.data.meshes.new(track.part.name))
     mesh.vertices.add(1)
     fix_texture_space(mesh)
     for material in track.slots:
         mesh.materials.append(material)
-    tree: Any = marks.baked(bpy.data.node_groups.new("Baked Shapes", "GeometryNodeTree"))
+    player = mark_baked(new_object(track.part, mesh, collection))
+    modifier = narrowed(player.modifiers.new("Baked Shapes", "NODES"), NodesModifier)
+    modifier.node_group = _player_nodes()
+    settings = modifier.bakes[0]
+    settings.bake_mode, settings.use_custom_path, settings.directory = "ANIMATION", True, directory
+
+
+def _player_nodes() -> NodeTree:
+    tree = mark_baked(present(bpy.data.node_groups.new("Baked Shapes", "GeometryNodeTree")))
     for side in ("INPUT", "OUTPUT"):
-        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
-    kinds = "Bake", "JoinGeometry", "InputNamedAttribute", "SetMaterialIndex"
-    nodes = [
-        tree.nodes.new(kind) for kind in ("NodeGroupInput", *(f"GeometryNode{own}" for own in kinds), "NodeGroupOutput")
-    ]
-    source, bake, join, slot, assign, output = nodes
-    for index, node in enumerate(nodes):
+        add_group_socket(tree, "Geometry", side, "NodeSocketGeometry")
+    source, bake = new_node(tree, NodeGroupInput), new_node(tree, GeometryNodeBake)
+    join, slot = tree.nodes.new("GeometryNodeJoinGeometry"), new_node(tree, GeometryNodeInputNamedAttribute)
+    assign, output = tree.nodes.new("GeometryNodeSetMaterialIndex"), tree.nodes.new("NodeGroupOutput")
+    for index, node in enumerate(tree.nodes):
         node.location = 200 * index, -200 * (node in (source, slot))
     bake.bake_items.clear()
     bake.bake_items.new("GEOMETRY", "Geometry")
-    slot.data_type, slot.inputs["Name"].default_value = "INT", _SLOT
+    slot.data_type = "INT"
+    set_default_value(present(slot.inputs)["Name"], _SLOT)
     for start, end in ((bake, join), (source, join), (join, assign), (assign, output)):
-        tree.links.new(start.outputs[0], end.inputs[0])
-    tree.links.new(slot.outputs["Attribute"], assign.inputs["Material Index"])
-
-    player = marks.baked(new_object(track.part, mesh, collection))
-    modifier = player.modifiers.new(tree.name, "NODES")
-    modifier.node_group = tree
-    (settings,) = modifier.bakes
-    settings.bake_mode, settings.use_custom_path, settings.directory = "ANIMATION", True, track.directory
-    return bake.outputs[0].identifier.removeprefix("Item_")
+        tree.links.new(present(start.outputs)[0], present(end.inputs)[0])
+    tree.links.new(present(slot.outputs)["Attribute"], assign.inputs["Material Index"])
+    return tree

@@ -6,30 +6,32 @@ one keeps every attribute, and each face's material, while the topology changes.
 
 import json
 from pathlib import Path
-from typing import Any
+
+from bpy.types import Mesh
 
 from ...scene.attributes import LAYOUTS
+from ...scene.attributes import attribute as values_of
 from ...scene.values import column
 
-Description = dict[str, Any]  # of one mesh: its sizes, and where its arrays lie
+Description = dict[str, object]  # of one mesh: its sizes, and where its arrays lie
 
 _FORMAT = 3
 _HOLD = 0.499  # frames
 
 
-def write_mesh(mesh: Any, folder: Path, frame: int) -> Description:
+def write_mesh(mesh: Mesh, folder: Path, frame: int) -> Description:
     path = folder / "blobs" / f"{frame:05}.blob"
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as blob:
 
-        def stored(data: bytes) -> dict[str, Any]:
+        def stored(data: bytes) -> dict[str, object]:
             return {"name": path.name, "start": blob.tell(), "size": blob.write(data)}
 
         offsets = column(mesh.polygons, "loop_start", "i4").tobytes() + len(mesh.loops).to_bytes(4, "little")
         attributes = []
         for attribute in mesh.attributes:
-            if layout := LAYOUTS.get(attribute.data_type):
-                data = stored(column(attribute.data, *layout).tobytes())
+            if attribute.data_type in LAYOUTS:
+                data = stored(values_of(mesh, attribute.name).tobytes())
                 attributes.append(
                     {"name": attribute.name, "domain": attribute.domain, "type": attribute.data_type, "data": data}
                 )
@@ -44,14 +46,12 @@ def write_mesh(mesh: Any, folder: Path, frame: int) -> Description:
         }
 
 
-def write_index(folder: Path, item: str, meshes: dict[int, Description | None]) -> None:
+def write_index(folder: Path, item: str, meshes: dict[int, Description | None], time_scale: float) -> None:
     """Blender mixes neighbouring entries, so each frame's mesh is also listed for the half frame on either side."""
     index = folder / "meta"
-    index.mkdir(exist_ok=True)
-    for outdated in index.glob("*.json"):
-        outdated.unlink()
+    index.mkdir()
     for frame, mesh in meshes.items():
         entry = {"type": "GEOMETRY", "name": "Geometry", "data": {"mesh": mesh} if mesh else {}}
         text = json.dumps({"version": _FORMAT, "items": {item: entry}})
-        for moment in (frame - _HOLD, frame, frame + _HOLD):
-            (index / f"{f'{moment:011.5f}'.replace('.', '_')}.json").write_text(text, encoding="utf-8")
+        for time in (frame - _HOLD, frame, frame + _HOLD):
+            (index / f"{f'{time * time_scale:011.5f}'.replace('.', '_')}.json").write_text(text, encoding="utf-8")

@@ -1,9 +1,10 @@
 """Meshes one frame's shapes for a camera."""
 
 from collections.abc import Callable, Generator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from bpy.types import Camera, Object, Scene
 
 from ...core.arrays import Array, transformed
 from ...core.meshing.footprint import PixelFootprint
@@ -11,14 +12,14 @@ from ...core.meshing.mesher import Mesher, ShapeSampler
 from ...core.meshing.motion import moved_positions, rest_positions
 from ...core.meshing.solid import Solid
 from ...core.meshing.surface import SurfaceMesh
-from ...core.problems import raise_fatal
 from ...core.shapes.program import ShapeProgram
 from ...core.view import View
-from ...scene.reader import ReadOptions, SceneReader
+from ...scene.access import present
 from ...scene.world.cameras import camera_view, shutter_span
-from ..renders.subframes import stepping
+from ..modes import has_native_sonar
+from ..renders.moment import WORKBENCH, Moment
+from ..renders.stage import ShutterReader
 from .parts import Part, read_parts
-from .switch import has_native_sonar
 
 SamplerOf = Callable[[ShapeProgram], ShapeSampler]
 
@@ -32,66 +33,59 @@ class MeshedPart(NamedTuple):
     materials: Array  # for each face, the user's material, or 0
     links: Array  # and its bits of linked collections, if native sonar reads them
     rest: Array | None  # the vertices in their shapes' own space, if a texture may need that
-    motion: dict[float, Array]  # by frame, the vertices in the world, with their part's own motion taken out
+    motion: dict[float, Array]  # by time, the vertices in the world, with their part's own motion taken out
 
 
-class _Moment(NamedTuple):
+class _Pose(NamedTuple):
+    """Holds the solid shapes at one time."""
+
     solid: Solid
     parts: list[Part]
+    part_of_operands: Array
 
 
-class ShapeFrame:
-    """Reads all that a frame needs when it is made, so that meshing touches no Blender data."""
+class ShapeFrame(ShutterReader):
+    """Reads all that a frame needs before it meshes, so that meshing touches no Blender data."""
 
-    def __init__(self, depsgraph: Any, view: View, engine: str, *, is_panorama: bool = False) -> None:
-        scene, is_render = depsgraph.scene_eval, depsgraph.mode == "RENDER"
-        self.is_flat = engine == "BLENDER_WORKBENCH"
-        self.frame = scene.frame_float
-        self._has_native_sonar = is_render and has_native_sonar(scene, engine)
+    def __init__(self, now: Moment, view: View, *, is_panorama: bool = False) -> None:
+        is_render = now.depsgraph.mode == "RENDER"
+        self.is_flat = now.engine == WORKBENCH
+        self.time, self.time_scale = now.time, time_scale(now.evaluated_scene)
+        self._has_native_sonar = is_render and has_native_sonar(now.scene, now.engine)
         self._view, self._is_panorama = view, is_panorama
-        self._others: dict[float, _Moment] = {}
-        frames = _motion_frames(depsgraph) if is_render and not self.is_flat else []
-        reader = SceneReader(follows_time=bool(frames))
-        options = ReadOptions(is_solid_mode=True, waits=False)
-
-        def read() -> tuple[_Moment, Array] | None:
-            frame = reader.read(depsgraph, depsgraph.scene, options)
-            raise_fatal(frame.problems)
-            solid = frame.shapes.to_mesh() if frame.shapes else None
-            if not solid:
-                return None
-            parts, of_operands = read_parts(depsgraph, solid, frame.owners)
-            return _Moment(solid, parts), of_operands
-
-        self._now = read()
-        if self._now and frames:
-            with stepping(depsgraph) as go_to:
-                for frame in frames:
-                    reader.note(go_to(frame))
-                    if (other := read()) and other[0].solid.key != self._now[0].solid.key:
-                        self._others[frame] = other[0]
+        self._now = _read_pose(now)
+        self._others: dict[float, _Pose] = {}
+        self._times = _motion_times(now) if self._now and is_render and not self.is_flat else []
 
     @classmethod
-    def through(cls, camera: Any, depsgraph: Any, engine: str) -> "ShapeFrame":
-        is_panorama = engine == "CYCLES" and camera.type == "CAMERA" and camera.data.type == "PANO"
-        return cls(depsgraph, camera_view(depsgraph, depsgraph.scene_eval, camera), engine, is_panorama=is_panorama)
+    def through(cls, camera: Object, now: Moment) -> "ShapeFrame":
+        is_panorama = now.engine == "CYCLES" and isinstance(camera.data, Camera) and camera.data.type == "PANO"
+        return cls(now, camera_view(now.depsgraph, now.evaluated_scene, camera), is_panorama=is_panorama)
+
+    @property
+    def times(self) -> list[float]:
+        return self._times
+
+    def read(self, moment: Moment) -> None:
+        if (other := _read_pose(moment)) and self._now and other.solid.key != self._now.solid.key:
+            self._others[moment.time] = other
 
     @property
     def solid(self) -> Solid | None:
-        return self._now[0].solid if self._now else None
+        return self._now.solid if self._now else None
 
     def key(self, sampler_of: SamplerOf) -> object:
-        """Frames with equal keys have equal pieces."""
+        """Frames with equal keys have equal meshes."""
         if not self._now:
             return None
-        solid, parts = self._now[0]
-        others = {frame: (other.solid.key, other.parts) for frame, other in self._others.items()}
+        solid, parts, _ = self._now
+        others = {time: (other.solid.key, other.parts) for time, other in self._others.items()}
         return solid.key, parts, others, self.is_flat, self._links(solid).tobytes(), self._footprint(solid, sampler_of)
 
-    def pieces(self, sampler_of: SamplerOf) -> Generator[float, None, list[MeshedPart]]:
+    def mesh(self, sampler_of: SamplerOf) -> Generator[float, None, list[MeshedPart]]:
         if not self._now:
             return []
-        (solid, parts), of_operands = self._now
+        solid, parts, of_operands = self._now
         materials = solid.operands["material"]
         links = self._links(solid)
         # Faces follow the borders between materials, between objects, and between the sonar's collections.
@@ -102,18 +96,18 @@ class ShapeFrame:
         if not surface:
             return []
         of_faces = _parts_of_faces(surface, solid, of_operands, sampler_of)
-        pieces = []
+        meshed_parts = []
         for number, part in enumerate(parts):
             own = surface.subset(np.flatnonzero(of_faces == number)) if len(parts) > 1 else surface
             if own.nodes.size:
                 rest = rest_positions(own, solid, sampler_of) if materials[own.nodes].any() else None
                 motion = {
-                    frame: _without_own_motion(moved_positions(own, solid, other.solid, sampler_of), part, other.parts)
-                    for frame, other in self._others.items()
+                    time: _without_own_motion(moved_positions(own, solid, other.solid, sampler_of), part, other.parts)
+                    for time, other in self._others.items()
                 }
-                pieces.append(MeshedPart(part, own, materials[own.nodes], links[own.nodes], rest, motion))
+                meshed_parts.append(MeshedPart(part, own, materials[own.nodes], links[own.nodes], rest, motion))
                 yield 0.95
-        return pieces
+        return meshed_parts
 
     def _links(self, solid: Solid) -> Array:
         return solid.operands["links"] * self._has_native_sonar
@@ -124,14 +118,23 @@ class ShapeFrame:
         return PixelFootprint.of_shapes(self._view, solid.program, clearance, is_panorama=self._is_panorama)
 
 
-def _motion_frames(depsgraph: Any) -> list[float]:
-    """The other moments that the engine will look at."""
-    scene = depsgraph.scene_eval
-    now = scene.frame_float
-    if scene.render.use_motion_blur:
-        opens, closes = shutter_span(scene)
-        return [frame for frame in dict.fromkeys((opens, (opens + closes) / 2, closes)) if abs(frame - now) > 1e-4]
-    return [now - 1, now + 1] if depsgraph.view_layer_eval.use_pass_vector else []
+def _read_pose(moment: Moment) -> _Pose | None:
+    frame = moment.frame
+    solid = frame.shapes.to_mesh() if frame.shapes else None
+    return _Pose(solid, *read_parts(moment.depsgraph, solid, frame.owners)) if solid else None
+
+
+def _motion_times(now: Moment) -> list[float]:
+    """Returns the other times that the engine will look at."""
+    if now.evaluated_scene.render.use_motion_blur:
+        opens, closes = shutter_span(now.evaluated_scene)
+        return [time for time in dict.fromkeys((opens, (opens + closes) / 2, closes)) if abs(time - now.time) > 1e-4]
+    return [now.time - 1, now.time + 1] if present(now.depsgraph.view_layer_eval).use_pass_vector else []
+
+
+def time_scale(scene: Scene) -> float:
+    """Returns what Time Stretching multiplies the playhead's frame by, for keys, drivers and bakes."""
+    return scene.render.frame_map_old / scene.render.frame_map_new
 
 
 def _parts_of_faces(surface: SurfaceMesh, solid: Solid, of_operands: Array, sampler_of: SamplerOf) -> Array:

@@ -1,28 +1,31 @@
-"""Keeps track of the stand-ins that viewports show, and takes them away before they could be stale or saved."""
+"""Keeps track of the stand-ins that viewports show, and takes them away before they could be stale."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import bpy
 from bpy.app.handlers import persistent
+from bpy.types import Depsgraph, Object, Scene
 
-from ...lifetime import release_with_addon
 from ...scene.tracking import changes
-from ..renders.main_thread import is_render_job_running
-from .marks import is_stand_in, remove_temporary
+from ...scene.tracking.jobs import is_job_running
+from ..renders import edits, session
 
 
 @dataclass
 class ShownPreview:
     depsgraph: int  # the address of the one that it was made from
     names: list[str]
-    has_same_shapes: Callable[[Any], bool]  # gets that depsgraph
+    has_same_shapes: Callable[[Depsgraph], bool]  # gets that depsgraph
     is_hidden: bool = False
 
-    def objects(self) -> list[Any]:
-        """Those that are left. A render removes them all, and so may the user."""
-        return [item for item in map(bpy.data.objects.get, self.names) if item and is_stand_in(item)]
+    def objects(self) -> list[Object]:
+        """Returns those that are left. A render or an undo removes them all, and so may the user."""
+        return [
+            item
+            for item in (bpy.data.objects[name] for name in self.names if name in bpy.data.objects)
+            if edits.is_added(item)
+        ]
 
 
 @dataclass
@@ -33,7 +36,7 @@ class _State:
 state = _State()
 
 
-def is_shown_in(depsgraph: Any) -> bool:
+def is_shown_in(depsgraph: Depsgraph) -> bool:
     preview = state.preview
     if not preview or preview.is_hidden or preview.depsgraph != depsgraph.as_pointer():
         return False
@@ -41,10 +44,10 @@ def is_shown_in(depsgraph: Any) -> bool:
 
 
 @persistent
-def _updated(_scene: Any, depsgraph: Any) -> None:
+def _updated(_scene: Scene, depsgraph: Depsgraph) -> None:
     """Hides them in the same update that moves a shape. Freeing data is not safe here."""
     preview = state.preview if depsgraph.mode == "VIEWPORT" else None
-    if not preview or preview.is_hidden or preview.depsgraph != depsgraph.as_pointer() or is_render_job_running():
+    if not preview or preview.is_hidden or preview.depsgraph != depsgraph.as_pointer() or is_job_running():
         return
     if not preview.has_same_shapes(depsgraph):
         preview.is_hidden = True
@@ -55,13 +58,13 @@ def _updated(_scene: Any, depsgraph: Any) -> None:
 
 @persistent
 def remove(*_arguments: object) -> None:
+    """Saving needs this too, since a material that the user has taken from the preview becomes theirs here."""
     preview, state.preview = state.preview, None
-    if preview:
-        remove_temporary()
+    if preview and not session.running:  # a render has removed them, and added its own
+        edits.remove(edits.Purpose.STAND_IN)
 
 
-release_with_addon(remove)
 HANDLERS = (
     *((event, _updated) for event in ("depsgraph_update_post", "frame_change_post")),
-    *((event, remove) for event in ("save_pre", "undo_pre", "redo_pre", "load_pre")),
+    *((event, remove) for event in ("save_pre", "load_pre")),
 )

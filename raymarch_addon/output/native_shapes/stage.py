@@ -1,64 +1,51 @@
 """Meshes the shapes for each frame of another engine's render."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
-from ...scene.relations import file_has_roles
+from bpy.types import Object, Scene
+
+from ...scene.access import present
+from ..renders import edits
 from ..renders.main_thread import Steps
-from ..renders.pipeline import Stage
-from . import marks, preview
-from .switch import needs_stand_ins
+from ..renders.stage import Stage
 
-
-@dataclass
-class _State:
-    key: object = None  # of the frame whose stand-ins are in the scene
-    meshed_frames: int = 0  # by all renders so far
-
-
-state = _State()
-
-
-def _prepare(scene: Any) -> bool:
-    preview.remove()
-    _finish()
-    return needs_stand_ins(scene) and file_has_roles()
-
-
-def _mesh(depsgraph: Any, camera: Any) -> Steps:
-    from ...render.gpu.context import main_shaders
-    from ...render.shapes.samplers import sampling
-    from ...scene.surfaces.materials import SurfaceMaterials
+if TYPE_CHECKING:
+    from ..renders.moment import Moment
     from .frames import ShapeFrame
-    from .stand_ins import add_stand_in
-
-    scene = depsgraph.scene
-    frame = ShapeFrame.through(camera, depsgraph, scene.render.engine)
-    with sampling(main_shaders) as sampler_of:
-        key = frame.key(sampler_of)
-        if key == state.key:
-            return
-        pieces = yield from frame.pieces(sampler_of)
-    state.key = object()
-    marks.retire()
-    library = SurfaceMaterials(marks.temporary)
-    for piece in pieces:
-        add_stand_in(piece, frame, library, scene)
-    state.key = key
-    state.meshed_frames += 1
 
 
-def _mark_failed(scene: Any) -> None:
-    from .stand_ins import add_failure_card
+class NativeShapesStage(Stage):
+    def __init__(self) -> None:
+        self._frame: ShapeFrame | None = None
+        self._shown_key: object = None  # of the frame whose stand-ins are in the scene
 
-    state.key = object()
-    marks.retire()
-    add_failure_card(scene)
+    def read(self, now: "Moment", camera: Object) -> "ShapeFrame":
+        from .frames import ShapeFrame
 
+        self._frame = ShapeFrame.through(camera, now)
+        return self._frame
 
-def _finish() -> None:
-    state.key = None
-    marks.remove_temporary()
+    def write(self, now: "Moment") -> Steps:
+        from ...render.gpu.context import main_shaders
+        from ...render.shapes.samplers import sampling
+        from ...scene.surfaces.materials import SurfaceMaterials
+        from .stand_ins import add_stand_in
 
+        frame = present(self._frame)
+        with sampling(main_shaders) as sampler_of:
+            key = frame.key(sampler_of)
+            if key == self._shown_key:
+                return
+            meshed_parts = yield from frame.mesh(sampler_of)
+        self._retire()
+        library = SurfaceMaterials(edits.add_stand_in)
+        for meshed in meshed_parts:
+            add_stand_in(meshed, frame, library, now.scene)
+        self._shown_key = key
 
-STAGE = Stage(_prepare, _mesh, _mark_failed, _finish)
+    def show_failure(self, scene: Scene) -> None:
+        self._retire()
+
+    def _retire(self) -> None:
+        self._shown_key = object()
+        edits.retire(edits.Purpose.STAND_IN)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.sonar.sonar import Sonar
 from ...core.world.meshes import bits_of
-from ..native_shapes.marks import MARK, link_attribute
+from ..native_shapes.stand_ins import link_attribute
 from ..nodes.formulas import (
     SHADER,
     add_node,
@@ -23,8 +23,8 @@ from ..nodes.formulas import (
     separate,
 )
 from ..nodes.wavefront import along_axes
+from ..renders import edits
 from .constants import Constants, features_of
-from .marks import added
 from .ring_nodes import CARRIED, Images, ring_group
 
 OUTPUTS = CARRIED | {"Darkness": "Float"}
@@ -59,7 +59,7 @@ def frame_group(sonar: Sonar, constants: Constants, structure: Structure, images
     kinds = {name: "Vector" if values.ndim > 1 else "Float" for name, values in constants.items()}
     ring = ring_group(kinds | _SHARED, structure.features, images)
     names = [item.name for item in ring.interface.items_tree if item.in_out == "INPUT"]
-    tree = added(new_group(".Native Sonar Frame", SHADER, {}, OUTPUTS))
+    tree = edits.add_shading(new_group(".Native Sonar Frame", SHADER, {}, OUTPUTS))
     point = _ShadingPoint(tree, sorted(structure.bits))
     carried = {"Light": 0, "Uncovered": 1, "Revealed": point.is_in(sonar.spared_bit, otherwise=0)}
     for slot in range(structure.slots):
@@ -120,7 +120,7 @@ class _ShadingPoint:
     @cached_property
     def has_edges(self) -> Any:
         """The edges of native shapes change from frame to frame."""
-        return self._attribute(MARK, "OBJECT") < 0.5
+        return self._attribute(edits.ADDED, "OBJECT") < 0.5
 
     @cached_property
     def _own_axes(self) -> tuple[Any, ...]:

@@ -23,7 +23,7 @@ from ..nodes.formulas import (
     switch,
 )
 from ..nodes.wavefront import along_axes, beam_of, emitter_axes, share_of_turn
-from .marks import added
+from ..renders import edits
 from .pattern_nodes import pattern_cover
 
 CARRIED = {"Light": "Vector", "Uncovered": "Float", "Revealed": "Float"}  # from one ring to the next
@@ -57,7 +57,7 @@ class Inputs:
 
 def ring_group(kinds: Mapping[str, str], features: frozenset[str], images: Images) -> Any:
     """Each feature is switched by a constant, so Cycles drops it from the rings that do not use it."""
-    tree = added(new_group(".Native Sonar Ring", SHADER, {}, CARRIED))
+    tree = edits.add_shading(new_group(".Native Sonar Ring", SHADER, {}, CARRIED))
     ring = Inputs(tree, {**kinds, **CARRIED}, features, images)
     offset = travel = ring.position - ring.origin
     if "has_form" in features:

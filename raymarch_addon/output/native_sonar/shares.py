@@ -6,7 +6,7 @@ from typing import Any
 from ...scene.animation import animated_paths
 from ...scene.materials.graph import feeding
 from ..nodes.formulas import Value, add_node, clamp, feed
-from .marks import added
+from ..renders import edits
 
 Share = Any  # a number, or a `Value` if it varies
 Leaves = Mapping[str, Callable[[Any], Share]]  # by type of node
@@ -56,6 +56,7 @@ CLEAR: Leaves = {
 }
 HOLDOUT: Leaves = {"HOLDOUT": lambda _: 1.0}
 GLASS: Leaves = {"BSDF_GLASS": lambda _: 1.0, "BSDF_REFRACTION": lambda _: 1.0, "BSDF_PRINCIPLED": _principled_glass}
+SHARES = {"Clear": CLEAR, "Glass": GLASS, "Holdout": HOLDOUT}  # by the name of the input that takes each
 
 
 class ShareFinder:
@@ -111,7 +112,7 @@ class ShareFinder:
     def _twin_tree(
         self, original: Any, identifier: str, parts: dict[str, Share], varying: list[str]
     ) -> tuple[Any, Share]:
-        tree = added(original.copy())
+        tree = edits.add_shading(original.copy())
         result = next((node for node in tree.nodes if node.type == "GROUP_OUTPUT" and node.is_active_output), None)
         if not result:
             return tree, 0.0

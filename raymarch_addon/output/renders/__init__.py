@@ -1,1 +1,1 @@
-"""Follows Blender's renders, and does our work for them on the main thread."""
+"""Owns a render: its session, its frames, what it borrows from the file, and the thread that it works on."""

@@ -3,12 +3,14 @@
 from contextlib import closing
 from dataclasses import dataclass
 from time import perf_counter
-from typing import Any
 
 import bpy
+from bpy.types import Context, Event, Window
 
-from ..viewport.screens import windows
-from .main_thread import CancelledError, Steps, is_render_job_running
+from ...scene.access import OperatorResult
+from ...scene.tracking.jobs import is_render_job_running
+from ..screens import windows
+from .main_thread import CancelledError, Steps
 
 Escapes = frozenset[tuple[int, tuple[str, str]]]
 
@@ -17,7 +19,7 @@ _INTERVAL = 0.1  # seconds between looks at the keyboard
 
 @dataclass(frozen=True)
 class LastInput:
-    """What a window last heard."""
+    """Holds what a window last heard."""
 
     key: tuple[str, str]
     is_escape: bool
@@ -34,13 +36,13 @@ class RAYMARCH_OT_last_input(bpy.types.Operator):
     bl_label = "Last Input"
     bl_options = {"INTERNAL"}
 
-    def invoke(self, _context: Any, event: Any) -> Any:
+    def invoke(self, _context: Context, event: Event) -> OperatorResult:
         is_escape = event.type == "ESC" and not (event.shift or event.ctrl or event.alt or event.oskey)
         _heard.append(LastInput((event.type, event.value), is_escape, (event.mouse_x, event.mouse_y)))
         return {"CANCELLED"}
 
 
-def last_input(window: Any) -> LastInput:
+def last_input(window: Window) -> LastInput:
     """Handlers cannot ask whether a render was cancelled, and Lock Interface keeps events from modal operators."""
     with bpy.context.temp_override(window=window):
         bpy.ops.raymarch.last_input("INVOKE_DEFAULT")  # type: ignore[attr-defined]
@@ -48,7 +50,7 @@ def last_input(window: Any) -> LastInput:
 
 
 def escapes() -> Escapes:
-    """The windows whose last key was Esc."""
+    """Returns the windows whose last key was Esc."""
     if not is_render_job_running():
         return frozenset()
     inputs = {window.as_pointer(): last_input(window) for window in windows()}

@@ -1,13 +1,13 @@
-"""The GPU side of a viewport: depth, pacing, refinement and presenting."""
+"""Runs the GPU side of a viewport: depth, pacing, refinement and presenting."""
 
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from math import ceil, log2
-from typing import Any
 
 import gpu
+from bpy.types import Context
 from mathutils import Color
 
 from ...core.frame import Frame
@@ -23,11 +23,15 @@ from ...render.shapes.reflections import has_sharp_mirrors
 from ...render.shapes.tracing import SurfaceHits
 from ...render.sonar.wavefront import draw_wavefronts
 from ...render.viewport.framebuffer import Capture, Outline, Window, depth_error
+from ...scene.access import (
+    present,
+    scene_of,
+)
 from ...scene.properties.settings import settings_of
 from ...scene.sonar.speed import fps_of
+from ..status import Statistics, status
 from .depth import DepthSource
-from .space import region_view, see_through
-from .status import Statistics, status
+from .space import region_view, see_through, viewport_space
 from .view_transform import view_tables
 
 _SELECTED_GHOST = 0.35
@@ -57,12 +61,14 @@ class Canvas:
         self._shown: tuple[Capture | None, View] | None = None
         self._outline: Outline | None = None
 
-    def draw(self, context: Any, frame: Frame, load_meshes: Callable[[], Meshes], own_depth: bool) -> Statistics | None:
-        device, scene, space = self.renderer.device, context.scene, context.space_data
+    def draw(
+        self, context: Context, frame: Frame, load_meshes: Callable[[], Meshes], own_depth: bool
+    ) -> Statistics | None:
+        device, scene, space = self.renderer.device, scene_of(context), viewport_space(context)
         settings, overlays = settings_of(scene), space.overlay.show_overlays
         before = device.counts.copy()
         times = [time.perf_counter()]
-        view = region_view(gpu.state.viewport_get()[2:], context.region_data)
+        view = region_view(gpu.state.viewport_get()[2:], present(context.region_data))
         has_room = not (frame.solid and has_sharp_mirrors(frame.solid, frame.style))  # these take the most memory
         capture, depth = self._depth_source.read(context, view, needs_own=own_depth, has_room=has_room)
         times.append(time.perf_counter())
@@ -84,7 +90,7 @@ class Canvas:
         draw = partial(
             self.renderer.draw, frame=frame, view=view, load_meshes=load_meshes, depth=depth, preview=preview
         )
-        has_rested = times[0] >= self._changed_at + _REST and not context.screen.is_animation_playing
+        has_rested = times[0] >= self._changed_at + _REST and not present(context.screen).is_animation_playing
         if has_changed:
             self._start_picture(context, frame, view, partial(draw, sample=plan[0]), preview, is_moving)
         elif has_rested and self._finished_samples < len(plan):
@@ -96,7 +102,7 @@ class Canvas:
         transform = view_tables.transform(scene, space, frame)
         self._window.present(self._layer, self._samples, capture, view, transform, self._outline if overlays else None)
         if frame.sonar and overlays and space.overlay.show_extras and settings.show_wires:
-            draw_wavefronts(frame.sonar.rings, view, context.preferences.system.pixel_size)
+            draw_wavefronts(frame.sonar.rings, view, present(context.preferences).system.pixel_size)
 
         if has_changed:
             self._changed_at = time.perf_counter()
@@ -109,13 +115,13 @@ class Canvas:
 
     @property
     def _finished_samples(self) -> int:
-        """Those at full resolution. The first may be in the layer alone."""
+        """Counts those at full resolution. The first may be in the layer alone."""
         return self._samples.count or int(self._resolution == 1)
 
     def _start_picture(
-        self, context: Any, frame: Frame, view: View, draw: Draw, preview: ViewportQuality, is_moving: bool
+        self, context: Context, frame: Frame, view: View, draw: Draw, preview: ViewportQuality, is_moving: bool
     ) -> None:
-        settings = settings_of(context.scene)
+        settings = settings_of(scene_of(context))
         work = view.size[0] * view.size[1] * frame.pixel_cost
         is_adaptive = settings.adaptive_resolution and work > 0
         is_paced = is_adaptive and is_moving
@@ -137,12 +143,12 @@ class Canvas:
         if not is_paced:
             self._pacer.rest()
         elif seconds and self._was_paced:  # the first frame after a rest also pays for new textures
-            frame_time, is_playing = 1 / fps_of(context.scene), context.screen.is_animation_playing
+            frame_time, is_playing = 1 / fps_of(scene_of(context)), present(context.screen).is_animation_playing
             elsewhere = self._playback.elsewhere(started, seconds, frame_time, is_playing=is_playing)
             self._pacer.record(seconds, frame_time, elsewhere)
         self._was_paced = is_paced
 
-    def _refine(self, context: Any, frame: Frame, view: View, draw: Draw) -> None:
+    def _refine(self, context: Context, frame: Frame, view: View, draw: Draw) -> None:
         """Draws the next sample, or in a heavy scene the next strip of it."""
         assert self._layer
         self._was_paced = False
@@ -170,7 +176,7 @@ class Canvas:
     def _timed(
         self, draw: Draw, work: float, *, is_part: bool = False, resolution: float = 1.0
     ) -> tuple[Layer, float | None]:
-        """The layer, and the seconds that it took unless it had to compile."""
+        """Returns the layer, and the seconds that it took unless it had to compile."""
         device, started = self.renderer.device, time.perf_counter()
         compiles, traces = device.shaders.compiles, device.counts["trace"] + device.counts["volume"]
         layer = draw()
@@ -184,15 +190,17 @@ class Canvas:
 
     @property
     def surface(self) -> SurfaceHits | None:
-        """That of the solid shapes, as last drawn."""
+        """Returns that of the solid shapes, as last drawn."""
         return self._layer.surface if self._layer else None
 
     def node_at(self, pixel: tuple[int, int]) -> int | None:
         return self._window.node_at(self._layer, *self._shown, pixel) if self._layer and self._shown else None
 
-    def _outlined(self, context: Any, frame: Frame, layer: Layer) -> Outline | None:
-        overlay = context.space_data.overlay
+    def _outlined(self, context: Context, frame: Frame, layer: Layer) -> Outline | None:
+        overlay = viewport_space(context).overlay
         if not (frame.solid and frame.solid.has_selection and overlay.show_overlays and overlay.show_outline_selected):
             return None
-        color = Color(context.preferences.themes[0].view_3d.object_active[:3]).from_srgb_to_scene_linear()
-        return self._window.outline(layer, (color.r, color.g, color.b, 1), 1.3 * context.preferences.system.pixel_size)
+        color = Color(present(context.preferences).themes[0].view_3d.object_active[:3]).from_srgb_to_scene_linear()
+        return self._window.outline(
+            layer, (color.r, color.g, color.b, 1), 1.3 * present(context.preferences).system.pixel_size
+        )

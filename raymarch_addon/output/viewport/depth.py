@@ -3,14 +3,22 @@
 from collections.abc import Callable
 from functools import cache
 from operator import attrgetter
-from typing import Any
+from typing import cast
+
+from bpy.types import BoolProperty, Context, Depsgraph, Mesh, Struct, bpy_struct
 
 from ...core.view import View
 from ...render.viewport.framebuffer import Capture, Window
 from ...render.world.mesh_depth import Depth
+from ...scene.access import (
+    data_of,
+    present,
+    scene_of,
+    view_layer_of,
+)
 from ...scene.relations import WITHOUT_SURFACE
 from ...scene.tracking.changes import ChangeListener, uid_of
-from .space import has_surface_depth
+from .space import has_surface_depth, viewport_space
 
 _FEW_FACES = 50_000  # our own pass draws this many in less time than Blender's depth takes to fetch
 
@@ -23,24 +31,26 @@ class DepthSource:
         self._bodiless: set[int] = set()  # objects that show only as overlays
         self._is_light = False  # the surfaces are a few plain meshes
 
-    def read(self, context: Any, view: View, *, needs_own: bool, has_room: bool) -> tuple[Capture | None, Depth | None]:
-        """Blender's buffers if they are needed, and the depth of the surfaces in them unless our own pass serves.
+    def read(
+        self, context: Context, view: View, *, needs_own: bool, has_room: bool
+    ) -> tuple[Capture | None, Depth | None]:
+        """Returns Blender's buffers if needed, and the depth of the surfaces in them unless our own pass serves.
 
         Overlays need the buffers in any case. Without `has_room` for our own depth beside them, theirs is repaired.
         """
-        space, changes = context.space_data, self._listener.take()
+        space, changes = viewport_space(context), self._listener.take()
         overlays = space.overlay.show_overlays
         key = view.key, space.shading.type, _options(space), _options(space.overlay), _options(space.shading)
         is_same_view, self._key = key == self._key, key
         touched = changes.moved | changes.reshaped | changes.edited
         is_reshaped = not changes.reshaped <= self._bodiless
         if changes.reset or changes.settings or (is_reshaped and not changes.time and context.mode == "OBJECT"):
-            self._survey(context.view_layer.depsgraph)
+            self._survey(present(view_layer_of(context).depsgraph))
         if not overlays:
             touched -= self._bodiless
 
         # Our own depth also needs no repair of what overlays spoil.
-        is_own = needs_own or not has_surface_depth(space, context.scene)
+        is_own = needs_own or not has_surface_depth(space, scene_of(context))
         is_light = self._is_light and context.mode == "OBJECT" and not (is_reshaped and changes.time)
         is_own |= is_light and (has_room or not overlays)
         if is_own and not overlays:
@@ -55,24 +65,26 @@ class DepthSource:
             capture = self._window.capture(view.size, with_overlays=overlays, has_changed=has_changed)
         return capture, None if is_own else self._window.surface_depth(capture, view)
 
-    def _survey(self, depsgraph: Any) -> None:
+    def _survey(self, depsgraph: Depsgraph) -> None:
         self._bodiless, faces = set(), 0
         for item in depsgraph.objects:
             if item.type in WITHOUT_SURFACE and not item.is_instancer:
                 self._bodiless.add(uid_of(item))
             elif item.type == "MESH" and not (item.is_instancer or item.modifiers):
-                faces += len(item.data.polygons)
+                faces += len(data_of(item, Mesh).polygons)
             else:
                 faces += _FEW_FACES
         self._is_light = faces < _FEW_FACES
 
 
-def _options(owner: Any) -> tuple[Any, ...]:
-    """The switches of a viewport, which change its buffers without any update."""
-    return _switch_getter(owner.__class__)(owner)
+def _options(owner: bpy_struct) -> tuple[bool, ...]:
+    """Returns the switches of a viewport, which change its buffers without any update."""
+    return _switch_getter(cast(type, owner.__class__))(owner)
 
 
 @cache
-def _switch_getter(kind: Any) -> Callable[[Any], tuple[Any, ...]]:
-    switches = [option for option in kind.bl_rna.properties if option.type == "BOOLEAN" and not option.is_array]
+def _switch_getter(kind: type[bpy_struct]) -> Callable[[bpy_struct], tuple[bool, ...]]:
+    switches = [
+        own for own in cast(Struct, kind.bl_rna).properties if isinstance(own, BoolProperty) and not own.is_array
+    ]
     return attrgetter(*(switch.identifier for switch in switches))

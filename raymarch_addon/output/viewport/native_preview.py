@@ -3,9 +3,10 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from bpy.types import Depsgraph, SpaceView3D
 from mathutils import Matrix
 
 from ...core.problems import RaymarchError
@@ -13,15 +14,21 @@ from ...core.style import Shading
 from ...core.view import View
 from ...render.gpu.context import main_shaders
 from ...render.shapes.samplers import sampling
+from ...scene.access import (
+    present,
+    scene_of,
+)
 from ...scene.properties.settings import settings_of
 from ...scene.reader import ReadOptions, SceneReader
 from ...scene.surfaces.materials import SurfaceMaterials
 from ...scene.tracking.changes import clock
-from ..native_shapes import marks, preview
+from ..modes import has_native_shapes
+from ..native_shapes import preview
 from ..native_shapes.frames import MeshedPart, ShapeFrame
 from ..native_shapes.stand_ins import add_stand_in
-from ..native_shapes.switch import is_native
-from .screens import is_busy, redraw_viewports, windows
+from ..renders import edits
+from ..renders.moment import Moment
+from ..screens import is_busy, redraw_viewports, windows
 from .space import region_view, shows_materials
 
 _REST = 0.4  # seconds
@@ -29,7 +36,7 @@ _SLICE = 0.05  # seconds of meshing between looks at the keyboard
 
 
 class _Request(NamedTuple):
-    depsgraph: Any
+    depsgraph: Depsgraph
     view: View
 
 
@@ -55,7 +62,7 @@ class NativePreview:
                 preview.remove()
             return bool(preview.state.preview)
         depsgraph, view = request
-        stamp = clock.last_edit, depsgraph.scene.frame_float, view.key, preview.is_shown_in(depsgraph)
+        stamp = clock.last_edit, scene_of(depsgraph).frame_float, view.key, preview.is_shown_in(depsgraph)
         if stamp != self._stamp or is_busy():
             self._stop()
             self._stamp, self._stamped_at = stamp, time.perf_counter()
@@ -76,47 +83,47 @@ class NativePreview:
     def _update(self, request: _Request) -> Iterator[float]:
         """It is dropped at any change, so its depsgraph stays valid."""
         depsgraph, view = request
-        frame = ShapeFrame(depsgraph, view, engine="")
+        frame = ShapeFrame(Moment.of_viewport(depsgraph), view)
         with sampling(main_shaders) as sampler_of:
             key = frame.key(sampler_of)
             if key == self._shown_key and preview.is_shown_in(depsgraph):
                 return
             if not self._meshed or self._meshed[0] != key:
-                with closing(frame.pieces(sampler_of)) as steps:
+                with closing(frame.mesh(sampler_of)) as steps:
                     self._meshed = key, (yield from steps)
         preview.remove()
-        if pieces := self._meshed[1]:
-            _show(pieces, frame, depsgraph)
+        if meshed_parts := self._meshed[1]:
+            _show(meshed_parts, frame, depsgraph)
         self._shown_key = key
         redraw_viewports()
 
 
 def _request() -> _Request | None:
-    """For the largest view that shows the engines' materials, in a scene with native shapes."""
+    """Asks for the largest view that shows the engines' materials, in a scene with native shapes."""
     candidates = []
     for window in windows():
         scene, settings = window.scene, settings_of(window.scene)
         is_wanted = (
             settings.show_sdf and not settings.is_left_out and not Shading[settings.shading or "AUTO"].is_diagnostic
         )
-        if is_wanted and is_native(scene, scene.render.engine):
+        if is_wanted and has_native_shapes(scene, scene.render.engine):
             for area in window.screen.areas:
-                if area.type == "VIEW_3D" and shows_materials(area.spaces.active, scene):
+                if isinstance(space := area.spaces.active, SpaceView3D) and shows_materials(space, scene):
                     candidates += [(window, region) for region in area.regions if region.type == "WINDOW"]
     if not candidates:
         return None
     window, region = max(candidates, key=lambda candidate: candidate[1].width * candidate[1].height)
     depsgraph = window.view_layer.depsgraph
-    return depsgraph and _Request(depsgraph, region_view((region.width, region.height), region.data))
+    return _Request(depsgraph, region_view((region.width, region.height), present(region.data))) if depsgraph else None
 
 
-def _show(pieces: list[MeshedPart], frame: ShapeFrame, depsgraph: Any) -> None:
-    scene, library, names = depsgraph.scene, SurfaceMaterials(marks.temporary), []
-    for piece in pieces:
-        stand_in = add_stand_in(piece, frame, library, scene)
+def _show(meshed_parts: list[MeshedPart], frame: ShapeFrame, depsgraph: Depsgraph) -> None:
+    scene, library, names = scene_of(depsgraph), SurfaceMaterials(edits.add_stand_in), []
+    for meshed in meshed_parts:
+        stand_in = add_stand_in(meshed, frame, library, scene)
         # With no parent, it stays out of the way of edits to the user's hierarchy.
-        stand_in.parent, stand_in.matrix_world = None, Matrix(np.reshape(piece.part.matrix, (4, 4)).tolist())
-        stand_in.name = f"{piece.part.name} (Preview)"
+        stand_in.parent, stand_in.matrix_world = None, Matrix(np.reshape(meshed.part.matrix, (4, 4)).tolist())
+        stand_in.name = f"{meshed.part.name} (Preview)"
         stand_in.hide_viewport, stand_in.hide_render, stand_in.hide_select = False, True, True
         for layer in scene.view_layers:
             if layer != depsgraph.view_layer:
@@ -125,9 +132,9 @@ def _show(pieces: list[MeshedPart], frame: ShapeFrame, depsgraph: Any) -> None:
     reader, options = SceneReader(), ReadOptions(is_solid_mode=True, waits=False)
     solid_key, known = frame.solid and frame.solid.key, None
 
-    def has_same_shapes(updated: Any) -> bool:
+    def has_same_shapes(updated: Depsgraph) -> bool:
         nonlocal known
-        shapes = reader.read(updated, updated.scene, options).shapes
+        shapes = reader.read(updated, scene_of(updated), options).shapes
         if shapes and shapes is not known and (solid := shapes.to_mesh()) and solid.key == solid_key:
             known = shapes
         return bool(shapes) and shapes is known

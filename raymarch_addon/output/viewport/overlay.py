@@ -1,21 +1,27 @@
-"""The viewports that show the effect, and the work between their redraws that drawing may not do."""
+"""Keeps the viewports that show the effect, and does the work between their redraws that drawing may not do."""
 
 import time
-from typing import Any
 
 import bpy
+from bpy.types import Region
 
 from ...lifetime import release_with_addon, release_with_file
 from ...render.gpu.context import main_shaders
+from ...scene.access import (
+    present,
+    scene_of,
+    view_layer_of,
+)
 from ...scene.sonar.anchors import prefetch
 from ...scene.tracking.changes import clock
 from ...scene.tracking.history import history
+from ...scene.tracking.jobs import is_job_running
 from ..native_shapes import preview
-from ..renders.main_thread import is_render_job_running
+from ..screens import is_dragging, redraw_viewports, viewport_regions, windows
+from ..status import status
 from .native_preview import NativePreview
 from .region import Viewport
-from .screens import is_dragging, redraw_viewports, viewport_regions, windows
-from .status import status
+from .space import viewport_space
 from .view_transform import view_tables
 
 _IDLE_TICK = 0.1
@@ -60,7 +66,7 @@ class Overlay:
         for region in list(self._viewports):
             self._drop(region)
 
-    def viewport_of(self, region: Any) -> Viewport | None:
+    def viewport_of(self, region: Region) -> Viewport | None:
         return self._viewports.get(region.as_pointer(), (None, None))[1]
 
     def _drop(self, region: int) -> None:
@@ -69,13 +75,13 @@ class Overlay:
     def draw(self) -> None:
         if status.failure:
             return
-        context: Any = bpy.context
-        region, space = context.region.as_pointer(), context.space_data
+        context = bpy.context
+        region, space = present(context.region).as_pointer(), viewport_space(context)
         # Asking the context for its depsgraph could evaluate it, in the middle of drawing.
-        depsgraph = context.view_layer.depsgraph
+        depsgraph = present(view_layer_of(context).depsgraph)
         subject = (
             depsgraph.as_pointer(),
-            context.scene.session_uid,
+            scene_of(context).session_uid,
             bool(space.local_view),
             space.use_local_collections,
         )
@@ -88,8 +94,8 @@ class Overlay:
             viewport.draw(context, depsgraph)
         except Exception as error:
             self._fail(error)
-        if status.problems.get(context.scene.session_uid, ()) != viewport.frame.problems:
-            status.problems[context.scene.session_uid] = viewport.frame.problems
+        if status.problems.get(scene_of(context).session_uid, ()) != viewport.frame.problems:
+            status.problems[scene_of(context).session_uid] = viewport.frame.problems
             self._panels_are_stale = True
         needs_timer = viewport.renderer or self._panels_are_stale or self.has_queries
         if needs_timer and not bpy.app.timers.is_registered(tick):
@@ -104,7 +110,7 @@ class Overlay:
             return True
 
     def _fail(self, error: Exception) -> None:
-        """One message in the panel, instead of a traceback on every redraw."""
+        """Leaves one message in the panel, instead of a traceback on every redraw."""
         status.fail(error)
         self.forget()
         self._panels_are_stale = True
@@ -137,9 +143,9 @@ release_with_addon(overlay.stop)
 def tick() -> float | None:
     """Runs for as long as some viewport shows the effect."""
     busy = overlay.service_viewports()
-    if not status.failure and not is_render_job_running():
+    if not status.failure and not is_job_running():
         busy |= overlay.service_native_shapes()
-    if overlay.has_queries and not is_render_job_running():
+    if overlay.has_queries and not is_job_running():
         busy = True
         if time.perf_counter() - clock.last_edit > _QUIET and not is_dragging():
             overlay.answer_queries()

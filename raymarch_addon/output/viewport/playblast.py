@@ -4,11 +4,12 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import bpy
 import gpu
 import numpy as np
+from bpy.types import Context, Depsgraph, Region, Scene, SpaceView3D, Struct, ViewLayer, bpy_struct
 from mathutils import Matrix
 
 from ... import compat
@@ -20,6 +21,12 @@ from ...render.gpu.context import main_shaders
 from ...render.gpu.device import own_state
 from ...render.renderer import Renderer, ViewportQuality
 from ...render.viewport.framebuffer import Window
+from ...scene.access import (
+    present,
+    scene_of,
+    set_array,
+    view_layer_of,
+)
 from ...scene.properties.settings import settings_of
 from ...scene.reader import ReadOptions, SceneReader
 from ...scene.tracking.other_frames import restoring_playhead, scratch_scene
@@ -28,10 +35,13 @@ from ..native_shapes import preview
 from .space import filter_of, has_surface_depth, is_solid_mode, see_through
 from .view_transform import view_tables
 
+if TYPE_CHECKING:
+    from bpy.types import ImageStrip, SoundStrip
 
-def playblast(context: Any, space: Any, region: Any, *, through_camera: bool) -> Iterator[float]:
+
+def playblast(context: Context, space: SpaceView3D, region: Region, *, through_camera: bool) -> Iterator[float]:
     """Yields its progress. Closing it early writes nothing."""
-    scene = context.scene
+    scene = scene_of(context)
     first, last = (
         (scene.frame_preview_start, scene.frame_preview_end)
         if scene.use_preview_range
@@ -42,41 +52,43 @@ def playblast(context: Any, space: Any, region: Any, *, through_camera: bool) ->
     with ExitStack() as cleanup:
         cleanup.enter_context(restoring_playhead(scene))
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-        recorder = _Recorder(scene, context.view_layer, space, region, through_camera)
+        recorder = _Recorder(scene, view_layer_of(context), space, region, through_camera)
         cleanup.callback(recorder.release)
-        image: Any = bpy.data.images.new(".Raymarch Playblast", *render_size(scene), alpha=True)
+        image = bpy.data.images.new(".Raymarch Playblast", *render_size(scene), alpha=True)
         cleanup.callback(bpy.data.images.remove, image)
         image.file_format = "TARGA"  # the quickest to write and read back
         for index, frame in enumerate(frames):
             scene.frame_set(frame)
-            image.pixels.foreach_set(recorder.picture().ravel())
+            set_array(image.pixels, recorder.picture().ravel())
             image.save(filepath=str(folder / f"{index}.tga"))
             yield (index + 1) / (len(frames) + 1)
         _encode(scene, folder, frames)
 
 
 class _Recorder:
-    def __init__(self, scene: Any, view_layer: Any, space: Any, region: Any, through_camera: bool) -> None:
+    def __init__(
+        self, scene: Scene, view_layer: ViewLayer, space: SpaceView3D, region: Region, through_camera: bool
+    ) -> None:
         self._scene, self._view_layer, self._space, self._region = scene, view_layer, space, region
         self._through_camera = through_camera
         self._renderer = Renderer(main_shaders())
         self._reader = SceneReader()
         self._window = Window(self._renderer.device)
         self._total = Accumulator(self._renderer.device, "playblast")
-        self._offscreen: Any = gpu.types.GPUOffScreen(*render_size(scene))
+        self._offscreen = gpu.types.GPUOffScreen(*render_size(scene))
 
     def release(self) -> None:
         self._renderer.device.release()
         self._offscreen.free()
 
-    def _view(self, depsgraph: Any) -> View:
+    def _view(self, depsgraph: Depsgraph) -> View:
         scene, space = self._scene, self._space
         if self._through_camera:
             return camera_view(
-                depsgraph, scene, space.camera if space.use_local_camera and space.camera else scene.camera
+                depsgraph, scene, space.camera if space.use_local_camera and space.camera else present(scene.camera)
             )
         # The viewport's lens, fitted to the longer side of the output as Viewport Render fits it.
-        data = self._region.data or space.region_3d
+        data = present(self._region.data or space.region_3d)
         size = render_size(scene)
         projection = np.array(data.window_matrix)
         projection[[0, 1], [0, 1]] = projection.diagonal()[:2].min() * max(size) / np.array(size)
@@ -84,7 +96,7 @@ class _Recorder:
 
     def picture(self) -> Array:
         scene, space, device = self._scene, self._space, self._renderer.device
-        depsgraph, shown = self._view_layer.depsgraph, filter_of(space)
+        depsgraph, shown = present(self._view_layer.depsgraph), filter_of(space)
         frame = self._reader.read(
             depsgraph, scene, ReadOptions(is_solid_mode(space, scene), obeys_switches=True), shown
         )
@@ -100,7 +112,7 @@ class _Recorder:
             if not (space.overlay.show_overlays or self._reader.needs_own_depth(frame)) and has_surface_depth(
                 space, scene
             ):
-                with self._offscreen.bind():
+                with self._offscreen.bind():  # type: ignore[attr-defined]
                     depth = self._window.surface_depth(self._window.capture(view.size, with_overlays=False), view)
             self._total.restart()
             for sample in samples(settings_of(scene).viewport_samples) if not frame.is_blank else ():
@@ -120,7 +132,7 @@ class _Recorder:
             return device.read(target)
 
 
-def _encode(scene: Any, folder: Path, frames: range) -> None:
+def _encode(scene: Scene, folder: Path, frames: range) -> None:
     """Has the sequencer of a scratch scene write the pictures in the scene's format, with its sound."""
     render = scene.render
     with scratch_scene(scene) as scratch:
@@ -133,22 +145,22 @@ def _encode(scene: Any, folder: Path, frames: range) -> None:
             0,
         )
         output.pixel_aspect_x, output.pixel_aspect_y = render.pixel_aspect_x, render.pixel_aspect_y
-        scratch.view_settings.view_transform = "Standard"
+        present(scratch.view_settings).view_transform = "Standard"  # type: ignore[assignment]
         compat.set_file_format(output.image_settings, render.image_settings.file_format)
         if render.is_movie_format:
-            _copy_settings(render.ffmpeg, output.ffmpeg)
+            _copy_settings(present(render.ffmpeg), present(output.ffmpeg))
         _copy_settings(render.image_settings, output.image_settings)
 
         strips = compat.strips_of(scratch)
-        strip = strips.new_image("Playblast", str(folder / "0.tga"), 1, frames.start)
+        strip = cast("ImageStrip", strips.new_image("Playblast", str(folder / "0.tga"), 1, frames.start))
         for offset in range(1, frames.stop - frames.start):
             strip.elements.append(f"{offset // frames.step}.tga")
         sound = None
-        if render.is_movie_format and render.ffmpeg.audio_codec != "NONE" and compat.HAS_AUDIO:
+        if render.is_movie_format and present(render.ffmpeg).audio_codec != "NONE" and compat.HAS_AUDIO:
             path = str(folder / "sound.wav")
             with bpy.context.temp_override(scene=scene):
                 bpy.ops.sound.mixdown(filepath=path, container="WAV", codec="PCM", format="S16", relative_path=False)
-            sound = strips.new_sound("Sound", path, 2, scene.frame_start).sound
+            sound = cast("SoundStrip", strips.new_sound("Sound", path, 2, scene.frame_start)).sound
         try:
             bpy.ops.render.render(animation=True, scene=scratch.name)
         finally:
@@ -156,9 +168,9 @@ def _encode(scene: Any, folder: Path, frames: range) -> None:
                 bpy.data.sounds.remove(sound)
 
 
-def _copy_settings(source: Any, target: Any) -> None:
+def _copy_settings(source: bpy_struct, target: bpy_struct) -> None:
     skipped = {"color_management", "media_type", "file_format"}  # the pictures are in display colours already
-    for setting in source.bl_rna.properties:
+    for setting in cast(Struct, source.bl_rna).properties:
         name = setting.identifier
         if not setting.is_readonly and name not in skipped and getattr(source, name) not in ("", getattr(target, name)):
             setattr(target, name, getattr(source, name))

@@ -1,9 +1,9 @@
-"""The effect in one region of a 3D viewport."""
+"""Draws the effect in one region of a 3D viewport."""
 
 import time
-from typing import Any
 
 import numpy as np
+from bpy.types import Context, Depsgraph
 
 from ...core.arrays import Array
 from ...core.frame import Frame
@@ -12,12 +12,16 @@ from ...render.gpu.constants import FAR
 from ...render.gpu.device import own_state
 from ...render.gpu.shaders import Shaders
 from ...render.renderer import Renderer
+from ...scene.access import (
+    present,
+    scene_of,
+)
 from ...scene.reader import ReadOptions, SceneReader
 from ..native_shapes import preview
-from ..native_shapes.marks import is_stand_in
+from ..renders.edits import is_stand_in
+from ..status import status
 from .canvas import Canvas
-from .space import filter_of, is_solid_mode, shows_materials
-from .status import status
+from .space import filter_of, is_solid_mode, shows_materials, viewport_space
 
 
 class Viewport:
@@ -33,7 +37,7 @@ class Viewport:
 
     @property
     def refine_at(self) -> float | None:
-        """When it wants to be drawn again, if it does."""
+        """Says when it wants to be drawn again, if it does."""
         return self._canvas.refine_at if self._canvas else None
 
     def postpone_refinement(self) -> None:
@@ -45,9 +49,9 @@ class Viewport:
             self._canvas.renderer.device.release()
         self._canvas = None
 
-    def draw(self, context: Any, depsgraph: Any) -> None:
+    def draw(self, context: Context, depsgraph: Depsgraph) -> None:
         started = time.perf_counter()
-        scene, space = context.scene, context.space_data
+        scene, space = scene_of(context), viewport_space(context)
         shown = filter_of(space)
         options = ReadOptions(is_solid_mode(space, scene), obeys_switches=True, waits=False)
         self.frame = self._reader.read(depsgraph, scene, options, shown)
@@ -70,10 +74,10 @@ class Viewport:
             statistics = self._canvas.draw(context, self.frame, load_meshes, needs_own_depth)
         if statistics:
             statistics.seconds = {"Reading the scene": reading, **statistics.seconds}
-            status.statistics[context.area.as_pointer()] = statistics
+            status.statistics[present(context.area).as_pointer()] = statistics
 
     def owner_at(self, pixel: tuple[int, int]) -> str | None:
-        """The name of the object whose shape shows at this pixel of the region."""
+        """Returns the name of the object whose shape shows at this pixel of the region."""
         if not self._canvas or not self.frame.solid:
             return None
         with own_state():
@@ -81,7 +85,7 @@ class Viewport:
         return None if node is None else self.frame.owners[self.frame.solid.owner_of(node)]
 
     def owners_within(self, mask: Array) -> set[str]:
-        """The names of the objects whose shapes lie at the marked pixels, whether or not meshes hide them."""
+        """Returns the names of the objects whose shapes lie at the marked pixels, whether or not meshes hide them."""
         surface = self._canvas.surface if self._canvas else None
         if not self._canvas or not surface or not self.frame.solid:
             return set()

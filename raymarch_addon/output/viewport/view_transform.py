@@ -2,10 +2,11 @@
 
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 import bpy
 import numpy as np
+from bpy.types import CurveMapping, Scene, SpaceView3D
 
 from ... import compat
 from ...core.arrays import Array
@@ -13,6 +14,10 @@ from ...core.frame import Frame
 from ...lifetime import release_with_file
 from ...render.gpu.constants import VIEW_TABLE_SIDE, VIEW_TABLE_STOPS, VIEW_TABLE_TOE
 from ...render.viewport.framebuffer import ViewTransform
+from ...scene.access import (
+    present,
+    set_array,
+)
 from ...scene.tracking.other_frames import scratch_scene
 
 _COPIED = ("view_transform", "look", "use_white_balance", "white_balance_temperature", "white_balance_tint")
@@ -25,13 +30,13 @@ class ViewTables:
         self._tables: dict[int, tuple[object, Array]] = {}  # by scene
         self.wanted: set[int] = set()
 
-    def transform(self, scene: Any, space: Any, frame: Frame) -> ViewTransform:
+    def transform(self, scene: Scene, space: SpaceView3D, frame: Frame) -> ViewTransform:
         if space.shading.type in {"SOLID", "WIREFRAME"} or frame.style.shading.is_diagnostic:
             return ViewTransform()
         key, table = self._tables.get(scene.session_uid, (None, None))
         if key != _key(scene):
             self.wanted.add(scene.session_uid)
-        return ViewTransform(table, scene.view_settings.exposure, scene.view_settings.gamma)
+        return ViewTransform(table, present(scene.view_settings).exposure, present(scene.view_settings).gamma)
 
     def work(self) -> None:
         wanted, self.wanted = self.wanted, set()
@@ -47,25 +52,25 @@ view_tables = ViewTables()
 release_with_file(view_tables.clear)
 
 
-def _key(scene: Any) -> object:
-    settings = scene.view_settings
+def _key(scene: Scene) -> object:
+    settings = present(scene.view_settings)
     mapping = settings.curve_mapping if settings.use_curve_mapping else None
     curves = mapping and (mapping.black_level[:], mapping.white_level[:], mapping.tone, _points(mapping))
-    return scene.display_settings.display_device, [getattr(settings, name, None) for name in _COPIED], curves
+    return present(scene.display_settings).display_device, [getattr(settings, name, None) for name in _COPIED], curves
 
 
-def _points(mapping: Any) -> list[list[tuple[Any, str]]]:
+def _points(mapping: CurveMapping) -> list[list[tuple[tuple[float, ...], Literal["AUTO", "AUTO_CLAMPED", "VECTOR"]]]]:
     return [[(point.location[:], point.handle_type) for point in curve.points] for curve in mapping.curves]
 
 
-def _copy_view_settings(source: Any, target: Any) -> None:
-    target.display_settings.display_device = source.display_settings.display_device
+def _copy_view_settings(source: Scene, target: Scene) -> None:
+    present(target.display_settings).display_device = present(source.display_settings).display_device
     for name in _COPIED:
-        if hasattr(source.view_settings, name):
-            setattr(target.view_settings, name, getattr(source.view_settings, name))
-    target.view_settings.use_curve_mapping = source.view_settings.use_curve_mapping
-    if source.view_settings.use_curve_mapping:
-        original, copy = source.view_settings.curve_mapping, target.view_settings.curve_mapping
+        if hasattr(present(source.view_settings), name):
+            setattr(present(target.view_settings), name, getattr(present(source.view_settings), name))
+    present(target.view_settings).use_curve_mapping = present(source.view_settings).use_curve_mapping
+    if present(source.view_settings).use_curve_mapping:
+        original, copy = (present(present(own.view_settings).curve_mapping) for own in (source, target))
         copy.black_level, copy.white_level, copy.tone = (original.black_level, original.white_level, original.tone)
         for curve, points in zip(copy.curves, _points(original), strict=True):
             while len(curve.points) < len(points):
@@ -75,14 +80,14 @@ def _copy_view_settings(source: Any, target: Any) -> None:
         copy.update()
 
 
-def _measure(scene: Any) -> Array:
+def _measure(scene: Scene) -> Array:
     side = VIEW_TABLE_SIDE
     levels = VIEW_TABLE_TOE * (2 ** np.linspace(0, VIEW_TABLE_STOPS, side) - 1)
     blue, green, red = np.meshgrid(levels, levels, levels, indexing="ij")
     table = np.stack([red, green, blue, np.ones_like(red)], axis=-1).astype("f4").reshape(side, side * side, 4)
-    images: list[Any] = [bpy.data.images.new(".Raymarch Lattice", side * side, side, float_buffer=True)]
+    images = [bpy.data.images.new(".Raymarch Lattice", side * side, side, float_buffer=True)]
     try:
-        images[0].pixels.foreach_set(table.ravel())
+        set_array(images[0].pixels, table.ravel())
         with scratch_scene(scene) as scratch, tempfile.TemporaryDirectory() as folder:
             _copy_view_settings(scene, scratch)
             settings = scratch.render.image_settings
@@ -91,7 +96,7 @@ def _measure(scene: Any) -> Array:
             path = str(Path(folder) / "lattice.png")
             images[0].save_render(path, scene=scratch)
             images.append(bpy.data.images.load(path))
-            images[1].colorspace_settings.is_data = True
+            present(images[1].colorspace_settings).is_data = True
             images[1].pixels.foreach_get(table.ravel())
     finally:
         for image in images:

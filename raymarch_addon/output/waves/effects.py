@@ -66,7 +66,7 @@ def _editable(material: Any, *, is_shared: bool) -> Any:
 def _wrap_surface(material: Any, group: Any) -> None:
     """An earlier effect gives way to this one."""
     had_nodes = compat.node_tree_of(material)
-    tree = compat.ensure_node_tree(material)
+    tree: Any = compat.ensure_node_tree(material)
     for node in tree.nodes if not had_nodes else ():
         if node.type == "BSDF_PRINCIPLED":
             node.inputs["Base Color"].default_value = material.diffuse_color

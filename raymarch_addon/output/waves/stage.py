@@ -2,20 +2,26 @@
 
 import time
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import bpy
 from bpy.app.handlers import persistent
+from bpy.types import Depsgraph, Object, Scene
 
 from ...core.problems import RaymarchError
 from ...lifetime import release_with_file
 from ...scene.sonar import wave_marks
 from ...scene.tracking.changes import clock
+from ...scene.tracking.jobs import is_job_running
 from ...scene.tracking.other_frames import evaluate_edits, inside_update, is_scratch
-from ..renders.main_thread import Steps, is_render_job_running
-from ..renders.pipeline import Stage
-from ..viewport.status import status
+from ..renders import session
+from ..renders.main_thread import Steps
+from ..renders.stage import Stage
+from ..status import status
 from .reloading import note_render
+
+if TYPE_CHECKING:
+    from ..renders.moment import Moment
 
 _PAUSE = 0.15  # seconds after the last edit
 _SLICE = 0.1  # seconds of work between redraws
@@ -24,13 +30,12 @@ _SLICE = 0.1  # seconds of work between redraws
 @dataclass
 class _State:
     is_busy: bool = False  # refreshing evaluates, and so calls the handlers again
-    is_rendering: bool = False
 
 
 _state = _State()
 
 
-def refresh(depsgraph: Any, seconds: float | None = None) -> bool:
+def refresh(depsgraph: Depsgraph, seconds: float | None = None) -> bool:
     """Works to the end, or for about this long. Says whether the tables are current."""
     from .tables import wave_table_updater
 
@@ -47,8 +52,8 @@ def refresh(depsgraph: Any, seconds: float | None = None) -> bool:
         _state.is_busy = False
 
 
-def _try_to_refresh(depsgraph: Any, seconds: float | None = None) -> bool:
-    """For handlers, which have only the panel and the console to tell of a limit."""
+def _try_to_refresh(depsgraph: Depsgraph, seconds: float | None = None) -> bool:
+    """Serves handlers, which have only the panel and the console to tell of a limit."""
     known = status.wave_failure
     try:
         return refresh(depsgraph, seconds)
@@ -59,11 +64,11 @@ def _try_to_refresh(depsgraph: Any, seconds: float | None = None) -> bool:
 
 
 def _is_free() -> bool:
-    return not (_state.is_busy or _state.is_rendering or is_render_job_running()) and bool(wave_marks.tables())
+    return not (_state.is_busy or session.running or is_job_running()) and bool(wave_marks.tables())
 
 
 @persistent
-def _updated(scene: Any, depsgraph: Any) -> None:
+def _updated(scene: Scene, depsgraph: Depsgraph) -> None:
     if depsgraph.mode != "VIEWPORT" or is_scratch(scene) or not _is_free():
         return
     from ...scene.tracking.history import history
@@ -81,7 +86,7 @@ def _schedule() -> None:
 
 
 def _tick() -> float | None:
-    if is_render_job_running() or time.perf_counter() - clock.last_edit < _PAUSE:
+    if is_job_running() or time.perf_counter() - clock.last_edit < _PAUSE:
         return _PAUSE / 2
     return None if not _is_free() or _try_to_refresh(bpy.context.evaluated_depsgraph_get(), _SLICE) else 0.0
 
@@ -92,49 +97,34 @@ def _will_save(*_arguments: object) -> None:
         _try_to_refresh(bpy.context.evaluated_depsgraph_get())
 
 
-def _prepare(scene: Any) -> bool:
-    """Asks for other frames now, since doing so in mid-render would reset simulations."""
-    if not wave_marks.tables():
-        return False
-    from ...scene.sonar.anchors import settle
+class WaveTablesStage(Stage):
+    def prepare(self, scene: Scene) -> None:
+        """Asks for other frames now, since doing so in mid-render would reset simulations."""
+        from ...scene.sonar.anchors import settle
 
-    _state.is_rendering = True
-    evaluate_edits(scene)
-    settle(scene)
-    if depsgraph := next(filter(None, (layer.depsgraph for layer in scene.view_layers)), None):
-        _try_to_refresh(depsgraph)
-    return True
+        evaluate_edits(scene)
+        settle(scene)
+        if depsgraph := next(filter(None, (layer.depsgraph for layer in scene.view_layers)), None):
+            _try_to_refresh(depsgraph)
 
+    def read(self, now: "Moment", camera: Object) -> None:
+        """Writes the tables at once, since the other stages read materials that use them."""
+        refresh(now.depsgraph)
 
-def _steps(depsgraph: Any, _camera: Any) -> Steps:
-    refresh(depsgraph)
-    for table in wave_marks.tables():
-        note_render(table)
-    yield 1.0
+    def write(self, now: "Moment") -> Steps:
+        for table in wave_marks.tables():
+            note_render(table)
+        yield 1.0
 
-
-def _mark_failed(scene: Any) -> None:
-    if status.wave_failure:
-        from ..native_shapes.stand_ins import add_failure_card
-
-        add_failure_card(scene)
-
-
-def _finish() -> None:
-    from ..native_shapes.marks import remove_temporary
-
-    remove_temporary()
-    _state.is_rendering = False
-    if not bpy.app.background:
-        _schedule()
+    def close(self) -> None:
+        if not bpy.app.background:
+            _schedule()
 
 
 def _stop() -> None:
-    _state.is_rendering = False
     if bpy.app.timers.is_registered(_tick):
         bpy.app.timers.unregister(_tick)
 
 
 release_with_file(_stop)
-STAGE = Stage(_prepare, _steps, _mark_failed, _finish)
 HANDLERS = (("depsgraph_update_post", _updated), ("frame_change_post", _updated), ("save_pre", _will_save))

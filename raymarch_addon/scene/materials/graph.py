@@ -37,7 +37,7 @@ class NodeGraph:
     def _passed_through(self, output: NodeSocket) -> "SocketSource | None":
         node = present(output.node)
         if _is_pass_through(node):
-            return SocketSource(self, node.inputs[0])
+            return SocketSource(self, passed_input(node))
         if node.mute:
             bypass = _bypassing_input(output)
             return SocketSource(self, bypass) if bypass else None
@@ -66,8 +66,13 @@ def _bypassing_input(output: NodeSocket) -> NodeSocket | None:
 
 
 def _is_pass_through(node: Node) -> bool:
-    """Tells whether a node only hands on its first input, as far as the user's material is concerned."""
+    """Tells whether a node only hands on one input, as far as the user's material is concerned."""
     return node.type == "REROUTE" or node.get(wave_marks.WRAPPER) is not None
+
+
+def passed_input(node: Node) -> NodeSocket:
+    """Returns the input that a reroute hands on, or the user's shader at native sonar's wrapper."""
+    return next((socket for socket in node.inputs if socket.type == "SHADER"), node.inputs[0])
 
 
 def feeding(socket: NodeSocket) -> NodeSocket | None:
@@ -78,7 +83,7 @@ def feeding(socket: NodeSocket) -> NodeSocket | None:
         if link.is_muted:
             return None
         if _is_pass_through(node):
-            socket = node.inputs[0]
+            socket = passed_input(node)
         elif not node.mute:
             return link.from_socket
         elif bypass := _bypassing_input(present(link.from_socket)):

@@ -18,6 +18,7 @@ from .converters import CONVERTERS
 from .graph import NodeGraph
 from .inputs import INPUTS
 from .program import CornerAttribute, MaterialProgram, UnsupportedError
+from .receivers import can_emit_rings, output_target
 from .textures import TEXTURES
 from .waves import wave_output
 
@@ -32,7 +33,7 @@ class DepthMaterial(NamedTuple):
     is_drawn: bool = True
     opacity: Opacity | None = None  # None if it is plainly opaque
     attributes: tuple[CornerAttribute, ...] = ()  # those that `opacity` reads
-    is_bare: bool = False  # there is no material
+    is_bare: bool = False  # there is no material, or one that cannot emit native sonar's rings
 
 
 class MaterialSurvey(NamedTuple):
@@ -64,6 +65,7 @@ class MaterialLibrary:
             depth_material = _depth_material(program, self._transparency(program, material.evaluated_get(depsgraph)))
         except UnsupportedError:  # the survey reports it
             depth_material = DepthMaterial()
+        depth_material = depth_material._replace(is_bare=not can_emit_rings(material, self.engine))
         self.reads_objects |= program.reads_objects or program.reads_time
         if program.reads_time:
             self._time_dependent.add(uid_of(material))
@@ -93,7 +95,7 @@ class MaterialLibrary:
             display = present(present(program.depsgraph.scene_eval).display)
             shows_materials = present(display.shading).color_type == "MATERIAL"
             return Transparency(1 - array_values(material.diffuse_color)[3]) if shows_materials else Transparency()
-        output = tree and tree.get_output_node({"CYCLES": "CYCLES", compat.EEVEE: "EEVEE"}.get(self.engine, "ALL"))
+        output = tree and tree.get_output_node(output_target(self.engine))
         transparency = Transparency()
         if tree and output:
             graph = NodeGraph(tree)

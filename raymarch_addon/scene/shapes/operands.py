@@ -15,6 +15,7 @@ from ...core.shapes.expansion import check_count, expand
 from ...core.shapes.operands import SETTINGS, levels, parents_of, plain_group, take, with_members
 from ...core.shapes.order import OrderEntry, in_order
 from ...core.sources.tables import ShapeSource
+from ..access import present
 from ..properties.settings import settings_of
 from ..properties.shape import RaymarchShape
 from ..relations import has_nodes
@@ -73,7 +74,7 @@ class ShapeReader:
         changing = set(table.animated)
         for uid, scattered in table.scattered.items():
             rows, numbers = scattered[operands["use_color_attribute"][scattered[:, 0]]].T
-            instancer = find(bpy.data.objects, uid).evaluated_get(scene_objects.depsgraph)
+            instancer = present(find(bpy.data.objects, uid)).evaluated_get(scene_objects.depsgraph)
             if (colors := instance_colors(instancer, numbers)) is not None:
                 operands["color"][rows] = colors
         for uid, occurrence in table.material_holders.items():

@@ -12,6 +12,7 @@ from ...core.sonar.looks import LOOK_SETTINGS
 from ...core.sonar.odometer import frame_before
 from ...core.sonar.rings import lifespan_of
 from ...core.sonar.timeline import MOST_FRAMES, Track
+from ..access import present
 from ..animation import curve_in
 from ..properties.settings import settings_of
 from ..properties.sonar import RaymarchSonar
@@ -73,7 +74,9 @@ def _master_strength(scene_objects: SceneObjects, scene: Any, frames: Array) -> 
     curve = curve_in(compat.fcurves_of(scene.animation_data), "raymarch.strength")
     if curve and not curve.is_empty:
         return np.maximum([curve.evaluate(frame) for frame in frames], 0)
-    return np.full(len(frames), finite_setting(settings_of(scene_objects.depsgraph.scene_eval), "strength", []))
+    return np.full(
+        len(frames), finite_setting(settings_of(present(scene_objects.depsgraph.scene_eval)), "strength", [])
+    )
 
 
 def _rings(table: EmitterTable, index: int, scene_objects: SceneObjects, scene: Any, frames: Array) -> Array:

@@ -5,27 +5,31 @@ too slow for that. An object's record, its triangles and an image's pixels last 
 """
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakSet
 
 import bpy
+from bpy.types import ID, Depsgraph, DepsgraphUpdate, Scene
 
+from ..access import original_of, present
 from ..properties.settings import role_of
 
 # Updates of these reach us through the objects that use them.
 _OBJECT_DATA = (bpy.types.Mesh, bpy.types.Curve, bpy.types.Armature, bpy.types.Key, bpy.types.Light, bpy.types.Camera)
+_ID = TypeVar("_ID", bound=ID)
 _SHADED = (bpy.types.Material, bpy.types.World)
 
 
-def uid_of(data: Any) -> int:
-    """An id for a data-block or its evaluated copy. Unlike a reference to it, this stays valid after an undo."""
-    return data.original.session_uid
+def uid_of(data: ID) -> int:
+    """Returns an id for a data-block or its evaluated copy. Unlike a reference, it stays valid after an undo."""
+    return original_of(data).session_uid
 
 
-def find(collection: Any, uid: int | None) -> Any:
-    """The data-block that `uid_of` named, or None."""
+def find(collection: Iterable[_ID], uid: int | None) -> _ID | None:
+    """Returns the data-block that `uid_of` named, or None."""
     return next((data for data in collection if data.session_uid == uid), None)
 
 
@@ -47,8 +51,15 @@ class Changes:
         return self.reset or self.settings or bool(self.edited)
 
     def merge(self, other: "Changes") -> None:
-        for name, value in vars(other).items():
-            setattr(self, name, getattr(self, name) | value)
+        self.reset |= other.reset
+        self.settings |= other.settings
+        self.ours |= other.ours
+        self.materials |= other.materials
+        self.images |= other.images
+        self.time |= other.time
+        self.edited |= other.edited
+        self.moved |= other.moved
+        self.reshaped |= other.reshaped
 
 
 class ChangeListener:
@@ -79,11 +90,11 @@ def publish(changes: Changes) -> None:
         listener.pending.merge(changes)
 
 
-def record_edit(depsgraph: Any) -> None:
+def record_edit(depsgraph: Depsgraph) -> None:
     clock.last_edit = time.perf_counter()
     changes = Changes()
     for update in depsgraph.updates:
-        data = update.id
+        data = present(update.id)
         if isinstance(data, bpy.types.Object) and (update.is_updated_transform or update.is_updated_geometry):
             changes.edited.add(uid_of(data))
             changes.ours |= role_of(data) != "NONE"
@@ -99,8 +110,8 @@ def record_edit(depsgraph: Any) -> None:
     publish(changes)
 
 
-def record_pending_edits(scene: Any) -> None:
-    """Call before a change of frame. That also evaluates pending edits, for which no other handler is called."""
+def record_pending_edits(scene: Scene) -> None:
+    """Runs before a change of frame. That also evaluates pending edits, for which no other handler is called."""
     _before_frame.clear()
     windows = [window for manager in bpy.data.window_managers for window in manager.windows if window.scene == scene]
     # Playback leaves the other view layers' edits pending for ever.
@@ -117,20 +128,20 @@ def record_pending_edits(scene: Any) -> None:
 
 @cache
 def _kinds_but_scenes() -> list[Any]:
-    definition: Any = bpy.types.Depsgraph.bl_rna
+    definition: Any = Depsgraph.bl_rna
     parameter = definition.functions["id_type_updated"].parameters["id_type"]
     return [kind.identifier for kind in parameter.enum_items if kind.identifier != "SCENE"]
 
 
-def record_frame_change(depsgraph: Any) -> None:
-    """Call after a change of frame in a viewport's depsgraph."""
+def record_frame_change(depsgraph: Depsgraph) -> None:
+    """Runs after a change of frame in a viewport's depsgraph."""
     while _before_frame:
         publish(_before_frame.pop())
     if _listeners:
         publish(frame_changes(depsgraph, detailed=any(listener.detailed for listener in list(_listeners))))
 
 
-def frame_changes(depsgraph: Any, *, detailed: bool) -> Changes:
+def frame_changes(depsgraph: Depsgraph, *, detailed: bool) -> Changes:
     changes = Changes(time=True, materials=depsgraph.id_type_updated("MATERIAL"))
     for update in depsgraph.updates if depsgraph.id_type_updated("OBJECT") else ():
         _note_object(changes, update)
@@ -139,8 +150,8 @@ def frame_changes(depsgraph: Any, *, detailed: bool) -> Changes:
     return changes
 
 
-def _note_object(changes: Changes, update: Any) -> None:
-    data = update.id
+def _note_object(changes: Changes, update: DepsgraphUpdate) -> None:
+    data = present(update.id)
     # A keyed switch, such as visibility, sets neither flag. The keyed settings of our empties change no surface.
     if update.is_updated_transform or (
         isinstance(data, bpy.types.Object) and (role_of(data) == "NONE" or data.is_instancer)

@@ -1,14 +1,13 @@
-"""The frames of the shot, on which loops and driven speeds depend."""
-
-from typing import Any
+"""Knows the frames of the shot, on which loops and driven speeds depend."""
 
 import bpy
+from bpy.types import Scene
 
 _as_saved: dict[int, tuple[int, int]] = {}
 
 
-def shot_range(scene: Any) -> tuple[int, int]:
-    """The range that the file was saved with, if a farm has narrowed it to a chunk. Otherwise the scene's own."""
+def shot_range(scene: Scene) -> tuple[int, int]:
+    """Returns the range that the file was saved with, if a farm has narrowed it to a chunk, or else the scene's own."""
     start, end = _as_saved.get(scene.session_uid, (scene.frame_start, scene.frame_end))
     is_chunk = start <= scene.frame_start and scene.frame_end <= end
     return (start, end) if is_chunk else (scene.frame_start, scene.frame_end)

@@ -11,16 +11,21 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
+from bpy.types import Depsgraph, Object, Scene
 
 from ...core.arrays import Array
 from ...lifetime import release_with_file
+from ..access import present, scene_of
 from ..properties.settings import settings_of
 from ..properties.sonar import RaymarchSonar
 from ..values import getter
 from .changes import ChangeListener, uid_of
 from .frame_range import shot_range
+from .jobs import is_render_job_running
 from .objects import instance_path
 from .other_frames import evaluate_edits, evaluating_other_frames, stands_for
+
+Answer = Any  # a matrix, matrices by path, or the value of a setting, as the query asks
 
 
 class Query(NamedTuple):
@@ -36,8 +41,8 @@ class History:
         self.is_for_render = False  # set while a render runs
         self.is_working = False
         self._listener = ChangeListener()
-        self._fresh: dict[Query, dict[float, Any]] = defaultdict(dict)
-        self._stale: dict[Query, dict[float, Any]] = defaultdict(dict)
+        self._fresh: dict[Query, dict[float, Answer]] = defaultdict(dict)
+        self._stale: dict[Query, dict[float, Answer]] = defaultdict(dict)
         self._wanted: dict[tuple[int, float], set[Query]] = defaultdict(set)  # by scene and frame
         self._timing: dict[int, tuple[float, ...]] = {}
 
@@ -45,7 +50,7 @@ class History:
     def is_settled(self) -> bool:
         return not self._wanted
 
-    def invalidate(self, scene: Any) -> None:
+    def invalidate(self, scene: Scene) -> None:
         """Marks all answers as stale if anything has been edited."""
         # A change of frame can hide the update of these settings.
         timing = scene.render.fps, scene.render.fps_base, *shot_range(scene)
@@ -53,7 +58,7 @@ class History:
         self._timing[scene.session_uid] = timing
         changes = self._listener.take()
         # A render in a window causes other updates on every frame, and resets everything when it ends.
-        is_edited = changes.reset or changes.edited or (changes.settings and not bpy.app.is_job_running("RENDER"))
+        is_edited = changes.reset or changes.edited or (changes.settings and not is_render_job_running())
         if (is_edited or retimed) and self._fresh:
             for query, answers in self._fresh.items():
                 self._stale[query] |= answers
@@ -61,7 +66,7 @@ class History:
             self.revision += 1
 
     def overlook_edits(self) -> None:
-        """For edits of our own that move no emitter."""
+        """Forgets edits of our own, which move no emitter."""
         self._listener.take()
 
     def forget(self) -> None:
@@ -70,8 +75,8 @@ class History:
             table.clear()
         self.revision += 1
 
-    def ask(self, query: Query, frames: Iterable[float]) -> list[Any]:
-        """An answer for each frame. None if it was never known, or if the subject is not there then."""
+    def ask(self, query: Query, frames: Iterable[float]) -> list[Answer]:
+        """Returns an answer for each frame. None if it was never known, or if the subject is not there then."""
         fresh, stale = self._fresh[query], self._stale[query]
         answers = []
         for frame in frames:
@@ -96,7 +101,7 @@ class History:
         for scene_uid in {uid for uid, _ in self._wanted}:
             queries = (query for (uid, _), own in self._wanted.items() if uid == scene_uid for query in own)
             subjects = [objects[uid] for uid in {q.instancer or q.subject for q in queries} if uid in objects]
-            scene = scenes.get(scene_uid, bpy.context.scene)
+            scene = scenes.get(scene_uid) or scene_of(bpy.context)
             evaluate_edits(scene)
             self.invalidate(scene)
             with evaluating_other_frames(scene, subjects, for_render=self.is_for_render) as depsgraph_at:
@@ -104,7 +109,7 @@ class History:
             self.overlook_edits()  # Blender reports the scratch scene's removal as an edit
 
     def _answer(
-        self, scene_uid: int, depsgraph_at: Callable[[float], Any], objects: dict[int, Any], deadline: float
+        self, scene_uid: int, depsgraph_at: Callable[[float], Depsgraph], objects: dict[int, Object], deadline: float
     ) -> None:
         for moment in sorted(moment for moment in self._wanted if moment[0] == scene_uid):
             depsgraph = depsgraph_at(moment[1])
@@ -116,16 +121,16 @@ class History:
         self.revision += 1
 
 
-def _objects_by_uid() -> dict[int, Any]:
+def _objects_by_uid() -> dict[int, Object]:
     return {candidate.session_uid: candidate for candidate in bpy.data.objects}
 
 
-def _answers(queries: set[Query], depsgraph: Any, objects: dict[int, Any]) -> Iterator[tuple[Query, Any]]:
+def _answers(queries: set[Query], depsgraph: Depsgraph, objects: dict[int, Object]) -> Iterator[tuple[Query, Answer]]:
     instances: dict[tuple[int, int], dict[tuple[int, ...], Array]] = defaultdict(dict)
     if any(query.instancer for query in queries):
         for instance in depsgraph.object_instances:
-            if instance.is_instance and instance.object.type == "EMPTY":
-                pair = stands_for(instance.parent), uid_of(instance.instance_object)
+            if instance.is_instance and present(instance.object).type == "EMPTY":
+                pair = stands_for(present(instance.parent)), uid_of(present(instance.instance_object))
                 instances[pair][instance_path(instance)] = np.array(instance.matrix_world)
     for query in queries:
         subject = objects[query.subject].evaluated_get(depsgraph) if query.subject in objects else None

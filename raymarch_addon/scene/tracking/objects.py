@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import bpy
 import numpy as np
+from bpy.types import Depsgraph, DepsgraphObjectInstance, Object
+from mathutils import Matrix
 
 from ...core.arrays import Array
+from ..access import array_values, present, view_layer_of
 from ..animation import animated_paths
 from ..properties.settings import FORMAT_VERSION, role_of
 from ..relations import file_has_roles, group_of, instancers_of
@@ -20,7 +23,7 @@ _END_OF_PATH = 2**31 - 1  # pads `persistent_id`
 
 
 class Occurrence(NamedTuple):
-    """An object itself, or one instance of it."""
+    """Stands for an object itself, or one instance of it."""
 
     record: ObjectRecord
     instancer: ObjectRecord | None = None
@@ -29,7 +32,7 @@ class Occurrence(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ObjectListing:
-    """The objects that matter to the effect. It is reused while only matrices and animated settings change."""
+    """Lists the objects that matter to the effect. It is reused while only matrices and animated settings change."""
 
     occurrences: tuple[Occurrence, ...]
     places: Array  # each non-instance's index in `depsgraph.objects`
@@ -43,7 +46,7 @@ class ObjectListing:
 
     @cached_property
     def reordered(self) -> list[int]:
-        """The rows whose order is animated."""
+        """Returns the rows whose order is animated."""
         return [row for row, occurrence in enumerate(self.occurrences) if "order" in occurrence.record.animated]
 
     @cached_property
@@ -63,9 +66,11 @@ _EMPTY_LISTING = ObjectListing((), np.zeros(0, int))
 
 
 class SceneObjects:
-    """A listing with its evaluated objects and matrices. These must not outlive the read."""
+    """Holds a listing with its evaluated objects and matrices. These must not outlive the read."""
 
-    def __init__(self, depsgraph: Any, listing: ObjectListing, count: int, instances: list[tuple[Any, Any]]) -> None:
+    def __init__(
+        self, depsgraph: Depsgraph, listing: ObjectListing, count: int, instances: list[tuple[Object, Matrix]]
+    ) -> None:
         self.depsgraph = depsgraph
         self.listing = listing
         self._count = count
@@ -81,23 +86,23 @@ class SceneObjects:
 
     @cached_property
     def own_volumes(self) -> Array:
-        """How much each object's own scale multiplies volume."""
+        """Returns how much each object's own scale multiplies volume."""
         own = (self._column("scale", 3) * self._column("delta_scale", 3)).prod(axis=1, dtype=float)
-        sources = [np.prod([*source.scale, *source.delta_scale]) for source, _ in self._instances]
+        sources = [np.prod([*source.scale[:], *source.delta_scale[:]]) for source, _ in self._instances]
         return np.abs(np.concatenate([own, sources]))
 
     @cached_property
     def selection(self) -> set[int]:
         if self.depsgraph.mode == "RENDER":
             return set()
-        return {uid_of(selected) for selected in self.depsgraph.view_layer.objects.selected}
+        return {uid_of(selected) for selected in view_layer_of(self.depsgraph).objects.selected}
 
     @cached_property
-    def _objects(self) -> list[Any]:
+    def _objects(self) -> list[Object]:
         return self.depsgraph.objects[: int(self.listing.places.max()) + 1]
 
-    def object(self, row: int) -> Any:
-        """The evaluated object."""
+    def object(self, row: int) -> Object:
+        """Returns the evaluated object."""
         places = self.listing.places
         return self._objects[places[row]] if row < len(places) else self._instances[row - len(places)][0]
 
@@ -113,7 +118,7 @@ class ObjectFinder:
         self._has_instances = False
         self.has_meshes_in_front = self.has_mattes = False
 
-    def read(self, depsgraph: Any, changes: Changes, shown: Callable[[Any], bool] | None) -> SceneObjects:
+    def read(self, depsgraph: Depsgraph, changes: Changes, shown: Callable[[Object], bool] | None) -> SceneObjects:
         """`shown` narrows the objects to those of one viewport."""
         if changes.reset or changes.settings or (changes.ours and not self.is_in_use):
             self._records.clear()
@@ -144,16 +149,18 @@ class ObjectFinder:
             self._listing = self._visible
         return SceneObjects(depsgraph, self._listing, len(self.visible_uids), instances)
 
-    def _may_have_toggled(self, depsgraph: Any) -> bool:
+    def _may_have_toggled(self, depsgraph: Depsgraph) -> bool:
         if self._any_toggles is None:
             self._any_toggles = any(self._toggles(candidate) for candidate in bpy.data.objects)
         return self._any_toggles or len(depsgraph.objects) != len(self.visible_uids)
 
-    def _toggles(self, original: Any) -> bool:
+    def _toggles(self, original: Object) -> bool:
         record = self._records.get(original.session_uid)
         return record.toggles_visibility if record else toggles_visibility(animated_paths(original))
 
-    def _find_visible(self, depsgraph: Any, objects: list[Any], shown: Callable[[Any], bool] | None) -> ObjectListing:
+    def _find_visible(
+        self, depsgraph: Depsgraph, objects: list[Object], shown: Callable[[Object], bool] | None
+    ) -> ObjectListing:
         occurrences, places = [], []
         has_instancers = self.has_meshes_in_front = self.has_mattes = False
         for place, (uid, evaluated) in enumerate(zip(self.visible_uids, objects, strict=True)):
@@ -170,18 +177,18 @@ class ObjectFinder:
         return ObjectListing(tuple(occurrences), np.array(places, int))
 
     def _find_instances(
-        self, depsgraph: Any, shown: Callable[[Any], bool] | None
-    ) -> Iterator[tuple[Occurrence, Any, Any]]:
+        self, depsgraph: Depsgraph, shown: Callable[[Object], bool] | None
+    ) -> Iterator[tuple[Occurrence, Object, Matrix]]:
         for instance in depsgraph.object_instances:
-            if not instance.is_instance or instance.object.type not in {"EMPTY", "LIGHT"}:
+            if not instance.is_instance or present(instance.object).type not in {"EMPTY", "LIGHT"}:
                 continue
-            source, instancer = instance.instance_object, instance.parent
+            source, instancer = present(instance.instance_object), present(instance.parent)
             record = self._record(source, depsgraph)
             if record.role != "NONE" and (not shown or shown(instancer)):
                 occurrence = Occurrence(record, self._record(instancer, depsgraph), instance_path(instance))
                 yield occurrence, source, instance.matrix_world.copy()
 
-    def _record(self, evaluated: Any, depsgraph: Any) -> ObjectRecord:
+    def _record(self, evaluated: Object, depsgraph: Depsgraph) -> ObjectRecord:
         uid = uid_of(evaluated)
         if uid not in self._records:
             self._records[uid] = record = read_record(evaluated, depsgraph, self._follows_time)
@@ -189,17 +196,17 @@ class ObjectFinder:
         return self._records[uid]
 
 
-def instance_path(instance: Any) -> tuple[int, ...]:
-    return tuple(index for index in instance.persistent_id if index != _END_OF_PATH)
+def instance_path(instance: DepsgraphObjectInstance) -> tuple[int, ...]:
+    return tuple(int(index) for index in array_values(instance.persistent_id) if index != _END_OF_PATH)
 
 
-def _shows(shown: Callable[[Any], bool], member: Any) -> bool:
+def _shows(shown: Callable[[Object], bool], member: Object) -> bool:
     """In local view, a member is shown whenever its group is."""
-    return shown(member) or (bool(group := group_of(member)) and _shows(shown, group))
+    return shown(member) or ((group := group_of(member)) is not None and _shows(shown, group))
 
 
 def _may_be_instanced() -> bool:
-    """Whether any instance can be ours or a light. Listing a large scatter of meshes on every frame is slow."""
+    """Says whether any instance can be ours or a light. Listing a large scatter of meshes on every frame is slow."""
     objects = bpy.data.objects
     sources = [source for source in objects if role_of(source) != "NONE"]
     if any(role_of(source) == "SHAPE" for source in sources):

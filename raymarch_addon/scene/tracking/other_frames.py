@@ -2,30 +2,31 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import cast
 
 import bpy
+from bpy.types import Depsgraph, Object, Scene
 
 from ... import compat
+from ..access import has_mark, present
 from ..relations import makes_instances
 from .changes import uid_of
 
-SCRATCH_MARK = "raymarch_scratch"
 _STANDS_FOR = "raymarch_stands_for"
 
 _updates_in_progress: list[bool] = []
 
 
-def is_scratch(scene: Any) -> bool:
-    return SCRATCH_MARK in scene
+def is_scratch(scene: Scene) -> bool:
+    return has_mark(scene, compat.SCRATCH_MARK)
 
 
 @contextmanager
-def scratch_scene(like: Any) -> Iterator[Any]:
-    """A scene that exists only inside the `with` block, and that our handlers ignore."""
+def scratch_scene(like: Scene) -> Iterator[Scene]:
+    """Gives a scene that exists only inside the `with` block, and that our handlers ignore."""
     scratch = bpy.data.scenes.new(".Raymarch Scratch")
     try:
-        scratch[SCRATCH_MARK] = True
+        scratch[compat.SCRATCH_MARK] = True
         scratch.frame_start, scratch.frame_end = like.frame_start, like.frame_end
         scratch.render.fps, scratch.render.fps_base = like.render.fps, like.render.fps_base
         yield scratch
@@ -37,7 +38,7 @@ def scratch_scene(like: Any) -> Iterator[Any]:
 
 @contextmanager
 def inside_update() -> Iterator[None]:
-    """For work in a handler of a viewport's depsgraph. Evaluating that again from there crashes Blender 4.2.
+    """Marks work in a handler of a viewport's depsgraph. Evaluating that again from there crashes Blender 4.2.
 
     Blender itself evaluates what the handler has tagged, and reports none of it.
     """
@@ -48,7 +49,7 @@ def inside_update() -> Iterator[None]:
         _updates_in_progress.pop()
 
 
-def evaluate_edits(scene: Any) -> None:
+def evaluate_edits(scene: Scene) -> None:
     """Evaluates what is pending in this scene and in those that windows show, so that the handlers report it now."""
     if _updates_in_progress:
         return
@@ -60,8 +61,8 @@ def evaluate_edits(scene: Any) -> None:
 
 
 @contextmanager
-def restoring_playhead(scene: Any) -> Iterator[None]:
-    """For jobs that must play the scene itself. Puts back the playhead, the camera and any unkeyed pose."""
+def restoring_playhead(scene: Scene) -> Iterator[None]:
+    """Puts back the playhead, the camera and any unkeyed pose, after a job that must play the scene itself."""
     frame, subframe, camera = scene.frame_current, scene.frame_subframe, scene.camera
     channels = [
         (owner, path, _copied(owner.path_resolve(path)))
@@ -79,15 +80,15 @@ def restoring_playhead(scene: Any) -> Iterator[None]:
                 setattr(owner.path_resolve(holder) if holder else owner, name, value)
 
 
-def _keyed_paths(owner: Any) -> set[str]:
-    """The keyed paths that Blender can resolve, apart from custom properties."""
+def _keyed_paths(owner: Scene | Object) -> set[str]:
+    """Returns the keyed paths that Blender can resolve, apart from custom properties."""
     curves = compat.fcurves_of(owner.animation_data)
     return {
         curve.data_path for curve in curves if not curve.data_path.endswith("]") and _resolves(owner, curve.data_path)
     }
 
 
-def _resolves(owner: Any, path: str) -> bool:
+def _resolves(owner: Scene | Object, path: str) -> bool:
     try:
         owner.path_resolve(path)
     except ValueError:
@@ -95,14 +96,14 @@ def _resolves(owner: Any, path: str) -> bool:
     return True
 
 
-def _copied(value: Any) -> Any:
-    return value if isinstance(value, str | int | float) else tuple(value)
+def _copied(value: object) -> object:
+    return value if isinstance(value, str | int | float) else tuple(cast(Iterable[object], value))
 
 
 @contextmanager
 def evaluating_other_frames(
-    scene: Any, objects: Iterable[Any], *, for_render: bool = False
-) -> Iterator[Callable[[float], Any]]:
+    scene: Scene, objects: Iterable[Object], *, for_render: bool = False
+) -> Iterator[Callable[[float], Depsgraph]]:
     """Gives a function from a frame to a depsgraph of these objects and all that they depend on.
 
     That depsgraph is not active, so Blender writes nothing back: the playhead and unkeyed poses stay.
@@ -126,18 +127,20 @@ def evaluating_other_frames(
             for helper in helpers:
                 scratch.collection.objects.link(helper)
 
-            def depsgraph_at(frame: float) -> Any:
+            def depsgraph_at(frame: float) -> Depsgraph:
                 whole, part = divmod(frame, 1)
                 scratch.frame_set(int(whole), subframe=part)
-                return scratch.view_layers[0].depsgraph
+                return present(scratch.view_layers[0].depsgraph)
 
             yield depsgraph_at
+            # Other add-ons' handlers have heard of each frame, and may have posed the user's objects for it.
+            depsgraph_at(scene.frame_float)
         finally:
             for helper in helpers:
                 bpy.data.objects.remove(helper)
 
 
-def _visible_helper(disabled: Any) -> Any:
+def _visible_helper(disabled: Object) -> Object:
     """A disabled object is evaluated only if a visible one depends on it, and only a visible one has instances."""
     if makes_instances(disabled):
         return _visible_copy(disabled)
@@ -146,13 +149,13 @@ def _visible_helper(disabled: Any) -> Any:
     return helper
 
 
-def _visible_copy(instancer: Any) -> Any:
-    copy = instancer.copy()
+def _visible_copy(instancer: Object) -> Object:
+    copy = present(instancer.copy())
     copy.hide_viewport, copy[_STANDS_FOR] = False, str(instancer.session_uid)
     return copy
 
 
-def _as_rendered(instancer: Any) -> Any:
+def _as_rendered(instancer: Object) -> Object:
     """A scratch scene evaluates the viewport's modifiers, so this copy shows those of renders there."""
     copy = _visible_copy(instancer)
     for modifier in copy.modifiers:
@@ -160,6 +163,6 @@ def _as_rendered(instancer: Any) -> Any:
     return copy
 
 
-def stands_for(instancer: Any) -> int:
-    """The id of an instancer, or that of the disabled one which it is a copy of."""
+def stands_for(instancer: Object) -> int:
+    """Returns the id of an instancer, or that of the disabled one which it is a copy of."""
     return int(instancer.get(_STANDS_FOR, uid_of(instancer)))

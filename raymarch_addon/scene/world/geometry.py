@@ -61,9 +61,10 @@ def _mesh_pieces(mesh: Mesh, owner: Object, slots: tuple[SlotUse, ...], previous
         return []
     positions, vertices = attribute(mesh, "position"), attribute(mesh, ".corner_vert")
     loops = column(mesh.loop_triangles, "loops", "i4", 3)
-    # Faces without a material stand apart, unless all are so.
-    is_apart = np.array([slot.is_bare for slot in slots]) & (not all(slot.is_bare for slot in slots))
-    is_opaque = np.array([slot.is_drawn and not slot.is_see_through for slot in slots]) & ~is_apart
+    is_opaque = np.array([slot.is_drawn and not slot.is_see_through for slot in slots])
+    # Bare faces stand apart, unless all are so.
+    is_apart = is_opaque & [slot.is_bare for slot in slots] & (not all(slot.is_bare for slot in slots))
+    is_opaque &= ~is_apart
     pieces = []
     if not is_opaque.all():
         indices = np.minimum(column(mesh.loop_triangles, "material_index", "i4"), len(slots) - 1)
@@ -71,7 +72,7 @@ def _mesh_pieces(mesh: Mesh, owner: Object, slots: tuple[SlotUse, ...], previous
             if slot.is_see_through and (own := loops[indices == index].ravel()).size:
                 attributes = tuple(corner_values(mesh, owner, wanted)[own] for wanted in slot.attributes)
                 geometry = Geometry(positions[vertices[own]], Triangles.separate(len(own)), attributes)
-                pieces.append(Piece(geometry, slot=index))
+                pieces.append(Piece(geometry, slot=index, is_bare=slot.is_bare))
         if (bare := loops[is_apart[indices]]).size:
             pieces.append(Piece(Geometry(positions, Triangles(vertices[bare])), is_bare=True))
         loops = loops[is_opaque[indices]]

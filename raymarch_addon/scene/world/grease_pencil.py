@@ -36,7 +36,7 @@ class _Stroke(NamedTuple):
 
 
 def read_grease_pencil(evaluated: Object, view_layer: str) -> list[Piece]:
-    styles = [slot.material and slot.material.grease_pencil for slot in evaluated.material_slots] or [None]
+    styles = [slot.material.grease_pencil if slot.material else None for slot in evaluated.material_slots] or [None]
     lines, fills = [], defaultdict(list)
     for layer in cast("GreasePencil", evaluated.data).layers:
         if _is_hidden(layer) or layer.viewlayer_render not in {"", view_layer}:

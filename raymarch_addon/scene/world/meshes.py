@@ -19,7 +19,7 @@ from ..tracking.changes import ChangeListener, Changes, uid_of
 from .geometry import GREASE_PENCIL_TYPES, SURFACE_TYPES, SlotUse, read_pieces
 from .hair import hair_systems, read_particle_hair
 from .pieces import Piece
-from .visibility import RayVisibility, ray_visibility_of
+from .visibility import RayVisibility, material_override, ray_visibility_of
 
 
 @dataclass
@@ -89,6 +89,7 @@ class _InstanceWalk:
         self._depsgraph, self._links, self._materials, self._shown = depsgraph, links, materials, shown
         self._kept = {key: copy for key, copy in kept.items() if reshaped.isdisjoint(copy.owners)}
         self._previous = {uid: copy.pieces for copy in kept.values() for uid in copy.owners}
+        self._override = material_override(depsgraph, materials.engine)
         self._batches: dict[Hashable, _Batch] = {}
         self.copies: dict[Hashable, _CachedGeometry] = {}
         # Whatever has geometry or instances may show some surface on a later frame.
@@ -123,9 +124,9 @@ class _InstanceWalk:
         batches = []
         # Strokes and hair also depend on settings whose edits reshape nothing. Those edits replace the library.
         until_any_edit = self._materials
+        materials = [self._override or slot.material for slot in item.material_slots] or [self._override]
+        depth_materials = tuple(self._materials.depth_material(material, item, depsgraph) for material in materials)
         if instance.show_self:
-            materials = [slot.material for slot in item.material_slots] or [None]
-            depth_materials = tuple(self._materials.depth_material(material, item, depsgraph) for material in materials)
             slots, previous = tuple(map(SlotUse.of, depth_materials)), self._previous.get(uids[0], [])
             read = partial(read_pieces, item, slots, previous, view_layer_of(depsgraph).name)
             key = present(item.data).as_pointer(), slots, until_any_edit if item.type in GREASE_PENCIL_TYPES else None
@@ -134,7 +135,8 @@ class _InstanceWalk:
             source = instance.instance_object or item  # hair is in world space, as the source object places it
             read = partial(read_particle_hair, source, for_render)
             batches.append(self._batch((uids[0], until_any_edit), uids, (), (base_color(item.active_material),), read))
-        visibility = ray_visibility_of(item, holder, depsgraph, self._materials.engine, self._links.of_instance(*uids))
+        links = self._links.of_instance(*uids) | BARE_BIT * all(own.is_bare for own in depth_materials)
+        visibility = ray_visibility_of(item, holder, depsgraph, self._materials.engine, links)
         return [(batch, visibility) for batch in batches]
 
     def _batch(

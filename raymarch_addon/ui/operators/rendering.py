@@ -1,17 +1,18 @@
 """Operators that take the effect into renders and playblasts."""
 
-# mypy: disable-error-code="valid-type"
-from collections.abc import Iterator
-from typing import Any
-
 import bpy
+from bpy.props import FloatProperty, StringProperty
+from bpy.types import Context, SpaceView3D
 
 from ...authoring.bloom import add_bloom
 from ...core.problems import RaymarchError
 from ...output.layer import compositor, graph
-from ...output.native_shapes.marks import remove_baked
-from ...output.viewport.screens import redraw_viewports
-from ...output.viewport.status import status
+from ...output.native_shapes.baked import remove_baked
+from ...output.renders.main_thread import Steps
+from ...output.screens import redraw_viewports
+from ...output.status import status
+from ...scene.access import OperatorResult, narrowed, present, scene_of
+from ...scene.properties.declare import field, with_properties
 from ...scene.properties.settings import settings_of
 from .base import Job, Operator
 
@@ -22,10 +23,10 @@ class RAYMARCH_OT_enable_render(Operator):
     bl_idname = "raymarch.enable_render"
     bl_label = "Include in Renders"
 
-    def run(self, context: Any) -> None:
-        compositor.link(context.scene)
-        remove_baked(context.scene)
-        settings_of(context.scene).is_left_out = False
+    def run(self, context: Context) -> None:
+        compositor.link(scene_of(context))
+        remove_baked(scene_of(context))
+        settings_of(scene_of(context)).is_left_out = False
 
 
 class RAYMARCH_OT_disable_render(Operator):
@@ -34,24 +35,27 @@ class RAYMARCH_OT_disable_render(Operator):
     bl_idname = "raymarch.disable_render"
     bl_label = "Remove from Renders"
 
-    def run(self, context: Any) -> None:
-        compositor.unlink(context.scene)
-        remove_baked(context.scene)
-        settings_of(context.scene).is_left_out = True
+    def run(self, context: Context) -> None:
+        compositor.unlink(scene_of(context))
+        remove_baked(scene_of(context))
+        settings_of(scene_of(context)).is_left_out = True
 
 
+@with_properties
 class RAYMARCH_OT_add_bloom(Operator):
     """Add a Glare node to the compositor, so that glowing rings and shapes bloom in renders"""
 
     bl_idname = "raymarch.add_bloom"
     bl_label = "Add Bloom"
 
-    strength: bpy.props.FloatProperty(
-        name="Strength", description="How bright the bloom is", default=0.5, min=0, max=1, subtype="FACTOR"
+    strength: float = field(
+        FloatProperty(
+            name="Strength", description="How bright the bloom is", default=0.5, min=0, max=1, subtype="FACTOR"
+        )
     )
 
-    def run(self, context: Any) -> None:
-        scene = context.scene
+    def run(self, context: Context) -> None:
+        scene = scene_of(context)
         if not compositor.active_nodes(scene):
             compositor.link(scene)
         add_bloom(
@@ -60,6 +64,7 @@ class RAYMARCH_OT_add_bloom(Operator):
         )
 
 
+@with_properties
 class RAYMARCH_OT_bake_layer(Job):
     """Write the effect to files and render from those instead, for farms that cannot install add-ons"""
 
@@ -67,12 +72,30 @@ class RAYMARCH_OT_bake_layer(Job):
     bl_label = "Bake for Farm"
     bl_options = {"UNDO"}
 
-    directory: bpy.props.StringProperty(name="Folder", description="Where the files go", default="//raymarch_bake/")
+    directory: str = field(StringProperty(name="Folder", description="Where the files go", default="//raymarch_bake/"))
 
-    def steps(self, context: Any) -> Iterator[float]:
-        from ...output.native_shapes.baking import bake_for_farm
+    def steps(self, context: Context) -> Steps:
+        from ...output.shots.baking import bake_for_farm
 
-        return bake_for_farm(context.scene, self.directory)
+        return bake_for_farm(scene_of(context), self.directory)
+
+
+class RAYMARCH_OT_check_shot(Job):
+    """Go through the frame range without rendering, and name each frame and object that would fail"""
+
+    bl_idname = "raymarch.check_shot"
+    bl_label = "Check Shot"
+    bl_options = set()
+
+    def steps(self, context: Context) -> Steps:
+        from ...output.shots.checking import check_shot
+
+        scene = scene_of(context)
+        status.shot_failures[scene.session_uid] = failures = yield from check_shot(scene)
+        redraw_viewports()
+        if failures:
+            raise RaymarchError("\n".join(failures))
+        self.report({"INFO"}, f"Every frame of {scene.name} can render")
 
 
 class RAYMARCH_OT_playblast(Job):
@@ -82,7 +105,7 @@ class RAYMARCH_OT_playblast(Job):
     bl_label = "Playblast with Raymarch & Sonar"
     bl_options = set()
 
-    def steps(self, context: Any) -> Iterator[float]:
+    def steps(self, context: Context) -> Steps:
         from ...output.viewport.playblast import playblast
 
         screens = [context.screen, *bpy.data.screens] if context.screen else bpy.data.screens
@@ -93,14 +116,14 @@ class RAYMARCH_OT_playblast(Job):
         ]
         if not areas:
             raise RaymarchError("there is no 3D viewport to record")
-        space: Any = areas[0].spaces.active
+        space = narrowed(areas[0].spaces.active, SpaceView3D)
         region = [region for region in areas[0].regions if region.type == "WINDOW"][-1]
         # Without a window nobody has aimed the viewport, so the camera is what is meant.
-        through_camera = bool(context.scene.camera) and (
-            bpy.app.background or space.region_3d.view_perspective == "CAMERA"
+        through_camera = bool(scene_of(context).camera) and (
+            bpy.app.background or present(space.region_3d).view_perspective == "CAMERA"
         )
         yield from playblast(context, space, region, through_camera=through_camera)
-        self.report({"INFO"}, f"Saved the playblast to {bpy.path.abspath(context.scene.render.filepath)}")
+        self.report({"INFO"}, f"Saved the playblast to {bpy.path.abspath(scene_of(context).render.filepath)}")
 
 
 class RAYMARCH_OT_copy_failure(bpy.types.Operator):
@@ -109,8 +132,8 @@ class RAYMARCH_OT_copy_failure(bpy.types.Operator):
     bl_idname = "raymarch.copy_failure"
     bl_label = "Copy Details"
 
-    def execute(self, context: Any) -> Any:
-        context.window_manager.clipboard = status.details
+    def execute(self, context: Context) -> OperatorResult:
+        present(context.window_manager).clipboard = status.details
         return {"FINISHED"}
 
 
@@ -120,7 +143,7 @@ class RAYMARCH_OT_retry(bpy.types.Operator):
     bl_idname = "raymarch.retry"
     bl_label = "Try Again"
 
-    def execute(self, _context: Any) -> Any:
+    def execute(self, _context: Context) -> OperatorResult:
         status.clear()
         redraw_viewports()
         return {"FINISHED"}
@@ -131,6 +154,7 @@ CLASSES = (
     RAYMARCH_OT_disable_render,
     RAYMARCH_OT_add_bloom,
     RAYMARCH_OT_bake_layer,
+    RAYMARCH_OT_check_shot,
     RAYMARCH_OT_playblast,
     RAYMARCH_OT_copy_failure,
     RAYMARCH_OT_retry,

@@ -1,13 +1,16 @@
-"""The scene's settings, and what the add-on has to report."""
+"""Draws the scene's settings, and what the add-on has to report."""
 
 from collections.abc import Sequence
-from typing import Any
+
+from bpy.types import Context, Scene, UILayout
 
 from ...core.problems import Problem
 from ...output.layer import compositor, graph
 from ...output.layer.mismatches import mismatches
-from ...output.native_shapes.switch import is_native, needs_layer, needs_stand_ins
-from ...output.viewport.status import status
+from ...output.modes import has_native_shapes, needs_layer
+from ...output.stages import is_rendered_live
+from ...output.status import status
+from ...scene.access import present, scene_of
 from ...scene.properties.settings import settings_of
 from ..operators.base import has_effect
 from .lists import draw_lists
@@ -26,7 +29,7 @@ _MODE_NOTES = {
 }
 
 
-def _problems(layout: Any, context: Any, problems: Sequence[Problem]) -> None:
+def _problems(layout: UILayout, context: Context, problems: Sequence[Problem]) -> None:
     if problems:
         box = layout.box()
         for problem in sorted(problems, key=lambda problem: not problem.is_fatal)[:_MOST_PROBLEMS]:
@@ -35,12 +38,12 @@ def _problems(layout: Any, context: Any, problems: Sequence[Problem]) -> None:
             box.label(text=f"and {len(problems) - _MOST_PROBLEMS} more")
 
 
-def is_in_use(context: Any) -> bool:
-    return bool(status.statistics) or has_effect(context.scene)
+def is_in_use(context: Context) -> bool:
+    return bool(status.statistics) or has_effect(scene_of(context))
 
 
-def _reaches_renders(scene: Any) -> bool:
-    if is_native(scene, scene.render.engine):
+def _reaches_renders(scene: Scene) -> bool:
+    if has_native_shapes(scene, scene.render.engine):
         if settings_of(scene).is_left_out:
             return False
         if not any(map(needs_layer, scene.objects)):
@@ -48,8 +51,8 @@ def _reaches_renders(scene: Any) -> bool:
     return compositor.reaches_renders(scene)
 
 
-def draw_overview(layout: Any, context: Any) -> None:
-    scene = context.scene
+def draw_overview(layout: UILayout, context: Context) -> None:
+    scene = scene_of(context)
     layout.use_property_split = False
     if status.failure:
         box = layout.box()
@@ -67,8 +70,8 @@ def draw_overview(layout: Any, context: Any) -> None:
         box.operator("raymarch.enable_render")
 
 
-def _sonar(layout: Any, context: Any) -> None:
-    fields(layout, settings_of(context.scene), "strength", "darkness", "undarkened")
+def _sonar(layout: UILayout, context: Context) -> None:
+    fields(layout, settings_of(scene_of(context)), "strength", "darkness", "undarkened")
     column = layout.column(align=True)
     column.operator("raymarch.mark_arrivals")
     column.operator("raymarch.make_loop")
@@ -77,12 +80,12 @@ def _sonar(layout: Any, context: Any) -> None:
     column.operator_menu_enum("raymarch.add_wave_effect", "effect")
 
 
-def _shading(layout: Any, context: Any) -> None:
-    fields(layout, settings_of(context.scene), "shading", "shadows", "ambient_occlusion", "bounces")
+def _shading(layout: UILayout, context: Context) -> None:
+    fields(layout, settings_of(scene_of(context)), "shading", "shadows", "ambient_occlusion", "bounces")
 
 
-def _quality(layout: Any, context: Any) -> None:
-    settings = settings_of(context.scene)
+def _quality(layout: UILayout, context: Context) -> None:
+    settings = settings_of(scene_of(context))
     layout.label(text="Samples")
     column = layout.column(align=True)
     column.prop(settings, "render_samples")
@@ -92,8 +95,8 @@ def _quality(layout: Any, context: Any) -> None:
     fields(layout, settings, "max_steps", "tolerance", "max_distance", "volume_steps")
 
 
-def draw_render(layout: Any, context: Any) -> None:
-    scene, settings = context.scene, settings_of(context.scene)
+def draw_render(layout: UILayout, context: Context) -> None:
+    scene, settings = scene_of(context), settings_of(scene_of(context))
     if compositor.is_baked(scene):
         paragraph(layout, context, "Renders use the baked files, and miss any later edit", "INFO")
         layout.operator("raymarch.enable_render", text="Render Live Again")
@@ -105,18 +108,23 @@ def draw_render(layout: Any, context: Any) -> None:
     layout.separator()
     layout.prop(settings, "use_passes")
     column = layout.column(align=True)
-    is_included = graph.effect_nodes(scene) or needs_stand_ins(scene)
+    is_included = graph.effect_nodes(scene) or (
+        has_native_shapes(scene, scene.render.engine) and is_rendered_live(scene)
+    )
     column.operator("raymarch.disable_render" if is_included else "raymarch.enable_render")
     column.operator("raymarch.add_bloom")
     column = layout.column(align=True)
     column.operator("raymarch.playblast", text="Playblast")
+    column.operator("raymarch.check_shot")
     column.operator("raymarch.bake_layer")
+    for failure in status.shot_failures.get(scene.session_uid, ())[:_MOST_PROBLEMS]:
+        paragraph(layout.box(), context, failure, "CANCEL")
     _problems(layout, context, list(mismatches(scene)))
 
 
-def _statistics(layout: Any, context: Any) -> None:
+def _statistics(layout: UILayout, context: Context) -> None:
     status.is_watched = True
-    statistics = status.statistics.get(context.area.as_pointer())
+    statistics = status.statistics.get(present(context.area).as_pointer())
     if not statistics:
         layout.label(text="Nothing drawn yet")
         return

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...core.shapes.catalog import CYLINDER, RIMMED, SHAPE_NAMED, Operation
-from ...output.native_shapes.switch import is_native
+from ...output.modes import has_native_shapes
 from ...scene.properties.settings import role_of, settings_of
 from ...scene.properties.shape import RAY_VISIBILITY
 from ...scene.relations import ancestors, group_of
@@ -87,7 +87,7 @@ def _has_material(item: Any) -> bool:
 def _is_own_object(context: Any) -> bool:
     """Whether native renders take ray visibility from this empty."""
     is_top_level = role_of(context.object) in {"SHAPE", "GROUP"} and not group_of(context.object)
-    return is_top_level and is_native(context.scene, context.scene.render.engine)
+    return is_top_level and has_native_shapes(context.scene, context.scene.render.engine)
 
 
 def _visibility(layout: Any, context: Any) -> None:

@@ -1,4 +1,4 @@
-"""What the viewport and renders have to tell the panels."""
+"""Holds what the viewport and renders have to tell the panels."""
 
 import platform
 import traceback
@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import bpy
 import gpu
 
-from ...core.problems import Problem, RaymarchError
-from ...lifetime import release_with_file
+from ..core.problems import Problem, RaymarchError
+from ..lifetime import release_with_file
 
 
 def system_lines() -> list[str]:
@@ -20,7 +20,7 @@ def system_lines() -> list[str]:
 
 @dataclass
 class Statistics:
-    """Of one view's last changed frame."""
+    """Describes the last changed frame of one view."""
 
     seconds: dict[str, float] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)
@@ -34,6 +34,7 @@ class Status:
     details: str = ""
     render_failure: str = ""  # of the last render
     wave_failure: str = ""  # why the wave nodes cannot follow the emitters
+    shot_failures: dict[int, list[str]] = field(default_factory=dict)  # what Check Shot found, by scene
     problems: dict[int, tuple[Problem, ...]] = field(default_factory=dict)  # by scene
     statistics: dict[int, Statistics] = field(default_factory=dict)  # by area
     is_watched: bool = False  # the Statistics panel has been opened in this file
@@ -47,6 +48,7 @@ class Status:
         self.failure = self.details = self.render_failure = self.wave_failure = ""
         self.is_watched = False
         self.problems.clear()
+        self.shot_failures.clear()
         self.statistics.clear()
 
 

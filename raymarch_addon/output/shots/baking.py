@@ -1,0 +1,71 @@
+"""Bakes the effect to files, for render nodes that cannot run the add-on."""
+
+from pathlib import Path
+from shutil import rmtree
+from tempfile import TemporaryDirectory
+
+import bpy
+from bpy.types import Depsgraph, Scene
+
+from ...core.problems import RaymarchError
+from ...scene.access import present
+from ..layer.baking import LayerBake
+from ..modes import ENGINE, has_native_sonar
+from ..native_shapes.baked import remove_baked
+from ..native_shapes.baking import ShapeBake
+from ..native_sonar.stage import may_have_sonar
+from ..renders.main_thread import Steps
+from ..renders.moment import Moment
+from ..renders.shutter import step_shutter
+from .walking import walk_shot
+
+
+def bake_for_farm(scene: Scene, directory: str) -> Steps:
+    """An earlier bake stays whole until every frame of this one is written."""
+    engine = scene.render.engine
+    if engine == ENGINE:
+        raise RaymarchError(f"{scene.name} renders the effect alone; choose the engine that the farm will use")
+    if has_native_sonar(scene, engine) and may_have_sonar(scene):
+        raise RaymarchError(
+            f"the native sonar of {scene.name} needs the add-on; set Sonar to Layer, or put wave nodes in the materials"
+        )
+    if not directory:
+        raise RaymarchError(f"choose a folder for the bake of {scene.name}")
+    if directory.startswith("//") and not bpy.data.filepath:
+        raise RaymarchError("save the file first, or choose a folder that is not relative to it")
+    prefix = directory if directory.endswith(("/", "\\")) else f"{directory}/"
+    folder = Path(bpy.path.abspath(prefix))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix="unfinished_", dir=folder) as unfinished:
+            yield from _bake(scene, Path(unfinished), folder, prefix)
+    except OSError as error:
+        raise RaymarchError(f"cannot write {error.filename} for {scene.name}: {error.strerror}") from error
+
+
+def _bake(scene: Scene, unfinished: Path, folder: Path, prefix: str) -> Steps:
+    """`prefix` is the folder as the .blend is to name it."""
+    engine, frames = scene.render.engine, range(scene.frame_start, scene.frame_end + 1)
+    layer, shapes = LayerBake(scene, unfinished), ShapeBake(scene, unfinished)
+
+    def bake_frame(depsgraph: Depsgraph) -> None:
+        now, camera = Moment.of_render(depsgraph, engine), present(scene.camera)
+        shot, shape_frame = layer.read(now, camera), shapes.read(now, camera)
+        step_shutter(now, [shot, shape_frame])
+        layer.write(now, shot)
+        if shape_frame:
+            shapes.write(now, shape_frame)
+
+    try:
+        yield from walk_shot(scene, frames, bake_frame)
+        shapes.write_indices()
+        for entry in list(unfinished.iterdir()):
+            if (earlier := folder / entry.name).is_dir():
+                rmtree(earlier)
+            entry.replace(earlier)
+        layer.link(prefix, frames)
+    except BaseException:
+        shapes.discard()
+        raise
+    remove_baked(scene)
+    shapes.link(prefix)

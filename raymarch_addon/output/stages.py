@@ -1,0 +1,36 @@
+"""Chooses the stages of a scene's renders."""
+
+from bpy.types import Scene
+
+from ..scene.properties.settings import settings_of
+from ..scene.relations import file_has_roles
+from ..scene.sonar import wave_marks
+from .layer import compositor
+from .layer.stage import LayerStage
+from .modes import ENGINE, has_native_shapes, has_native_sonar
+from .native_shapes.baked import baked_collections
+from .native_shapes.stage import NativeShapesStage
+from .native_sonar.stage import NativeSonarStage, may_have_sonar
+from .renders.stage import Stage
+from .waves.stage import WaveTablesStage
+
+
+def is_rendered_live(scene: Scene) -> bool:
+    return not (settings_of(scene).is_left_out or compositor.is_baked(scene) or baked_collections(scene))
+
+
+def stages_for(scene: Scene) -> list[Stage]:
+    """Returns them in the order in which they run."""
+    engine, is_live = scene.render.engine, is_rendered_live(scene)
+    stages: list[Stage] = []
+    # First, since the others read the materials, and those may read these tables.
+    if wave_marks.tables():
+        stages.append(WaveTablesStage())
+    if engine == ENGINE or compositor.live_nodes(scene):
+        stages.append(LayerStage())
+    if is_live and has_native_shapes(scene, engine) and file_has_roles():
+        stages.append(NativeShapesStage())
+    # Last, since it wraps the materials of the native shapes too.
+    if is_live and has_native_sonar(scene, engine) and may_have_sonar(scene):
+        stages.append(NativeSonarStage(engine))
+    return stages
