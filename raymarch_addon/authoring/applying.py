@@ -9,6 +9,7 @@ from typing import NamedTuple
 from bpy.types import Depsgraph, DepsgraphUpdate, Object
 from mathutils import Matrix
 
+from ..core.shapes.modifiers import MODIFIER_SETTINGS, Unit
 from ..scene.access import matrix_axis, original_of
 from ..scene.properties.settings import role_of, settings_of
 from ..scene.properties.wires import fit_wire
@@ -18,8 +19,7 @@ _CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis
 _LENGTHS = (
     "rounding",
     "shell",
-    "noise",
-    "noise_size",
+    *(setting.name for setting in MODIFIER_SETTINGS if setting.unit == Unit.DISTANCE),
     "relief",
     "color_blend",
     "point_radius",

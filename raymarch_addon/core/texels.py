@@ -38,6 +38,11 @@ class Layout:
         return np.zeros(count, self.dtype)
 
 
+def packed(scalars: list[str]) -> list[str]:
+    """Groups declarations of single values into texels, for a `Layout`."""
+    return [", ".join(scalars[first : first + 4]) for first in range(0, len(scalars), 4)]
+
+
 def copied(table: Array) -> Array:
     """Copies it as bytes. Numpy would go field by field, and leave the padding undefined."""
     return table.view("u1").copy().view(table.dtype)

@@ -3,16 +3,14 @@
 import numpy as np
 
 from ..arrays import Array, axes_of, determinants, lengths
-from . import noise
 from .catalog import PLANE, Operation
-from .operands import DEFORMATIONS, WARPS, has_any, levels
+from .modifiers import AMOUNTS, DISPLACEMENTS, MODIFIERS, WARP_AMOUNTS, WARP_CORE, WARPS, Dimensions
+from .operands import has_any, levels, take
 from .placement import SMALLEST_SCALE, Placement
 
-WARP_CORE = 0.7  # the share of its warp radius that an operand fills; see `held_within` in groups.glsl
-# Named as in a node. Twist and bend are per metre.
-DEFORMATION = np.dtype(
-    [(name, "f8") for name in ("twist", "bend", "taper", "taper_length", "noise_height", "noise_frequency", "folds")]
-)
+# These are named as in a node.
+DEFORMATION = np.dtype([*((name, "f8") for modifier in MODIFIERS for name in modifier.node_fields), ("folds", "f8")])
+_DISPLACEMENT_AMOUNTS = [displacement.amount for displacement in DISPLACEMENTS]
 
 
 class Bounds:
@@ -29,7 +27,7 @@ class Bounds:
         self.swell = np.zeros(count)  # how far beyond its own surface it can change the result's
         self.erosion = np.zeros(count)
         self.influence = operands["influence"].astype(float)
-        self.is_deformed = is_group & has_any(operands, ("folds", *DEFORMATIONS))
+        self.is_deformed = is_group & has_any(operands, ("folds", *AMOUNTS))
         self.deformation = np.zeros(count, DEFORMATION)
         self.warp_radius = np.zeros(count)
         self.warp_stretch = np.ones(count)
@@ -47,7 +45,7 @@ class Bounds:
         for rows in levels(operands["depth"], deepest_first=True):
             if (deformed := rows[self.is_deformed[rows]]).size:
                 self._warp(operands, deformed)
-                self._roughen(operands, deformed[operands["noise"][deformed] != 0])
+                self._displace(operands, deformed[has_any(operands, _DISPLACEMENT_AMOUNTS)[deformed]])
                 self._fold(operands, deformed[operands["folds"][deformed] != 0])
             self._fade(operands["operation"][rows], rows)
             if parents[rows[0]] >= 0:
@@ -88,40 +86,44 @@ class Bounds:
         self.radius[groups] = np.fmax.reduceat(np.nan_to_num(farthest), starts)
 
     def _warp(self, operands: Array, groups: Array) -> None:
-        is_warped = has_any(operands, WARPS)[groups]
-        rows = groups[is_warped & ~self.endless[groups]]
-        # Noise and folds work on a plane, but a warp does not.
-        self.is_deformed[groups] = has_any(operands, ("noise", "folds"))[groups]
+        rows = groups[has_any(operands, WARP_AMOUNTS)[groups] & ~self.endless[groups]]
+        # Displacements and folds work on a plane, but a warp does not.
+        self.is_deformed[groups] = has_any(operands, ("folds", *_DISPLACEMENT_AMOUNTS))[groups]
         self.is_deformed[rows] = True
-        axis = operands["deform_axis"][rows]
-        height = 2 * np.maximum(lengths(operands["matrix"][rows, :3, axis]), SMALLEST_SCALE)
-        twist, bend = operands["twist"][rows] / height, operands["bend"][rows] / height / 2
-        half_size = operands["half_size"][rows, axis]
-        taper, length = operands["taper_factor"][rows], height * np.where(half_size > 0, half_size, 1)
-        for name, values in (("twist", twist), ("bend", bend), ("taper", taper), ("taper_length", length)):
-            self.deformation[name][rows] = values
+        settings, nodes = take(operands, rows), self.deformation[rows]
+        size, filled = _dimensions(settings), self.outer_radius[rows]
+        for warp in WARPS:
+            for name, formula in warp.parameters.items():
+                nodes[name] = formula(settings, size)
+            filled = filled + np.where(settings[warp.amount] != 0, warp.growth(nodes, filled), 0)
+        self.deformation[rows] = nodes
 
-        radius = self.warp_radius[rows] = self.outer_radius[rows] = self.outer_radius[rows] / WARP_CORE
-        widening = 1 / (1 - np.abs(taper))
-        self.warp_stretch[rows] = (
-            _stretch(1, np.abs(twist) * radius)
-            * (1 + np.abs(bend) * radius)
-            * _stretch(widening, WARP_CORE * radius * widening * np.abs(taper) / length)
-        )
-        # None of them moves a point away from the centre, so the operand stays within this sphere.
+        radius = self.warp_radius[rows] = self.outer_radius[rows] = filled / WARP_CORE
+        reached = radius
+        for warp in reversed(WARPS):  # The GPU undoes them in this order, each from where the last left the point.
+            is_on = settings[warp.amount] != 0
+            self.warp_stretch[rows] *= np.where(is_on, warp.lipschitz(nodes, reached), 1)
+            reached = reached + np.where(is_on, warp.growth(nodes, reached), 0)
         self.low[rows], self.high[rows] = self.centre[rows] - radius[:, None], self.centre[rows] + radius[:, None]
         self.slack[rows] = 1
 
-    def _roughen(self, operands: Array, rows: Array) -> None:
-        scale = np.maximum(np.cbrt(np.abs(determinants(operands["matrix"][rows]))), SMALLEST_SCALE)
-        height = operands["noise"][rows] * scale / self.warp_stretch[rows]
-        frequency = np.pi / (operands["noise_size"][rows] * scale)
-        self.deformation["noise_height"][rows], self.deformation["noise_frequency"][rows] = height, frequency
-        self.lipschitz[rows] = 1 + height * frequency * noise.LIPSCHITZ
-        self.low[rows] -= (height * self.slack[rows])[:, None]
-        self.high[rows] += (height * self.slack[rows])[:, None]
-        self.outer_radius[rows] += height * self.slack[rows]
-        self._inner_radius[rows] += height
+    def _displace(self, operands: Array, rows: Array) -> None:
+        settings, nodes = take(operands, rows), self.deformation[rows]
+        size, total_height = _dimensions(settings), np.zeros(len(rows))
+        for displacement in DISPLACEMENTS:
+            for name, formula in displacement.parameters.items():
+                nodes[name] = formula(settings, size)
+            height = settings[displacement.amount] * size.scale / self.warp_stretch[rows]
+            nodes[displacement.node_fields[0]] = height
+            self.lipschitz[rows] += np.abs(height) * displacement.lipschitz(nodes)
+            total_height += np.abs(height)
+        self.deformation[rows] = nodes
+
+        margin = total_height * self.slack[rows]
+        self.low[rows] -= margin[:, None]
+        self.high[rows] += margin[:, None]
+        self.outer_radius[rows] += margin
+        self._inner_radius[rows] += total_height
         self.slack[rows] *= self.lipschitz[rows]
 
     def _fold(self, operands: Array, rows: Array) -> None:
@@ -136,9 +138,12 @@ class Bounds:
             self.low[rows], self.high[rows] = np.minimum(low, middle - reach), np.maximum(high, middle + reach)
 
 
-def _stretch(widening: Array | float, shear: Array) -> Array:
-    """The most that the matrix ((widening, shear), (0, 1)) lengthens a vector."""
-    return (np.hypot(widening + 1, shear) + np.hypot(widening - 1, shear)) / 2
+def _dimensions(operands: Array) -> Dimensions:
+    rows, axis = np.arange(len(operands)), operands["deform_axis"]
+    scale = np.maximum(np.cbrt(np.abs(determinants(operands["matrix"]))), SMALLEST_SCALE)
+    length = 2 * np.maximum(lengths(operands["matrix"][rows, :3, axis]), SMALLEST_SCALE)
+    half_size = operands["half_size"][rows, axis]
+    return Dimensions(scale, length, length * np.where(half_size > 0, half_size, 1))
 
 
 def _outer(vectors: Array) -> Array:

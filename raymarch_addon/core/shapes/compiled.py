@@ -8,7 +8,8 @@ from ..arrays import Array
 from ..meshing.solid import Solid
 from ..sources.tables import SourceTables
 from .catalog import PLANE, Operation
-from .operands import WARPS, has_any, with_holders, with_members
+from .modifiers import WARP_AMOUNTS
+from .operands import has_any, with_holders, with_members
 from .program import ShapeProgram, compile_program, effective, in_use
 
 
@@ -39,7 +40,7 @@ class Shapes:
     def unwarped_owners(self) -> list[int]:
         """Those whose twist, bend or taper is ignored, because they hold a plane."""
         rows = self._operands
-        warped = np.flatnonzero(has_any(rows, WARPS))
+        warped = np.flatnonzero(has_any(rows, WARP_AMOUNTS))
         if not warped.size:
             return []
         holds_plane = with_holders((rows["shape"] == PLANE) & ~rows["is_group"], rows["depth"])

@@ -16,7 +16,8 @@ from ..sources.following import follow_source
 from ..sources.tables import ShapeSource, SourceTables, SourceTablesBuilder
 from .auto_blend import auto_blends
 from .catalog import RIMMED, WITH_SOURCE, Operation
-from .operands import DEFORMATIONS, MAX_SHAPES, ends_of, grouped, has_any, joined, take, with_members
+from .modifiers import AMOUNTS
+from .operands import MAX_SHAPES, ends_of, grouped, has_any, joined, take, with_members
 
 
 def check_count(shapes: int | np.integer) -> None:
@@ -65,7 +66,7 @@ class _Expansion:
         self._sources = sources
         self.tables = SourceTablesBuilder()
         self._copied = (operands["radial_count"] > 1) | _any(operands["mirror"] | (operands["repeat_count"] > 1))
-        self._deformed = ~operands["is_group"] & has_any(operands, DEFORMATIONS)
+        self._deformed = ~operands["is_group"] & has_any(operands, AMOUNTS)
         self._sourced = ~operands["is_group"] & np.isin(operands["shape"], WITH_SOURCE)
         self._apart = operands["keep_apart"] & (operands["operation"] == Operation.UNION)
         self.special = np.flatnonzero(self._copied | self._deformed | self._sourced | self._apart)
@@ -98,7 +99,7 @@ class _Expansion:
         else:
             rows = head
         if self._deformed[row] and not rows["is_group"][0]:
-            rows = grouped(rows, moved=DEFORMATIONS)
+            rows = grouped(rows, moved=AMOUNTS)
         if self._copied[row]:
             rows = _copies(rows, self._operands[row], group_matrix)
         if self._apart[row]:  # only now, since its copies and points still blend with each other

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Array
 from .catalog import Operation
+from .modifiers import MODIFIER_SETTINGS, MODIFIERS
 
 MAX_SHAPES = 20_000
 MAX_DEPTH = 20  # room for 8 nested groups with modifiers on each
@@ -18,7 +19,7 @@ SETTINGS = np.dtype(
         *((name, "f4") for name in ("blend", "influence", "rounding", "shell")),
         *((name, "f4") for name in ("relief", "color_blend", "top_rounding", "bottom_rounding", "wrap_radius")),
         *((name, "f4") for name in ("thickness", "taper", "sides", "inner_radius", "angle", "turns")),
-        *((name, "f4") for name in ("twist", "bend", "bend_direction", "taper_factor", "noise", "noise_size")),
+        *((setting.name, "f4") for setting in MODIFIER_SETTINGS),
         *((name, "f4") for name in ("reflectivity", "roughness", "metallic", "emission", "density")),
         *((name, "f4") for name in ("transmission", "ior")),
         ("color", "f4", 3),
@@ -54,8 +55,7 @@ OPERAND = np.dtype(
 
 # The settings that say how an operand meets the result so far.
 JOINT = ("blend", "blend_type", "steps", "use_color_blend", "color_blend")
-WARPS = ("twist", "bend", "taper_factor")
-DEFORMATIONS = (*WARPS, "noise")
+_MODIFIER_OPTIONS = [setting for modifier in MODIFIERS for setting in modifier.settings[1:]]
 
 
 def plain_group() -> Array:
@@ -63,8 +63,10 @@ def plain_group() -> Array:
     group = np.zeros(1, OPERAND)
     group["matrix"] = np.eye(4)
     group["is_group"], group["deform_axis"] = True, 2
-    for name in ("inherited_scale", "influence", "repeat_count", "radial_count", "noise_size"):
+    for name in ("inherited_scale", "influence", "repeat_count", "radial_count"):
         group[name] = 1
+    for option in _MODIFIER_OPTIONS:
+        group[option.name] = option.default
     return group
 
 
@@ -81,7 +83,7 @@ def grouped(members: Array, moved: Sequence[str] = ()) -> Array:
     """A new group round the members, which joins the result as the first of them would have."""
     group = plain_group()
     joining = (*JOINT, "operation", "relief", "influence")
-    frame = ("matrix", "inherited_scale", "deform_axis", "bend_direction", "noise_size", "half_size")
+    frame = ("matrix", "inherited_scale", "deform_axis", "half_size", *(option.name for option in _MODIFIER_OPTIONS))
     for name in (*joining, *frame, *moved, "depth", "owner", "material", "look", "mute"):
         group[name] = members[name][0]
     rows = joined([group, members])

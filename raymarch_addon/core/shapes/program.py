@@ -1,6 +1,6 @@
 """Compiles operands into the tables that the GPU's interpreter reads (shaders/shapes/field/program.glsl)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntFlag
 from functools import cached_property
@@ -13,27 +13,33 @@ from ..rect import Rect
 from ..sources.meshes import STEEPNESS
 from ..sources.tables import SourceTables
 from ..style import MAX_STEPS
-from ..texels import Layout
+from ..texels import Layout, packed
 from ..view import View
 from .bounds import DEFORMATION, Bounds
 from .catalog import ALL_SHAPES, POINTS, SPHERE, Joint, Operation
 from .culling import culling_bounds
+from .modifiers import COMMON_MODIFIERS, RARE_MODIFIERS, Modifier
 from .operands import MAX_DEPTH, ends_of, levels, member_counts, parents_of, take, with_holders, with_members
 from .placement import SMALLEST_SCALE, Placement, place
 from .simplify import without_needless_groups
 from .strays import find_strays
 
+
+def _fields_of(modifiers: Sequence[Modifier]) -> list[str]:
+    return [f"float {name}" for modifier in modifiers for name in modifier.node_fields]
+
+
 NODE = Layout(
     "node",
-    "vec3 centre, float radius",  # a sphere's own, or the one within which a group twists and bends
+    "vec3 centre, float radius",  # a sphere's own, or the one within which a group is warped
     "float blend, float detail, int operation, int joint",  # cells much smaller than `detail` prune no better
     "vec3 axis_x, float size_x",  # the axes map an offset from the centre into its own space
     "vec3 axis_y, float size_y",
     "vec3 axis_z, float size_z",
     "vec2 parameters, float rounding, int shape",
     "float distance_scale, float shell, float erosion, float influence",
-    "float twist, float bend, float noise_height, float noise_frequency",
-    "float warp_stretch, float taper, float taper_length, int folds",
+    *packed(_fields_of(COMMON_MODIFIERS)),
+    *packed(["float warp_stretch", *_fields_of(RARE_MODIFIERS), "int folds"]),
     "float relief, float steps, float color_blend, bool has_color_blend",
 )
 MATERIAL = Layout(

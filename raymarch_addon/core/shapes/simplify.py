@@ -4,7 +4,8 @@ import numpy as np
 
 from ..arrays import Array
 from .catalog import Operation
-from .operands import DEFORMATIONS, JOINT, ends_of, has_any, levels, member_counts, parents_of, take
+from .modifiers import AMOUNTS
+from .operands import JOINT, ends_of, has_any, levels, member_counts, parents_of, take
 
 
 def without_needless_groups(operands: Array) -> Array:
@@ -16,7 +17,7 @@ def without_needless_groups(operands: Array) -> Array:
         return operands
     depth, parents = operands["depth"], parents_of(operands["depth"])
     only_joins = operands["is_group"] & (operands["operation"] == Operation.UNION) & (operands["influence"] == 1)
-    only_joins &= ~has_any(operands, ("shell", "folds", *DEFORMATIONS))
+    only_joins &= ~has_any(operands, ("shell", "folds", *AMOUNTS))
     is_lone = only_joins & (member_counts(parents) == 1)
     is_lone[:-1] &= (operands["influence"][1:] == 1) & (operands["inherited_scale"][1:] > 0)
     is_needless = is_lone | np.logical_and.accumulate(only_joins)

@@ -4,7 +4,8 @@ import numpy as np
 
 from ..arrays import Array, determinants, frames_along, lengths, transformed, translation
 from ..shapes.catalog import CAPSULE, REVOLVE, SPHERE, TAPERED_CAPSULE, TUBE, WRAPPED_EXTRUSION
-from ..shapes.operands import DEFORMATIONS, grouped, take
+from ..shapes.modifiers import AMOUNTS
+from ..shapes.operands import grouped, take
 from ..texels import Layout
 from .curves import Curve
 from .meshes import Mesh
@@ -112,6 +113,6 @@ def _cloud(head: Array, points: Points, tables: SourceTablesBuilder) -> Array:
 
 def _in_place_of(head: Array, members: Array) -> Array:
     """A group of the members, which deforms and joins as the shape would."""
-    rows = grouped(members, moved=(*DEFORMATIONS, "shell"))
+    rows = grouped(members, moved=(*AMOUNTS, "shell"))
     rows["matrix"][0] = head["matrix"][0]
     return rows

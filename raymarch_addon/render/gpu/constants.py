@@ -2,7 +2,7 @@
 
 from enum import IntEnum, IntFlag
 
-from ...core.shapes import bounds, catalog, culling, noise, operands, program
+from ...core.shapes import catalog, culling, modifiers, noise, operands, program
 from ...core.sonar import looks, rings
 from ...core.sources import curves, following, points, tree
 from ...core.sources import meshes as grids
@@ -49,6 +49,23 @@ def _cases(numbers: list[int]) -> str:
     )
 
 
+def _modifier_macros(prefix: str, chosen: tuple[modifiers.Modifier, ...]) -> dict[str, str]:
+    """Returns the macros that call these modifiers' functions, each only while it is switched on."""
+    warps, displacements, heights = [], [], []
+    for modifier in chosen:
+        amount = f"node_{modifier.node_fields[0]}(entry)"
+        if isinstance(modifier, modifiers.Warp):
+            warps.append(f"if ({amount} != 0.0) {{ p = warp_{modifier.name}(entry, p); }}")
+        else:
+            displacements.append(f"if ({amount} != 0.0) {{ result += {amount} * displace_{modifier.name}(entry, p); }}")
+            heights.append(f"abs({amount})")
+    return {
+        f"{prefix}_WARPS(entry, p)": " ".join(reversed(warps)),
+        f"{prefix}_DISPLACEMENTS(result, entry, p)": " ".join(displacements),
+        f"{prefix}_DISPLACEMENT_HEIGHT(entry)": f"({' + '.join(heights)})",
+    }
+
+
 ENUMS: dict[str, type[IntEnum] | type[IntFlag]] = {
     "OPERATION": catalog.Operation,
     "JOINT": catalog.Joint,
@@ -85,7 +102,9 @@ MACROS = {
     "UNDARKENED_BIT": meshes.UNDARKENED_BIT,
     "HOLDOUT_BIT": meshes.HOLDOUT_BIT,
     "BARE_BIT": meshes.BARE_BIT,
-    "WARP_CORE": bounds.WARP_CORE,
+    "WARP_CORE": modifiers.WARP_CORE,
+    **_modifier_macros("COMMON", modifiers.COMMON_MODIFIERS),
+    **_modifier_macros("ALL", modifiers.MODIFIERS),
     "MAX_DEPTH": operands.MAX_DEPTH,
     "NOISE_AMPLITUDES": f"vec3{noise.AMPLITUDES}",
     "NOISE_FREQUENCIES": f"vec3{noise.FREQUENCIES}",

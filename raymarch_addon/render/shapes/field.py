@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core.shapes.catalog import MESH, RARE, UNCOMMON, Joint, Operation
+from ...core.shapes.modifiers import MODIFIERS, RARE_MODIFIERS
 from ...core.shapes.program import ShapeProgram
 from ...core.view import View
 from ..gpu import variants
@@ -61,11 +62,12 @@ def _features_of(program: ShapeProgram) -> variants.Features:
     nodes = program.nodes
     shapes = set(np.unique(nodes["shape"]).tolist())
     is_unusual_joint = (nodes["operation"] >= Operation.EMBOSS) | (nodes["joint"] == Joint.STAIRS)
+    has_folds = nodes["folds"].any()
     used = {
         variants.GROUPS: program.opens_groups,
         variants.DEEP_GROUPS: program.depth > SHALLOW_DEPTH,
-        variants.DEFORMATIONS: any(nodes[name].any() for name in ("twist", "bend", "taper", "noise_height", "folds")),
-        variants.FOLDS_AND_TAPERS: nodes["folds"].any() or nodes["taper"].any(),
+        variants.DEFORMATIONS: has_folds or any(nodes[own.node_fields[0]].any() for own in MODIFIERS),
+        variants.RARE_MODIFIERS: has_folds or any(nodes[own.node_fields[0]].any() for own in RARE_MODIFIERS),
         variants.JOINTS: is_unusual_joint.any() or nodes["has_color_blend"].any(),
         variants.ALL_SHAPES: not shapes.isdisjoint(UNCOMMON),
         variants.RARE_SHAPES: not shapes.isdisjoint(RARE),

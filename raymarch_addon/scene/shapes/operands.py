@@ -12,6 +12,7 @@ from ...core.problems import Problem, RaymarchError
 from ...core.shapes.catalog import WITH_SOURCE
 from ...core.shapes.compiled import Shapes
 from ...core.shapes.expansion import check_count, expand
+from ...core.shapes.modifiers import WARPS
 from ...core.shapes.operands import SETTINGS, levels, parents_of, plain_group, take, with_members
 from ...core.shapes.order import OrderEntry, in_order
 from ...core.sources.tables import ShapeSource
@@ -28,6 +29,7 @@ from .points import instance_colors
 from .sources import SourceReader
 
 _NAMES = SETTINGS.names or ()
+_WARP_NAMES = [warp.name for warp in WARPS]
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ class ShapeReader:
         shapes = self._last[1]
         cause = "nothing comes before it in its group, so it has no effect"
         problems += [Problem(table.owners[owner], cause) for owner in shapes.stranded_owners]
-        cause = "a plane is endless, so it cannot twist, bend or taper"
+        cause = f"a plane is endless, so it cannot {', '.join(_WARP_NAMES[:-1])} or {_WARP_NAMES[-1]}"
         problems += [Problem(table.owners[owner], cause) for owner in shapes.unwarped_owners]
         return shapes, table.owners
 

@@ -1,11 +1,15 @@
-"""The settings of a shape or a group."""
+"""Draws the settings of a shape or a group."""
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+
+from bpy.types import Context, Object, UILayout
 
 from ...core.shapes.catalog import CYLINDER, RIMMED, SHAPE_NAMED, Operation
+from ...core.shapes.modifiers import DISPLACEMENTS, WARPS, Modifier
 from ...output.modes import has_native_shapes
+from ...scene.access import present, scene_of
 from ...scene.properties.settings import role_of, settings_of
-from ...scene.properties.shape import RAY_VISIBILITY
+from ...scene.properties.shape import RAY_VISIBILITY, RaymarchShape
 from ...scene.relations import ancestors, group_of
 from ..presets import RAYMARCH_MT_material_presets, RAYMARCH_OT_save_material_preset
 from .sections import Section, fields, labelled_row, preset_row
@@ -13,12 +17,14 @@ from .sections import Section, fields, labelled_row, preset_row
 _THICKNESS_LABELS = {"EXTRUSION": "Half Depth", "GYROID": "Fullness"}
 
 
-def _sdf(context: Any) -> Any:
-    return settings_of(context.object).sdf
+def _sdf(context: Context) -> RaymarchShape:
+    return settings_of(present(context.object)).sdf
 
 
-def _switched(layout: Any, sdf: Any, switch: str, name: str, *, is_active: bool, text: str = "") -> None:
-    """A value with a switch beside it."""
+def _draw_switched(
+    layout: UILayout, sdf: RaymarchShape, switch: str, name: str, *, is_active: bool, text: str = ""
+) -> None:
+    """Draws a value with a switch beside it."""
     row = layout.row(heading=sdf.bl_rna.properties[name].name, align=True)
     row.use_property_decorate = False
     row.prop(sdf, switch, text=text, toggle=bool(text))
@@ -29,14 +35,14 @@ def _switched(layout: Any, sdf: Any, switch: str, name: str, *, is_active: bool,
         row.prop_decorator(sdf, name)
 
 
-def draw_basics(layout: Any, context: Any) -> None:
+def draw_basics(layout: UILayout, context: Context) -> None:
     if role_of(context.object) == "SHAPE":
-        _form(layout, _sdf(context))
+        _draw_form(layout, _sdf(context))
         layout.separator()
-    _joint(layout, _sdf(context))
+    _draw_joint(layout, _sdf(context))
 
 
-def _form(layout: Any, sdf: Any) -> None:
+def _draw_form(layout: UILayout, sdf: RaymarchShape) -> None:
     shape = SHAPE_NAMED[sdf.shape or "SPHERE"]
     column = fields(layout, sdf, "shape", *(("source",) if shape.sources else ()))
     for name in (*shape.parameters, *shape.options):
@@ -51,17 +57,17 @@ def _form(layout: Any, sdf: Any) -> None:
         fields(column, sdf, "use_rim_rounding", *(("top_rounding", "bottom_rounding") if has_rims else ()))
 
 
-def _joint(layout: Any, sdf: Any) -> None:
+def _draw_joint(layout: UILayout, sdf: RaymarchShape) -> None:
     operation = Operation[sdf.operation or "UNION"]
     column = fields(layout, sdf, "operation", *(("relief",) if operation >= Operation.EMBOSS else ()))
     if operation != Operation.MORPH:
-        _switched(column, sdf, "use_auto_blend", "blend", is_active=not sdf.use_auto_blend, text="Auto")
+        _draw_switched(column, sdf, "use_auto_blend", "blend", is_active=not sdf.use_auto_blend, text="Auto")
     if operation not in {Operation.PAINT, Operation.MORPH}:
         fields(column, sdf, "blend_type", *(("steps",) if sdf.blend_type == "STAIRS" else ()))
     fields(column, sdf, "influence", *(("keep_apart",) if operation == Operation.UNION else ()))
 
 
-def _material(layout: Any, context: Any) -> None:
+def _draw_material(layout: UILayout, context: Context) -> None:
     sdf = _sdf(context)
     layout.row().prop(sdf, "look", expand=True)
     is_shape = role_of(context.object) == "SHAPE"
@@ -74,23 +80,23 @@ def _material(layout: Any, context: Any) -> None:
         values = fields(
             layout, sdf, "color", "roughness", "metallic", "reflectivity", "transmission", "ior", "emission"
         )
-        values.active = not _has_material(context.object)
+        values.active = not _has_material(present(context.object))
         layout.prop(sdf, "use_color_attribute")
-    _switched(layout, sdf, "use_color_blend", "color_blend", is_active=sdf.use_color_blend)
+    _draw_switched(layout, sdf, "use_color_blend", "color_blend", is_active=sdf.use_color_blend)
 
 
-def _has_material(item: Any) -> bool:
+def _has_material(item: Object) -> bool:
     groups = (above for above in ancestors(item) if role_of(above) == "GROUP")
     return any(settings_of(holder).sdf.material for holder in (item, *groups))
 
 
-def _is_own_object(context: Any) -> bool:
-    """Whether native renders take ray visibility from this empty."""
-    is_top_level = role_of(context.object) in {"SHAPE", "GROUP"} and not group_of(context.object)
-    return is_top_level and has_native_shapes(context.scene, context.scene.render.engine)
+def _is_own_object(context: Context) -> bool:
+    """Says whether native renders take ray visibility from this empty."""
+    is_top_level = role_of(context.object) in {"SHAPE", "GROUP"} and not group_of(present(context.object))
+    return is_top_level and has_native_shapes(scene_of(context), scene_of(context).render.engine)
 
 
-def _visibility(layout: Any, context: Any) -> None:
+def _draw_visibility(layout: UILayout, context: Context) -> None:
     column = layout.column(heading="Rays")
     for name in RAY_VISIBILITY:
         column.prop(context.object, name, text=name.removeprefix("visible_").replace("_", " ").title())
@@ -99,14 +105,22 @@ def _visibility(layout: Any, context: Any) -> None:
     column.prop(context.object, "is_holdout")
 
 
-def _deform(layout: Any, context: Any) -> None:
+def _draw_deform(layout: UILayout, context: Context) -> None:
     sdf = _sdf(context)
     layout.row().prop(sdf, "deform_axis", expand=True)
-    fields(layout, sdf, "taper_factor", "twist", "bend", *(("bend_direction",) if sdf.bend else ()))
-    fields(layout, sdf, "noise", *(("noise_size",) if sdf.noise else ()), "shell")
+    fields(layout, sdf, *_shown_settings(sdf, WARPS))
+    fields(layout, sdf, *_shown_settings(sdf, DISPLACEMENTS), "shell")
 
 
-def _repeat(layout: Any, context: Any) -> None:
+def _shown_settings(sdf: RaymarchShape, modifiers: Sequence[Modifier]) -> Iterator[str]:
+    """Yields each modifier's amount, and its other settings while it is on."""
+    for modifier in modifiers:
+        yield modifier.amount
+        if getattr(sdf, modifier.amount):
+            yield from (setting.name for setting in modifier.settings[1:])
+
+
+def _draw_repeat(layout: UILayout, context: Context) -> None:
     sdf = _sdf(context)
     row = labelled_row(layout, "Mirror")
     for axis, label in enumerate("XYZ"):
@@ -121,6 +135,6 @@ def _repeat(layout: Any, context: Any) -> None:
 
 
 SECTIONS = [
-    Section(label, draw, lambda context: role_of(context.object) in {"SHAPE", "GROUP"}, is_open=draw is _material)
-    for label, draw in (("Material", _material), ("Deform", _deform), ("Repeat", _repeat))
-] + [Section("Ray Visibility", _visibility, _is_own_object)]
+    Section(label, draw, lambda context: role_of(context.object) in {"SHAPE", "GROUP"}, is_open=draw is _draw_material)
+    for label, draw in (("Material", _draw_material), ("Deform", _draw_deform), ("Repeat", _draw_repeat))
+] + [Section("Ray Visibility", _draw_visibility, _is_own_object)]

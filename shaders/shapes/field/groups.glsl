@@ -2,6 +2,7 @@
 // core/shapes/bounds.py works out the Lipschitz bounds that go with these.
 
 #include "shapes/field/joints.glsl"
+#include "shapes/field/modifiers.glsl"
 
 // Without these features the answers are constants, and the compiler drops the code behind them.
 #ifdef GROUPS
@@ -14,38 +15,26 @@
 #ifdef DEFORMATIONS
 #define wraps_shape(entry) entry_is(entry, ENTRY_WRAPS)
 #define is_warped(entry) (node_radius(entry) > 0.0)
-#define has_noise(entry) (node_noise_height(entry) > 0.0)
+#define is_displaced(entry) (displacement_height(entry) > 0.0)
 #else
 #define wraps_shape(entry) false
 #define is_warped(entry) false
-#define has_noise(entry) false
+#define is_displaced(entry) false
 #endif
-#ifdef FOLDS_AND_TAPERS
+#ifdef RARE_MODIFIERS
 #define is_folded(entry) (node_folds(entry) != 0)
-#define is_tapered(entry) (node_taper(entry) != 0.0)
+#define undo_warps(entry, p) ALL_WARPS(entry, p)
+#define add_displacements(result, entry, p) ALL_DISPLACEMENTS(result, entry, p)
+#define displacement_height(entry) ALL_DISPLACEMENT_HEIGHT(entry)
 #else
 #define is_folded(entry) false
-#define is_tapered(entry) false
+#define undo_warps(entry, p) COMMON_WARPS(entry, p)
+#define add_displacements(result, entry, p) COMMON_DISPLACEMENTS(result, entry, p)
+#define displacement_height(entry) COMMON_DISPLACEMENT_HEIGHT(entry)
 #endif
-#define is_deformed(entry) (is_warped(entry) || has_noise(entry) || is_folded(entry))
+#define is_deformed(entry) (is_warped(entry) || is_displaced(entry) || is_folded(entry))
 
-// Beyond a sphere, bends and twists grow too steep. So a point's distance from the centre is eased towards its
-// radius, with no kink that would crease a blend. The operand lies in the part that is left as it is.
-float soft_clamp_radius(float radius, float away)
-{
-  float room = (1.0 - WARP_CORE) * radius;
-  float excess = max(away - WARP_CORE * radius, 0.0);
-  return min(away, WARP_CORE * radius) + room * excess / (room + excess);
-}
-
-vec2 untapered(int entry, vec3 p)
-{
-  float taper = node_taper(entry);
-  vec2 across = p.xy / (1.0 - abs(taper) * unit_clamp(0.5 + sign(taper) * p.z / node_taper_length(entry)));
-  return across * soft_clamp_radius(node_radius(entry), length(across)) / max(length(across), 1e-20);
-}
-
-// Folds space, or undoes the bend, the twist and the taper. No group does both.
+// Folds space, or undoes the warps. No group does both.
 vec3 enter_group(int entry, vec3 point)
 {
   if (!is_warped(entry) && !is_folded(entry)) {
@@ -58,30 +47,11 @@ vec3 enter_group(int entry, vec3 point)
     return point - 2.0 * (axes * (min(p, 0.0) * vec3(ivec3(folds, folds >> 1, folds >> 2) & 1)));
   }
   p *= soft_clamp_radius(node_radius(entry), length(p)) / max(length(p), 1e-20);
-  if (node_bend(entry) != 0.0) {
-    p.xz = turned(p.xz, node_bend(entry) * p.z);
-  }
-  if (node_twist(entry) != 0.0) {
-    p.xy = turned(p.xy, -node_twist(entry) * p.z);
-  }
-  if (is_tapered(entry)) {
-    p.xy = untapered(entry, p);
-  }
+  undo_warps(entry, p)
   return node_centre(entry) + axes * p;
 }
 
-// From -1 to 1.
-float surface_noise(vec3 p)
-{
-  mat3 tumble = mat3(vec3(0.0, 0.8, 0.6), vec3(-0.8, 0.36, -0.48), vec3(-0.6, -0.48, 0.64));
-  vec3 frequencies = NOISE_FREQUENCIES;
-  vec3 first = tumble * p + 1.3;
-  vec3 second = tumble * first;
-  vec3 third = tumble * second;
-  vec3 octaves = vec3(gyroid(first * frequencies.x), gyroid(second * frequencies.y), gyroid(third * frequencies.z));
-  return dot(octaves, NOISE_AMPLITUDES);
-}
-
+// Turns the members' distance into the group's.
 float leave_group(int entry, vec3 point, float value)
 {
   vec3 offset = point - node_centre(entry);
@@ -91,9 +61,9 @@ float leave_group(int entry, vec3 point, float value)
     result /= node_warp_stretch(entry);
     result = beyond > 0.0 ? length(vec2(result, beyond)) : result;
   }
-  if (has_noise(entry)) {
-    result += node_noise_height(entry) * surface_noise(offset * node_axes(entry) * node_noise_frequency(entry));
-  }
+#ifdef DEFORMATIONS
+  add_displacements(result, entry, offset * node_axes(entry))
+#endif
   return result;
 }
 

@@ -48,15 +48,15 @@ void write_entry(int position, int entry)
   }
 }
 
-// Noise flattens a distance at large, since it is divided by the noise's steepest slope. So it drops more.
+// A displaced distance is divided by its steepest slope. So it changes less across a cell, and more is dropped.
 #ifdef DEFORMATIONS
 #define result_change() kept.change
 
 float operand_change(int entry, float members)
 {
-  float height = node_noise_height(entry);
-  float noise = min(2.0 * height, (1.0 / node_distance_scale(entry) - 1.0) * pruning.radius);
-  return height > 0.0 ? (pruning.radius + noise) * node_distance_scale(entry) :
+  float height = displacement_height(entry);
+  float displaced = min(2.0 * height, (1.0 / node_distance_scale(entry) - 1.0) * pruning.radius);
+  return height > 0.0 ? (pruning.radius + displaced) * node_distance_scale(entry) :
          is_warped(entry) ? pruning.radius : members;
 }
 #else

@@ -67,7 +67,8 @@ Stretch stretch_in_group(int entry, Stretch stretch)
   return inner;
 }
 
-// The most that the warped point accelerates, for a point that moves at unit speed.
+// Returns the most that the warped point accelerates, for a point that moves at unit speed.
+// This and `group_bound` cover the modifiers with `has_lookahead` in core/shapes/modifiers.py.
 float warp_curvature(int entry, Stretch stretch)
 {
   float radius = node_radius(entry);

@@ -15,7 +15,7 @@
 #ifdef JOINTS
 #define SHORT_SIGHTED
 #endif
-#ifdef FOLDS_AND_TAPERS
+#ifdef RARE_MODIFIERS
 #define SHORT_SIGHTED
 #endif
 #ifdef SHORT_SIGHTED
