@@ -3,13 +3,13 @@
 from gpu.types import GPUTexture
 
 from ...core.rect import Rect
-from .device import Device
+from .device import Blending, Device, TextureFormat
 
 
 class Accumulator:
     """`total` is the sum of `count` samples, and of one more in its lowest `rows`."""
 
-    def __init__(self, device: Device, name: str, layout: str = "RGBA32F") -> None:
+    def __init__(self, device: Device, name: str, layout: TextureFormat = "RGBA32F") -> None:
         self._device = device
         self._name = name
         self.layout = layout
@@ -34,6 +34,6 @@ class Accumulator:
     def add_rows(self, sample: GPUTexture, bottom: int, end: int) -> None:
         """Adds the rows from `rows` up to `end`, out of a strip whose lowest row is `bottom`."""
         region = Rect(0, self.rows, self.total.width, end - self.rows)
-        mode = "ADDITIVE_PREMULT" if self.count else "NONE"
+        mode: Blending = "ADDITIVE_PREMULT" if self.count else "NONE"
         self._device.blend(sample, self.total, mode, region=region, corner=(0, bottom))
         self.count, self.rows = (self.count + 1, 0) if end == self.total.height else (self.count, end)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal, TypeAlias
 
 import gpu
 import numpy as np
@@ -17,10 +17,13 @@ from ...core.view import View
 from .cache import Cache
 from .constants import FAR, TABLE_WIDTH
 from .shaders import Shader, Shaders
+from .stub_gaps import as_buffer, binding, enum_item
 from .variants import Features
 
-Values = Mapping[str, Any]
+Values = Mapping[str, object]  # numbers, vectors, matrices and textures, by their names in GLSL
 Color = tuple[float, float, float, float]
+TextureFormat: TypeAlias = Literal["R8", "R16F", "R32F", "RG32F", "RGBA8", "RGBA16F", "RGBA32F", "DEPTH_COMPONENT32F"]
+Blending: TypeAlias = Literal["NONE", "ALPHA_PREMULT", "ADDITIVE_PREMULT", "MULTIPLY"]
 
 NOTHING: Color = (0, 0, 0, 0)
 NO_DEPTH: Color = (FAR, 0, 0, 0)  # also marks a ray that missed
@@ -58,33 +61,32 @@ def camera_values(view: View) -> Values:
 
 
 def vertex_buffer(**attributes: Array) -> GPUVertBuf:
-    layout: Any = GPUVertFormat()
+    layout = GPUVertFormat()
     for name, values in attributes.items():
         layout.attr_add(id=name, comp_type="F32", len=values.shape[1], fetch_mode="FLOAT")
-    buffer: Any = GPUVertBuf(layout, len(next(iter(attributes.values()))))
+    buffer = GPUVertBuf(layout, len(next(iter(attributes.values()))))
     for name, values in attributes.items():
-        buffer.attr_fill(name, np.ascontiguousarray(values, "f4"))
+        buffer.attr_fill(name, as_buffer(np.ascontiguousarray(values, "f4")))
     return buffer
 
 
 def shared_buffer(array: Array) -> Buffer:
     """A view of the array's memory. It is flat, since Blender 4 reports wrong strides for any other."""
-    flat: Any = array.reshape(-1)
-    return Buffer("UBYTE" if array.dtype == "u1" else "FLOAT", array.size, flat)
+    return Buffer("UBYTE" if array.dtype == "u1" else "FLOAT", array.size, as_buffer(array.reshape(-1)))
 
 
 @contextmanager
-def bound(targets: Sequence[GPUTexture], depth: GPUTexture | None = None) -> Iterator[Any]:
+def bound(targets: Sequence[GPUTexture], depth: GPUTexture | None = None) -> Iterator[GPUFrameBuffer]:
     """Made anew each time, so that no framebuffer is ever used in another GPU context."""
-    framebuffer: Any = GPUFrameBuffer(depth_slot=depth, color_slots=list(targets))
-    with framebuffer.bind():
+    framebuffer = GPUFrameBuffer(depth_slot=depth, color_slots=list(targets))
+    with binding(framebuffer):
         yield framebuffer
 
 
 @contextmanager
 def own_state() -> Iterator[None]:
     """Starts from known GPU state, whatever another add-on left, and puts back what Blender lets us read."""
-    state: Any = gpu.state
+    state = gpu.state
     saved = state.blend_get(), state.depth_test_get(), state.depth_mask_get()
     state.depth_test_set("NONE")
     state.depth_mask_set(False)
@@ -93,8 +95,8 @@ def own_state() -> Iterator[None]:
     try:
         yield
     finally:
-        state.blend_set(saved[0])
-        state.depth_test_set(saved[1])
+        state.blend_set(enum_item(saved[0]))
+        state.depth_test_set(enum_item(saved[1]))
         state.depth_mask_set(saved[2])
 
 
@@ -118,7 +120,7 @@ class Device:
         self.no_depth = self.upload(np.array([[NO_DEPTH]]))
         self._idle_target = GPUTexture((1, 1))
 
-    def target(self, name: str, size: tuple[int, int], layout: Any = "RGBA16F") -> GPUTexture:
+    def target(self, name: str, size: tuple[int, int], layout: TextureFormat = "RGBA16F") -> GPUTexture:
         """The texture of this name, kept from frame to frame while its size stays the same."""
         return self.cached(("target", name), (size, layout), lambda: self.new_texture(name, size, layout))
 
@@ -136,14 +138,16 @@ class Device:
         """The scratch target, for a picture that the very next passes use up."""
         return self.scratch(size, object(), lambda _: None)
 
-    def new_texture(self, name: str, size: tuple[int, int], layout: Any, **contents: Any) -> GPUTexture:
+    def new_texture(
+        self, name: str, size: tuple[int, int], layout: TextureFormat, data: Buffer | None = None
+    ) -> GPUTexture:
         if max(size) > self._largest_side:
             raise LimitError(
                 f"the {name} needs a texture of {size[0]:,} x {size[1]:,}; "
                 f"this graphics card allows {self._largest_side:,} along a side"
             )
         self._cache.charge(size[0] * size[1] * _TEXEL_BYTES[layout])
-        return GPUTexture(size, format=layout, **contents)
+        return GPUTexture(size, format=layout) if data is None else GPUTexture(size, format=layout, data=data)
 
     def release(self) -> None:
         """Frees the GPU's memory now. Cached results refer to their renderer, so it would wait for the collector."""
@@ -162,7 +166,7 @@ class Device:
         """A texture of rows of single values, or of rows of RGBA."""
         data = np.ascontiguousarray(pixels, "f4")
         self.counts["bytes uploaded"] += data.nbytes
-        layout: Any = "R32F" if data.ndim == 2 else "RGBA32F"
+        layout: TextureFormat = "R32F" if data.ndim == 2 else "RGBA32F"
         return self.new_texture("image or table", data.shape[1::-1], layout, data=shared_buffer(data))
 
     def upload_table(self, texels: Array) -> GPUTexture:
@@ -195,7 +199,7 @@ class Device:
         values: Values,
         *,
         region: Rect | None = None,
-        blend: str = "NONE",
+        blend: Blending = "NONE",
         clear: bool = False,
         features: Features = frozenset(),
         cost: int = 1,
@@ -215,19 +219,19 @@ class Device:
         self,
         source: GPUTexture,
         target: GPUTexture,
-        mode: str,
+        mode: Blending,
         *,
         region: Rect | None = None,
         corner: tuple[int, int] = (0, 0),
     ) -> None:
         self.draw("copy", [target], {"t_source": source, "u_corner": corner}, region=region, blend=mode)
 
-    def draw_bound(self, name: str, values: Values, blend: str, size: tuple[int, int], region: Rect) -> None:
+    def draw_bound(self, name: str, values: Values, blend: Blending, size: tuple[int, int], region: Rect) -> None:
         """Runs a fragment pass over whatever framebuffer is bound, whose viewport has this size."""
         self._draw_quad(self.shaders[name], values, blend, size, region)
         self.counts[name] += 1
 
-    def _draw_quad(self, shader: Shader, values: Values, blend: Any, size: tuple[int, int], region: Rect) -> None:
+    def _draw_quad(self, shader: Shader, values: Values, blend: Blending, size: tuple[int, int], region: Rect) -> None:
         gpu.state.blend_set(blend)
         _buffer = shader.bind({**values, "u_region": (region.corners / size * 2 - 1).ravel()})
         self._quad.draw(shader.program)

@@ -27,11 +27,11 @@ class Interface:
         uniforms = dict.fromkeys(uniform for stage in stages for uniform in stage.declared("uniform"))
         self.textures = [uniform.name for uniform in uniforms if uniform.type == "sampler2D"]
         self.images = [uniform for uniform in uniforms if uniform.type == "image2D"]
-        self.places: list[tuple[str, str, int]] = []  # each value's name, type and first row in the uniform buffer
+        self.first_rows: dict[str, int] = {}  # where each value starts in the uniform buffer
         self.rows = 0
         self._macros = {**MACROS, "STATEMENTS": statements}
         for value in (uniform for uniform in uniforms if uniform.type in _UNPACKED):
-            self.places.append((value.name, value.type, self.rows))
+            self.first_rows[value.name] = self.rows
             rows = (f"rs_values.row{self.rows + column}" for column in range(4))
             self._macros[value.name] = _UNPACKED[value.type].format(*rows)
             self.rows += int(value.type[-1]) if value.type.startswith("mat") else 1

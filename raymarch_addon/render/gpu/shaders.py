@@ -1,19 +1,18 @@
 """Compiles the passes in shaders/, and hands them their values."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import gpu
 import numpy as np
+from gpu.types import GPUShaderCreateInfo, GPUTexture
 
 from ... import compat
 from ...core.problems import RaymarchError
 from . import mesa
 from .glsl import LINES_PER_FILE, StageSource, stages_of
 from .interface import Interface
+from .stub_gaps import as_buffer, enum_item
 from .variants import Features
-
-_SCALARS, _MATRICES = {"float", "int", "bool"}, {"mat3", "mat4"}
 
 
 class ShaderError(RaymarchError):
@@ -25,7 +24,7 @@ class ShaderError(RaymarchError):
 
 class Shader:
     def __init__(self, name: str, features: Features = frozenset(), statements: str = "") -> None:
-        info: Any = gpu.types.GPUShaderCreateInfo()
+        info = GPUShaderCreateInfo()
         stages = stages_of(name, features)
         if "WRITES_DEPTH" in stages[0].tested and compat.allow_depth_write(info):
             stages = stages_of(name, features | {"WRITES_DEPTH"})
@@ -35,7 +34,7 @@ class Shader:
         for slot, texture in enumerate(interface.textures):
             info.sampler(slot, "FLOAT_2D", texture)
         for slot, image in enumerate(interface.images):
-            info.image(slot, str(image.format).upper(), "FLOAT_2D", image.name, qualifiers={"READ", "WRITE"})
+            info.image(slot, enum_item(str(image.format)), "FLOAT_2D", image.name, qualifiers={"READ", "WRITE"})
         info.typedef_source(interface.struct)
         info.uniform_buf(0, "RsValues", "rs_values")
         texts = [interface.text_of(stage) for stage in stages]
@@ -51,38 +50,42 @@ class Shader:
         except Exception as error:  # Blender raises the bare base class
             raise ShaderError(name, main.files) from error
 
-    def bind(self, values: Mapping[str, Any]) -> gpu.types.GPUUniformBuf:
+    def bind(self, values: Mapping[str, object]) -> gpu.types.GPUUniformBuf:
         """Sets every declared uniform from `values`. The result must be kept until the draw is issued."""
         rows = np.zeros((self._interface.rows, 4), "f4")
-        for name, kind, row in self._interface.places:
-            value = values[name]
-            if kind in _SCALARS:
-                rows[row, 0] = value
-            elif kind in _MATRICES:
-                rows[row : row + len(value), : len(value)] = np.transpose(value)
+        for name, row in self._interface.first_rows.items():
+            value = np.asarray(values[name], "f4")
+            if value.ndim == 2:
+                rows[row : row + len(value), : len(value)] = value.T
             else:
-                rows[row, : len(value)] = value
-        buffer = gpu.types.GPUUniformBuf(rows.tobytes())  # type: ignore[arg-type]
+                rows[row, : value.size] = value
+        buffer = gpu.types.GPUUniformBuf(as_buffer(rows.tobytes()))
         self.program.bind()
         self.program.uniform_block("rs_values", buffer)
         for name in self._interface.textures:
-            self.program.uniform_sampler(name, values[name])
+            self.program.uniform_sampler(name, _texture(values, name))
         for image in self._interface.images:
-            self.program.image(image.name, values[image.name])
+            self.program.image(image.name, _texture(values, image.name))
         return buffer
 
 
-def _declare_stages(info: Any, name: str, fragment: StageSource, vertex: StageSource) -> None:
+def _texture(values: Mapping[str, object], name: str) -> GPUTexture:
+    if not isinstance(texture := values[name], GPUTexture):
+        raise TypeError(f"{name} must be a texture, not {texture!r}")
+    return texture
+
+
+def _declare_stages(info: GPUShaderCreateInfo, name: str, fragment: StageSource, vertex: StageSource) -> None:
     for slot, attribute in enumerate(vertex.declared("in")):
-        info.vertex_in(slot, attribute.type.upper(), attribute.name)
+        info.vertex_in(slot, enum_item(attribute.type), attribute.name)
     if varyings := vertex.declared("out", "flat out"):
-        interface: Any = gpu.types.GPUStageInterfaceInfo(f"rs_{name}_interface")
+        interface = gpu.types.GPUStageInterfaceInfo(f"rs_{name}_interface")
         for varying in varyings:
             declare = interface.smooth if varying.storage == "out" else interface.flat
-            declare(varying.type.upper(), varying.name)
+            declare(enum_item(varying.type), varying.name)
         info.vertex_out(interface)
     for slot, output in enumerate(fragment.declared("out")):
-        info.fragment_out(slot, output.type.upper(), output.name)
+        info.fragment_out(slot, enum_item(output.type), output.name)
 
 
 class Shaders:

@@ -5,7 +5,8 @@ at the largest size that it can have, and its real size stays on the GPU. A full
 """
 
 from math import ceil, log2
-from typing import Any
+
+from gpu.types import GPUTexture
 
 from ...core.problems import LimitError
 from ...core.shapes.program import ShapeProgram
@@ -59,7 +60,7 @@ def prune_into_cells(
         device.compute(shader, items, {**values, "u_writes": True}, features=features)
 
     items = _SHORTLISTS * chunks
-    shortlists: dict[str, Any] = {
+    shortlists = {
         "i_ceilings": device.target(f"{name} ceilings", table_size(items), "R32F"),
         "t_entries": uniforms["t_lists"],
         "t_bounds": device.upload_table(program.find_entry_bounds()),
@@ -125,7 +126,7 @@ def _tier_starts(items: int) -> list[int]:
     return starts
 
 
-def _check_finished(device: Device, ledger: Any) -> None:
+def _check_finished(device: Device, ledger: GPUTexture) -> None:
     # Through a draw: Blender's barrier after a dispatch covers fetches in shaders, but not downloads.
     copy = device.target("ledger copy", (1, 2), "RGBA32F")
     device.blend(ledger, copy, "NONE")

@@ -1,6 +1,6 @@
 """The shadows and occlusion that shapes cast on meshes."""
 
-from ..gpu.device import Device, TextureVersion
+from ..gpu.device import Blending, Device, TextureVersion
 from ..world.points import Visibility
 from .field import PrunedField
 from .illumination import Illumination
@@ -14,7 +14,7 @@ def catch_shadows(
         shared = {**field.values(visibility.rays.view), **visibility.values(device)}
         levels = grid.levels(visibility.rays, lambda size: device.target(f"caught shadows {size}", size, "RG32F"))
         for target, level, _ in levels:
-            blend = "NONE"
+            blend: Blending = "NONE"
             for lamps, cost in illumination.batches(field):
                 values = {**shared, **level, **lamps}
                 device.draw("shadow_catcher", [target], values, blend=blend, features=field.features, cost=cost)

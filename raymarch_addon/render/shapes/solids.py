@@ -12,7 +12,7 @@ from ...core.style import Style
 from ...core.view import View
 from ...core.world.lighting import studio_lighting
 from ...core.world.meshes import Meshes
-from ..gpu.device import NO_DEPTH, Device, TextureVersion, Values
+from ..gpu.device import NO_DEPTH, Blending, Device, TextureVersion, Values
 from ..gpu.variants import LIT, Features
 from ..world.mesh_depth import MeshRasteriser
 from ..world.mesh_probe import draw_probe
@@ -136,7 +136,8 @@ class SolidsTracer:
             values = {**values, "u_shading": style.shading, "u_distances": _distance_range(field, rays.view)}
             device.draw("shade", targets, values, region=rays.region, features=features)
             return
-        blend, shadows = "NONE", device.blank
+        blend: Blending = "NONE"
+        shadows = device.blank
         for lamps, cost in light.batches(field):
             batch = {**values, **lamps}
             for shadows, level, region in grid.levels(rays, device.spare) if style.occludes else ():

@@ -8,7 +8,6 @@ from gpu.types import GPUTexture
 
 from ...core.arrays import Array
 from ...core.frame import Frame
-from ...core.sampling import Sample
 from ...core.sonar.looks import Pattern
 from ...core.sonar.sonar import Sonar
 from ...core.view import View
@@ -16,6 +15,7 @@ from ...core.world.meshes import Meshes
 from ..gpu.constants import POINT_MESH, POINT_SHAPE
 from ..gpu.device import Device, Values, camera_values
 from ..gpu.variants import RICH_LOOKS, SIGHT, Features
+from ..request import DrawRequest
 from ..world.distance_maps import no_maps
 from ..world.mesh_depth import MeshRasteriser
 from ..world.points import Visibility, points_for
@@ -73,23 +73,13 @@ class SonarPainter:
             name, rings.sonar.part(chosen, shares), LineOfSight(maps, *(own[chosen] for own in firsts)), view
         )
 
-    def paint_view(
-        self,
-        target: GPUTexture,
-        visibility: Visibility,
-        rings: Rings,
-        sample: Sample,
-        *,
-        scale: float,
-        frame: Frame,
-        load_meshes: Callable[[], Meshes],
-    ) -> None:
+    def paint_view(self, target: GPUTexture, visibility: Visibility, rings: Rings, request: DrawRequest) -> None:
         """Blends all that the camera sees directly over the target: on surfaces, through them, and in the air."""
         device, sonar, view = self._device, rings.sonar, visibility.rays.view
         details = None
         if sonar.needs_details:
-            details = receivers.details(device, self._rasteriser, frame, visibility, load_meshes())
-        self.paint("view", target, visibility, rings, sample, scale=scale, details=details)
+            details = receivers.details(device, self._rasteriser, request.frame, visibility, request.load_meshes())
+        self.paint("view", target, visibility, rings, request, details=details)
         if (in_air := sonar.rings["shell"] > 0).any():
             count = int(in_air.sum())
             values = {**self._part("shells", rings, in_air, view).values, **camera_values(view)}
@@ -99,8 +89,8 @@ class SonarPainter:
         if (shows := sonar.rings["through"] > 0).any():
             part = self._part("hidden rings", rings, shows, view, sonar.rings["through"][shows])
             bits = int(np.bitwise_or.reduce(part.sonar.rings["receivers"]))
-            hidden = receivers.hidden_receivers(device, self._rasteriser, visibility, load_meshes(), bits)
-            self.paint("hidden", target, hidden, part, sample, scale=scale)
+            hidden = receivers.hidden_receivers(device, self._rasteriser, visibility, request.load_meshes(), bits)
+            self.paint("hidden", target, hidden, part, request)
 
     def paint(
         self,
@@ -108,34 +98,33 @@ class SonarPainter:
         target: GPUTexture,
         visibility: Visibility,
         rings: Rings,
-        sample: Sample,
+        request: DrawRequest,
         *,
-        scale: float,
         details: GPUTexture | None = None,
     ) -> None:
-        """Blends the rings on the surfaces over the target. `scale` is the whole picture's height over 1080."""
+        """Blends the rings on the surfaces over the target."""
         device, sonar, view = self._device, rings.sonar, visibility.rays.view
         tiles = self.tiles(name, visibility, rings)
         bounce = len(visibility.rays.bounces)
         darkness = 0.0 if bounce else sonar.darkness
         points, features = points_for(device, visibility)
+        has_outlines = sonar.has_pattern(Pattern.OUTLINES)
+        native_kinds = _NATIVE_MESHES * sonar.is_in_meshes + _NATIVE_SHAPES * sonar.is_in_shapes
         values = {
             **rings.values,
             **points,
             "t_tiles": tiles.table,
-            **receivers.outline_values(device, name, visibility, scale, is_needed=sonar.has_pattern(Pattern.OUTLINES)),
+            **receivers.outline_values(device, name, visibility, request.line_scale, is_needed=has_outlines),
             "t_details": details or device.blank,
             "u_has_details": details is not None,
             "u_tiling": (tiles.columns, tiles.texels),
-            "u_filter": sample.ring_filter,
+            "u_filter": request.sample.ring_filter,
             "u_sight_taps": _SIGHT_TAPS,
-            "u_seed": sample.seed,
+            "u_seed": request.sample.seed,
             "u_eye": (0, 0, 0, 1) if view.is_perspective else (*view.camera[:3, 2], 0),
             "u_darkness": (darkness, darkness * (sonar.darkens_background and not sonar.is_in_meshes)),
             "u_spared_bit": sonar.spared_bit,
-            "u_native_kinds": 0
-            if bounce
-            else _NATIVE_MESHES * sonar.is_in_meshes + _NATIVE_SHAPES * sonar.is_in_shapes,
+            "u_native_kinds": 0 if bounce else native_kinds,
             "u_mirrored": bounce % 2,
         }
         shader = "sonar_looks" if sonar.has_looks else "sonar_plain"

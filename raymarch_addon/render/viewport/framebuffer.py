@@ -1,7 +1,7 @@
 """Takes the depth that Blender drew, and puts the layer into its framebuffer."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import gpu
 import numpy as np
@@ -12,7 +12,7 @@ from ...core.arrays import Array
 from ...core.view import View
 from ..gpu.accumulator import Accumulator
 from ..gpu.device import NOTHING, Color, Device, TextureVersion, Values, camera_values, shared_buffer
-from ..renderer import Layer
+from ..layer import Layer
 from ..world.mesh_depth import Depth
 
 _DEPTH_ERROR = 4 / 2**24  # a few steps of the depth buffer
@@ -84,7 +84,7 @@ class Window:
 
     def capture(self, size: tuple[int, int], *, with_overlays: bool, has_changed: bool = False) -> Capture:
         """Python can reach these buffers only by way of the CPU. `has_changed` saves comparing them with the last."""
-        framebuffer: Any = gpu.state.active_framebuffer_get()
+        framebuffer = gpu.state.active_framebuffer_get()
         framebuffer.read_depth(0, 0, *size, data=shared_buffer(self._depth.spare(size)))
         if with_overlays:
             # Textures take only floats. So each pixel's four bytes go up as the bits of one, with no conversion.

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import gpu
@@ -16,6 +15,7 @@ from ...core.world.meshes import Geometry, Meshes, Triangles
 from ...core.world.opacity import MAX_IMAGES, Opacity, Picture
 from ..gpu.constants import INSTANCE
 from ..gpu.device import NO_DEPTH, Device, Values, bound, vertex_buffer
+from ..gpu.stub_gaps import as_buffer
 
 # Multiplying by a prime shuffles evenly spread seeds, and leaves one half as it is.
 _STRIDES = np.array([1, 131, 149, 151, 137, 139, 157, 191])
@@ -104,9 +104,9 @@ class MeshRasteriser:
 
     def _batch(self, geometry: Geometry) -> GPUBatch:
         if geometry not in self._batches:
-            triangles: Any = geometry.triangles
+            triangles = geometry.triangles
             if triangles not in self._indices:
-                self._indices[triangles] = GPUIndexBuf(type="TRIS", seq=triangles.corners)
+                self._indices[triangles] = GPUIndexBuf(type="TRIS", seq=as_buffer(triangles.corners))
                 self._device.counts["bytes uploaded"] += triangles.corners.nbytes
             vertices = vertex_buffer(local_position=geometry.positions)
             self._batches[geometry] = GPUBatch(type="TRIS", buf=vertices, elem=self._indices[triangles])

@@ -1,26 +1,27 @@
 """Reads the lines of the text or curve that an extrusion, a tube or a revolve follows."""
 
-from typing import Any
-
+import bpy
 import numpy as np
+from bpy.types import Mesh, Object, Spline
 
 from ...core.arrays import Array
 from ...core.problems import RaymarchError
 from ...core.sources.curves import Curve, profile_of, smoothed
+from ..access import data_of
 from ..attributes import attribute
 from ..values import column
 
 
-def read_outline(mesh: Any) -> Curve:
+def read_outline(mesh: Mesh) -> Curve:
     edges = _rim(mesh) if mesh.edges else np.zeros(0, int)
     if not edges.size or (np.bincount(edges.ravel()) % 2).any():
         raise RaymarchError("has no closed outline")
     return Curve(_positions(mesh)[edges] * (1, 1, 0))
 
 
-def read_profile(mesh: Any, source: Any) -> Curve:
+def read_profile(mesh: Mesh, source: Object) -> Curve:
     edges = np.concatenate([_lines(mesh), _rim(mesh)]) if mesh.polygons else _lines(mesh)
-    is_curved = any(spline.type != "POLY" for spline in source.data.splines)
+    is_curved = any(spline.type != "POLY" for spline in data_of(source, bpy.types.Curve).splines)
     segments = smoothed(_positions(mesh), edges) if is_curved else _positions(mesh)[edges]
     profile = profile_of(segments) if edges.size else None
     if not profile:
@@ -28,7 +29,7 @@ def read_profile(mesh: Any, source: Any) -> Curve:
     return profile
 
 
-def read_path(mesh: Any, source: Any) -> Curve:
+def read_path(mesh: Mesh, source: Object) -> Curve:
     edges = _lines(mesh)
     if not edges.size:
         raise RaymarchError("needs a plain line, with no fill, bevel or extrusion")
@@ -36,15 +37,15 @@ def read_path(mesh: Any, source: Any) -> Curve:
     return Curve(_positions(mesh)[edges], None if radii is None else np.abs(np.nan_to_num(radii))[edges])
 
 
-def _positions(mesh: Any) -> Array:
+def _positions(mesh: Mesh) -> Array:
     return column(mesh.vertices, "co", "f4", 3).astype(float)
 
 
-def _lines(mesh: Any) -> Array:
+def _lines(mesh: Mesh) -> Array:
     return column(mesh.edges, "vertices", "i4", 2)[column(mesh.edges, "is_loose", "?")]
 
 
-def _rim(mesh: Any) -> Array:
+def _rim(mesh: Mesh) -> Array:
     positions, edges = _positions(mesh), column(mesh.edges, "vertices", "i4", 2)
     if mesh.polygons:
         # The rim of the faces that lie in the top plane, whatever extrusion or bevel the source has itself.
@@ -55,12 +56,16 @@ def _rim(mesh: Any) -> Array:
     return edges
 
 
-def _radii(mesh: Any, source: Any, edges: Array) -> Array | None:
+def _radii(mesh: Mesh, source: Object, edges: Array) -> Array | None:
     """At each vertex. None where they are all 1, or where a modifier has changed which lines there are."""
     if "radius" in mesh.attributes and mesh.attributes["radius"].domain == "POINT":
         return attribute(mesh, "radius").astype(float)
     # Blender's mesh of a curve has no radii. Each spline is one run of linked vertices in it.
-    splines = [spline for spline in source.data.splines if spline.point_count_u > 1 or len(spline.bezier_points) > 1]
+    splines = [
+        spline
+        for spline in data_of(source, bpy.types.Curve).splines
+        if spline.point_count_u > 1 or len(spline.bezier_points) > 1
+    ]
     is_last = np.ones(len(mesh.vertices), bool)
     is_last[edges.min(axis=1)[np.ptp(edges, axis=1) == 1]] = False
     counts = np.diff(np.flatnonzero(is_last), prepend=-1)
@@ -70,7 +75,7 @@ def _radii(mesh: Any, source: Any, edges: Array) -> Array | None:
     return None if np.allclose(radii, 1) else radii
 
 
-def _spline_radii(spline: Any, count: int) -> Array:
+def _spline_radii(spline: Spline, count: int) -> Array:
     points = spline.bezier_points if spline.type == "BEZIER" else spline.points
     radii, is_cyclic = column(points, "radius", "f4").astype(float), spline.use_cyclic_u
     shares = np.linspace(0, 1, count, endpoint=not is_cyclic)
@@ -79,14 +84,15 @@ def _spline_radii(spline: Any, count: int) -> Array:
         return weights @ radii / np.maximum(weights.sum(axis=1), 1e-30)
     cuts = np.full(len(points) - 1 + is_cyclic, spline.resolution_u)
     if spline.type == "BEZIER":
-        pairs = zip(points, [*points[1:], points[0]], strict=True)
+        corners = list(spline.bezier_points)
+        pairs = zip(corners, [*corners[1:], corners[0]], strict=True)
         is_straight = [start.handle_right_type == end.handle_left_type == "VECTOR" for start, end in pairs]
         cuts[is_straight[: len(cuts)]] = 1
     knots = np.append(0, np.cumsum(cuts)) / cuts.sum()
     return np.interp(shares, knots, np.append(radii, radii[: int(is_cyclic)]))
 
 
-def _nurbs_basis(spline: Any, shares: Array) -> Array:
+def _nurbs_basis(spline: Spline, shares: Array) -> Array:
     """Each control point's weight at these shares of the way, by Cox and de Boor's rule. Knots are taken as even."""
     points = len(spline.points)
     degree = min(spline.order_u, points) - 1

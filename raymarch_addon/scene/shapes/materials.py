@@ -1,8 +1,9 @@
 """Gives shapes that have a Blender material its Principled values, for the preview."""
 
-from typing import Any
+from bpy.types import Material, Node, NodeTree, ShaderNodeTree
 
 from ... import compat
+from ..access import array_values, default_value, present
 
 PRINCIPLED_INPUTS = {
     "color": "Base Color",
@@ -14,31 +15,35 @@ PRINCIPLED_INPUTS = {
 }
 
 
-def preview_values(material: Any) -> dict[str, Any]:
+def preview_values(material: Material) -> dict[str, object]:
     """Without a Principled BSDF, those of its viewport display."""
-    values = {"reflectivity": 0, "emission": 0, "transmission": 0, "ior": 1.5}
+    values: dict[str, object] = {"reflectivity": 0, "emission": 0, "transmission": 0, "ior": 1.5}
     shader = _principled(compat.node_tree_of(material))
     if not shader:
         return values | {
-            "color": material.diffuse_color[:3],
+            "color": array_values(material.diffuse_color)[:3],
             "metallic": material.metallic,
             "roughness": material.roughness,
         }
-    values |= {name: shader.inputs[label].default_value for name, label in PRINCIPLED_INPUTS.items()}
-    color, glow = (shader.inputs[label].default_value[:3] for label in ("Base Color", "Emission Color"))
+    values |= {name: default_value(shader.inputs[label]) for name, label in PRINCIPLED_INPUTS.items()}
+    color, glow = (default_value(shader.inputs[label])[:3] for label in ("Base Color", "Emission Color"))
     # A shape has one colour for both, so it takes whichever shows more.
-    brightness = values["emission"] * max(glow)
+    brightness = default_value(shader.inputs["Emission Strength"]) * max(glow)
     if brightness > max(color):
         return values | {"color": glow}
     return values | {"color": color, "emission": brightness / max(*color, 1e-9)}
 
 
-def _principled(tree: Any) -> Any:
+def _principled(tree: NodeTree | None) -> Node | None:
     """The nearest one to the output."""
-    output = tree and (tree.get_output_node("ALL") or tree.get_output_node("CYCLES") or tree.get_output_node("EEVEE"))
-    nodes = [output] if output else []
+    if not isinstance(tree, ShaderNodeTree):
+        return None
+    output = tree.get_output_node("ALL") or tree.get_output_node("CYCLES") or tree.get_output_node("EEVEE")
+    nodes: list[Node] = [output] if output else []
     for node in nodes:
         if node.type == "BSDF_PRINCIPLED":
             return node
-        nodes += [link.from_node for link in tree.links if link.to_node == node and link.from_node not in nodes]
+        nodes += [
+            present(link.from_node) for link in tree.links if link.to_node == node and link.from_node not in nodes
+        ]
     return None

@@ -195,7 +195,7 @@ def _hand_down_materials(operands: Array) -> None:
 def _in_order(scene_objects: SceneObjects, orders: dict[int, int]) -> Iterator[tuple[int, int, Occurrence]]:
     """Each operand's row in the listing, its depth and its occurrence, with every group before its members."""
     listing, shortened = scene_objects.listing, _shortened_paths(scene_objects)
-    entries: list[OrderEntry] = []
+    entries: list[OrderEntry[tuple[int, Occurrence]]] = []
     groups = {_key(listing.occurrences[row], listing.occurrences[row].record.uid) for row in listing.rows["GROUP"]}
     instances: set[Hashable] = set()
 

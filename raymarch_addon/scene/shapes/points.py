@@ -1,28 +1,35 @@
 """Reads vertices, point clouds and particles in bulk, and the colours of scattered instances."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from bpy.types import ByteColorAttribute, Depsgraph, FloatColorAttribute, Mesh, Object, ParticleSystem
 
 from ... import compat
 from ...core.arrays import Array, transformed
 from ...core.problems import RaymarchError
 from ...core.sources.points import MAX_POINTS, MOST_SPHERES, Points
+from ..access import present
 from ..attributes import attribute
 from ..values import column
 
+if TYPE_CHECKING:
+    from ..attributes import AttributeOwner
 
-def read_points(source: Any, mesh: Any, depsgraph: Any, radius: float, *, with_colors: bool) -> Points | None:
+
+def read_points(
+    source: Object, mesh: Mesh | None, depsgraph: Depsgraph, radius: float, *, with_colors: bool
+) -> Points | None:
     """Its particles if it emits any, else its point cloud if it has one, else its vertices. None if there are none."""
-    systems = [system for system in source.particle_systems if system.settings.type == "EMITTER"]
+    systems = [system for system in source.particle_systems if present(system.settings).type == "EMITTER"]
     if systems:
         spheres, colors = (
-            np.concatenate([_living(system, depsgraph.scene_eval.frame_current_final) for system in systems]),
+            np.concatenate([_living(system, present(depsgraph.scene_eval).frame_current_final) for system in systems]),
             None,
         )
         spheres[:, :3] = transformed(np.array(source.matrix_world.inverted_safe()), spheres[:, :3])
         # Counting the unborn too, so that the choice between spheres and a cloud holds for the whole shot.
-        most = sum(system.settings.count for system in systems)
+        most = sum(present(system.settings).count for system in systems)
     else:
         with compat.point_cloud_of(source, depsgraph) as cloud:
             data = cloud or mesh
@@ -39,7 +46,7 @@ def read_points(source: Any, mesh: Any, depsgraph: Any, radius: float, *, with_c
     return Points(spheres, colors, most > MOST_SPHERES) if spheres.size else None
 
 
-def instance_colors(instancer: Any, numbers: Array) -> Array | None:
+def instance_colors(instancer: Object, numbers: Array) -> Array | None:
     """Those of the outermost instances with these persistent ids, if Geometry Nodes gave them a colour attribute."""
     with compat.instances_as_points(instancer) as cloud:
         colors = _colors(cloud) if cloud else None
@@ -52,22 +59,26 @@ def instance_colors(instancer: Any, numbers: Array) -> Array | None:
     return colors.take(numbers, axis=0, mode="clip")[:, :3]
 
 
-def _living(system: Any, now: float) -> Array:
+def _living(system: ParticleSystem, now: float) -> Array:
     particles = system.particles
     spheres = np.column_stack([column(particles, "location", "f4", 3), column(particles, "size", "f4")])
     born, dies = (column(particles, name, "f4") for name in ("birth_time", "die_time"))
-    settings = system.settings
+    settings = present(system.settings)
     return spheres[((born <= now) | settings.show_unborn) & ((now < dies) | settings.use_dead)]
 
 
-def _on_points(data: Any, name: str, kind: str) -> Array | None:
+def _on_points(data: "AttributeOwner", name: str, kind: str) -> Array | None:
     found = data.attributes.get(name)
     return attribute(data, name) if found and found.domain == "POINT" and found.data_type == kind else None
 
 
-def _colors(data: Any) -> Array | None:
+def _colors(data: "AttributeOwner") -> Array | None:
     """The attribute named Color, or else the first of that type, as linear RGBA."""
-    candidates = [own for own in data.attributes if own.domain == "POINT" and own.data_type.endswith("_COLOR")]
+    candidates = [
+        own
+        for own in data.attributes
+        if isinstance(own, FloatColorAttribute | ByteColorAttribute) and own.domain == "POINT"
+    ]
     found = min(candidates, key=lambda own: own.name.lower() != "color", default=None)
     if not found or not found.data:
         return None

@@ -2,19 +2,27 @@
 
 from collections.abc import Hashable
 from dataclasses import fields
-from typing import Any
+from typing import NamedTuple
 
+import bpy
 import numpy as np
+from bpy.types import Depsgraph, Object
 
 from ...core.problems import Problem, RaymarchError
 from ...core.shapes.catalog import EXTRUSION, MESH, POINTS, SHAPES, TUBE
 from ...core.sources.meshes import MOST_VERTICES, Mesh, MeshOptions
 from ...core.sources.tables import ShapeSource
 from ..attributes import attribute
+from ..properties.shape import RaymarchShape
 from ..tracking.changes import uid_of
 from ..values import column, finite_setting
 from .curves import read_outline, read_path, read_profile
 from .points import read_points
+
+
+class _PointOptions(NamedTuple):
+    radius: float
+    with_colors: bool
 
 
 class SourceReader:
@@ -27,7 +35,9 @@ class SourceReader:
     def begin_frame(self) -> None:
         self._previous, self._current = self._current, {}
 
-    def read(self, settings: Any, shape: int, depsgraph: Any, problems: list[Problem]) -> ShapeSource | None:
+    def read(
+        self, settings: RaymarchShape, shape: int, depsgraph: Depsgraph, problems: list[Problem]
+    ) -> ShapeSource | None:
         """None if it has no geometry on this frame, which is no fault."""
         source, kinds = settings.source, SHAPES[shape].sources
         if not source or source.type not in kinds:
@@ -51,25 +61,27 @@ class SourceReader:
 _WANTED = {EXTRUSION: "a text or curve", MESH: "a mesh", POINTS: "a mesh or point cloud"}
 
 
-def _options(settings: Any, shape: int, problems: list[Problem]) -> Any:
+def _options(settings: RaymarchShape, shape: int, problems: list[Problem]) -> MeshOptions | _PointOptions | None:
     """The settings that change what is read."""
     if shape == MESH:
         return MeshOptions(*(finite_setting(settings, name, problems) for name in MeshOptions._fields))
     if shape == POINTS:
-        return finite_setting(settings, "point_radius", problems), settings.use_color_attribute
+        return _PointOptions(finite_setting(settings, "point_radius", problems), settings.use_color_attribute)
     return None
 
 
-def _read(source: Any, shape: int, options: Any, depsgraph: Any) -> ShapeSource | None:
+def _read(
+    source: Object, shape: int, options: MeshOptions | _PointOptions | None, depsgraph: Depsgraph
+) -> ShapeSource | None:
     mesh = None if source.type == "POINTCLOUD" else source.to_mesh()
     try:
-        if shape == POINTS:
-            return read_points(source, mesh, depsgraph, options[0], with_colors=options[1])
+        if isinstance(options, _PointOptions):
+            return read_points(source, mesh, depsgraph, options.radius, with_colors=options.with_colors)
         if not mesh:
             raise RaymarchError("is empty")
         if mesh.vertices and not np.isfinite(attribute(mesh, "position").sum()):
             raise RaymarchError("has a point that is not a number")
-        if shape == MESH:
+        if options:
             return _read_mesh(mesh, options)
         if shape == TUBE:
             return read_path(mesh, source)
@@ -78,7 +90,7 @@ def _read(source: Any, shape: int, options: Any, depsgraph: Any) -> ShapeSource 
         source.to_mesh_clear()
 
 
-def _read_mesh(mesh: Any, options: MeshOptions) -> Mesh:
+def _read_mesh(mesh: bpy.types.Mesh, options: MeshOptions) -> Mesh:
     if not mesh.polygons:
         raise RaymarchError("has no faces; instances count only after Realize Instances")
     corners = attribute(mesh, ".corner_vert")
