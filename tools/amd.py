@@ -69,7 +69,7 @@ class Compiler:
         self._get_statistics = vk.ffi.cast("PFN_vkGetPipelineExecutableStatisticsKHR", address)
 
     def statistics(self, stages: list[StageSource]) -> dict[str, int]:
-        """Of the compute or fragment stage."""
+        """Returns the compiler's statistics of the compute or fragment stage."""
         interface, device = Interface(stages), self._device
         kinds = ["comp"] if len(stages) == 1 else ["frag", "vert"]
         creations = []
@@ -106,7 +106,7 @@ class Compiler:
         return vk.vkCreatePipelineLayout(self._device, vk.VkPipelineLayoutCreateInfo(pSetLayouts=[sets]), None)
 
     def _fixed_state(self, fragment: StageSource) -> dict[str, object]:
-        """Every output goes to a float target, so that none is optimised away."""
+        """Returns a state in which every output goes to a float target, so that none is optimised away."""
         outputs = range(len(fragment.declared("out")))
         targets = [vk.VkAttachmentDescription(format=vk.VK_FORMAT_R32G32B32A32_SFLOAT, samples=1) for _ in outputs]
         references = [vk.VkAttachmentReference(index, vk.VK_IMAGE_LAYOUT_GENERAL) for index in outputs]

@@ -1,1 +1,1 @@
-"""What a frame holds and the maths that prepares it. Nothing here imports Blender."""
+"""Describes what a frame holds, and does the maths that prepares it. Nothing here imports Blender."""

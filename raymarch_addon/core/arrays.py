@@ -1,4 +1,4 @@
-"""The array type, and the few matrix helpers that the core shares."""
+"""Defines the array type, and the few matrix helpers that the core shares."""
 
 from typing import Any, TypeAlias
 
@@ -9,7 +9,7 @@ Array: TypeAlias = NDArray[Any]
 
 
 def lengths(vectors: Array) -> Array:
-    """The length of each vector along the last axis."""
+    """Returns the length of each vector along the last axis."""
     return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
 
 
@@ -24,20 +24,20 @@ def translation(offset: Array) -> Array:
 
 
 def determinants(matrices: Array) -> Array:
-    """Of each matrix's linear part. Several times faster than LAPACK at this size."""
+    """Returns the determinant of each matrix's linear part. At this size, that is several times faster than LAPACK."""
     (a, b, c), (d, e, f), (g, h, i) = matrices[:, :3, :3].transpose(1, 2, 0)
     return a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)
 
 
 def axes_of(matrices: Array) -> Array:
-    """The axes of a matrix, or of each, as orthonormal rows. Z keeps its direction, and a mirror stays one."""
+    """Returns the axes of a matrix, or of each, as orthonormal rows. Z keeps its direction, and a mirror stays one."""
     basis, triangle = np.linalg.qr(matrices[..., :3, [2, 0, 1]])
     signs = np.where(triangle.diagonal(axis1=-2, axis2=-1) < 0, -1, 1)
     return (basis.swapaxes(-2, -1) * signs[..., None])[..., [1, 2, 0], :]
 
 
 def frames_along(directions: Array) -> Array:
-    """Rotations whose z axes are the given unit vectors."""
+    """Returns rotations whose z axes are the given unit vectors."""
     helper = np.where(np.abs(directions[:, 2:]) < 0.9, (0.0, 0.0, 1.0), (1.0, 0.0, 0.0))
     across = np.cross(helper, directions)
     across /= np.maximum(lengths(across), 1e-30)[:, None]

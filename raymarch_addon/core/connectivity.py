@@ -8,7 +8,7 @@ _SCRAMBLE = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9
 
 
 def position_hashes(positions: Array) -> Array:
-    """Importers split vertices along seams, so only their places tell them apart."""
+    """Returns a hash of each position. Importers split vertices along seams, so only their places tell them apart."""
     hashes = np.zeros(len(positions), "u8")
     words = (positions.astype("f4", copy=False) + np.float32(0)).view("u4")  # adding makes a negative zero positive
     for bits, factor in zip(words.T, _SCRAMBLE, strict=True):
@@ -18,7 +18,7 @@ def position_hashes(positions: Array) -> Array:
 
 
 def components(count: int, first: Array, second: Array) -> Array:
-    """For each item, the lowest one that a chain of these links joins it to (Shiloach and Vishkin)."""
+    """Returns, for each item, the lowest one that a chain of these links joins it to (Shiloach and Vishkin)."""
     roots = np.arange(count)
     while (apart := first != second).any():
         first, second = first[apart], second[apart]

@@ -70,8 +70,9 @@ class Forecast:
         self._seconds_per_work = 5e-11  # a modest card's, until one is measured
 
     def record(self, seconds: float, work: float, *, is_part: bool = False, resolution: float = 1.0) -> None:
-        """A part may be empty sky, or mostly overhead. So unless it was too slow, it can only ease the forecast.
+        """Updates the forecast from a measured draw.
 
+        A part may be empty sky, or mostly overhead. So unless it was too slow, it can only ease the forecast.
         A quick draw at a coarse resolution is partly overhead too, so it only bounds the forecast from both sides.
         """
         measured = seconds / work
@@ -84,11 +85,11 @@ class Forecast:
         self._seconds_per_work = measured
 
     def resolution(self, work: float) -> float:
-        """The finest at which a whole redraw leaves the interface alive."""
+        """Returns the finest resolution at which a whole redraw leaves the interface responsive."""
         steps = (*_STEPS, *_LAST_RESORTS)
         return next((step for step in steps if work * step**2 * self._seconds_per_work <= _LONGEST_REDRAW), steps[-1])
 
     def strips(self, work: float) -> int:
-        """Over how many redraws to spread one sample at full resolution."""
+        """Returns the number of redraws over which to spread one sample at full resolution."""
         seconds = work * self._seconds_per_work
         return 1 if seconds <= _LONGEST_REDRAW else ceil(seconds / _STRIP_SECONDS)

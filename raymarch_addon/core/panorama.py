@@ -1,4 +1,4 @@
-"""Panoramic lenses. Our passes draw flat pictures, so a panorama is resampled from the faces of a cube.
+"""Draws panoramic lenses. Our passes draw flat pictures, so a panorama is resampled from the faces of a cube.
 
 The projections are those of Cycles. Directions are in the camera's space: x right, y up, and forward is -z.
 """
@@ -43,7 +43,7 @@ def equiangular_face(u: Array, v: Array) -> Array:
 
 
 def fisheye(sensor: Sequence[float], angle_at: Callable[[Array], Array], field_of_view: float) -> Projection:
-    """`angle_at` maps a distance from the sensor's centre to the angle from the axis."""
+    """Returns a fisheye projection. `angle_at` maps a distance from the sensor's centre to the angle from the axis."""
 
     def project(u: Array, v: Array) -> Array:
         x, y = (u - 0.5) * sensor[0], (v - 0.5) * sensor[1]
@@ -75,11 +75,11 @@ class Panorama:
     clip: tuple[float, float]
 
     def _directions(self, x: Array, y: Array) -> Array:
-        """Through a grid of places, in pixels."""
+        """Returns the directions through a grid of places, which are given in pixels."""
         return self.projection(*np.meshgrid(x / self.size[0] + self.shift[0], y / self.size[1] + self.shift[1]))
 
     def faces(self, border: Rect) -> Iterator[Face]:
-        """Each is fine enough that its pixels are no larger than the panorama's."""
+        """Yields the faces in use, each fine enough that its pixels are no larger than the panorama's."""
         x, y = (np.linspace(start - 1, end + 1, _SURVEY) for start, end in border.corners.T)
         here, *neighbours = (self._directions(x + dx, y + dy) for dx, dy in ((0, 0), (1, 0), (0, 1)))
         stride = max(x[1] - x[0], y[1] - y[0])
@@ -113,14 +113,14 @@ class Panorama:
 
 
 def _face_of(directions: Array) -> Array:
-    """In the order of `cube_views`. Negative outside the lens."""
+    """Returns each direction's face in the order of `cube_views`, or -1 outside the lens."""
     axis = np.abs(directions).argmax(axis=-1)
     along = np.take_along_axis(directions, axis[..., None], axis=-1)[..., 0]
     return np.where(np.isnan(along), -1, 2 * axis + (along < 0))
 
 
 def _places(face: View, directions: Array) -> Array:
-    """In the face's pixels. NaN behind it."""
+    """Returns each direction's place in the face's pixels, or NaN behind the face."""
     local = directions @ face.camera[:3, :3]
     forward = np.where(local[..., 2:] < 0, -local[..., 2:], np.nan)
     return (local[..., :2] / forward + 1) / 2 * face.size

@@ -1,4 +1,4 @@
-"""Rectangles of pixels."""
+"""Defines rectangles of pixels."""
 
 from __future__ import annotations
 
@@ -31,12 +31,12 @@ class Rect(NamedTuple):
         return Rect.between(*np.clip(self.corners, *other.corners))
 
     def slices_in(self, outer: Rect) -> tuple[slice, slice]:
-        """Its rows and columns in an array of the outer rectangle's pixels."""
+        """Returns its rows and columns in an array of the outer rectangle's pixels."""
         x, y = self.x - outer.x, self.y - outer.y
         return slice(y, y + self.height), slice(x, x + self.width)
 
     def in_blocks(self, side: int) -> Rect:
-        """The square blocks of pixels that it touches."""
+        """Returns the square blocks of pixels that it touches."""
         start, end = self.corners
         return Rect.between(start // side, -(-end // side))
 

@@ -1,4 +1,4 @@
-"""Where the samples of a picture lie: within the pixel, on the lens, and in time."""
+"""Chooses where the samples of a picture lie: within the pixel, on the lens, and in time."""
 
 from statistics import NormalDist
 from typing import NamedTuple
@@ -21,12 +21,15 @@ class Sample(NamedTuple):
 
 
 def _strata(count: int, stride: float) -> Array:
-    """The midpoints of equal parts of 0 to 1, shuffled so that different strides pair up evenly."""
+    """Returns the midpoints of equal parts of 0 to 1, shuffled so that different strides pair up evenly."""
     return (np.argsort(np.argsort(np.arange(count) * stride % 1)) + 0.5) / count
 
 
 def samples(count: int, filter_size: float = 1.5) -> list[Sample]:
-    """A single sample is the pixel's exact centre. Of several, the most central comes first."""
+    """Returns the samples of a picture.
+
+    A single sample is the pixel's exact centre. Of several, the most central comes first.
+    """
     if count == 1:
         return [Sample()]
     normal = NormalDist(0, max(_DEVIATION * filter_size, 1e-6))

@@ -1,4 +1,4 @@
-"""The scene-wide choices of how shapes are drawn."""
+"""Defines the scene-wide choices of how shapes are drawn."""
 
 from enum import IntEnum
 from typing import NamedTuple

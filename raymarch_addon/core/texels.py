@@ -12,8 +12,9 @@ _CASTS = {"int": "int({})", "bool": "({} != 0.0)"}
 
 
 class Layout:
-    """Each texel is given as GLSL declarations, such as "vec3 centre, float radius". Every value is stored as a float.
+    """Describes one row of a table.
 
+    Each texel is given as GLSL declarations, such as "vec3 centre, float radius". Every value is stored as a float.
     In numpy a field is `table["radius"]`. In GLSL it is `<name>_radius(row)`, which calls `<name>_texel(row, slot)`.
     Compilers merge the fetches of fields that share a texel, so keep together what is read together.
     """

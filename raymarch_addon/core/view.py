@@ -1,4 +1,4 @@
-"""A camera and its pixels."""
+"""Describes a camera and its pixels."""
 
 from __future__ import annotations
 
@@ -22,7 +22,10 @@ _CUBE_FACES = [  # right, up and forward, in the order that distance_maps.glsl e
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """Depth means distance along the camera's axis. Positions on the GPU are relative to `position`."""
+    """Holds a camera's placement, projection and size in pixels.
+
+    Depth means distance along the camera's axis. Positions on the GPU are relative to `position`.
+    """
 
     size: tuple[int, int]
     camera: Array  # camera to world, without scale; only `through_lens` shears it
@@ -49,7 +52,7 @@ class View:
         return (offset + 1) / scale, (offset - 1) / scale
 
     def rays(self) -> tuple[Array, Array]:
-        """Maps from (x, y, 1) in pixels to a ray's origin, and to its travel per unit of depth."""
+        """Returns the maps from (x, y, 1) in pixels to a ray's origin, and to its travel per unit of depth."""
         scale = self.projection.diagonal()[:2]
         shift = self.projection[:2, 2] if self.is_perspective else -self.projection[:2, 3]
         across = np.zeros((3, 3))
@@ -63,7 +66,7 @@ class View:
         return replace(self, size=size)
 
     def cropped(self, x: float, y: float, width: int, height: int) -> View:
-        """The view of a rectangle of pixels. A fractional corner shifts the samples within their pixels."""
+        """Returns the view of a rectangle of pixels. A fractional corner shifts the samples within their pixels."""
         size, part = np.array(self.size), np.array((width, height))
         zoom = np.eye(4)
         zoom[[0, 1], [0, 1]] = size / part
@@ -71,7 +74,7 @@ class View:
         return View((width, height), self.camera, zoom @ self.projection)
 
     def through_lens(self, offset: Array, focus: float) -> View:
-        """The view from another point of the aperture: only what lies at depth `focus` stays put."""
+        """Returns the view from another point of the aperture: only what lies at depth `focus` stays put."""
         placement, projection = translation(np.append(offset, 0)), self.projection.copy()
         if self.is_perspective:
             projection[:2, 2] -= projection.diagonal()[:2] * offset / focus
@@ -80,7 +83,7 @@ class View:
         return View(self.size, self.camera @ placement, projection)
 
     def to_pixels(self, points: Array) -> Array:
-        """Rows of x, y and the clip-space w, which is not positive behind a perspective camera."""
+        """Returns rows of x, y and the clip-space w, which is not positive behind a perspective camera."""
         local = transformed(np.linalg.inv(self.camera), points)
         clip = local @ self.projection[:, :3].T + self.projection[:, 3]
         w = clip[:, 3:]
@@ -91,7 +94,7 @@ class View:
         return Rect(0, 0, *self.size)
 
     def rect_around(self, points: Array) -> Rect:
-        """The pixels whose rays can meet the convex hull of these points."""
+        """Returns the pixels whose rays can meet the convex hull of these points."""
         pixels = self.to_pixels(points)
         if (pixels[:, 2] <= 0).any():
             return self.rect
@@ -99,7 +102,7 @@ class View:
         return Rect.between(*np.clip(corners, 0, self.size))
 
     def rect_around_sphere(self, centre: Array, radius: float) -> Rect:
-        """A square that faces the camera, and touches the cone of rays round the sphere, stands in for it."""
+        """Returns the pixels that can show a sphere, from a square that faces the camera and encloses it."""
         towards = centre - self.position if self.is_perspective else self.camera[:3, 2]
         distance = float(lengths(towards))
         if self.is_perspective and distance < 1.01 * radius:
@@ -116,7 +119,7 @@ def perspective_view(camera: Array, pixels: int, zoom: float, near: float, far: 
 
 
 def cube_views(position: Array, pixels: int, near: float, far: float) -> list[View]:
-    """Six square views that see all round a point."""
+    """Returns six square views that see all round a point."""
     views = []
     for right, up, forward in _CUBE_FACES:
         camera = translation(position)

@@ -1,1 +1,1 @@
-"""The GPU passes. Nothing here touches Blender's data."""
+"""Runs the GPU passes. Nothing here touches Blender's data."""

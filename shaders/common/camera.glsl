@@ -1,4 +1,4 @@
-// The camera's rays. Positions are relative to the camera, with the world's axes.
+// Defines the camera's rays. Positions are relative to the camera, with the world's axes.
 
 #include "common/helpers.glsl"
 

@@ -1,4 +1,4 @@
-// What Blender's math, colour and vector nodes compute, where GLSL has no function for it.
+// Computes what Blender's math, colour and vector nodes do, where GLSL has no function for it.
 
 #include "common/helpers.glsl"
 #include "materials/noise.glsl"
@@ -18,7 +18,7 @@ vec4 node_lookup(int first, int count, float place, bool is_smooth)
   return mix(below, above, vec4(is_smooth ? fract(row) : 0.0));
 }
 
-// By the matrix whose three rows start at this constant.
+// Transforms a vector by the matrix whose three rows start at this constant.
 vec3 node_transform(int first, vec3 point)
 {
   vec4 full = vec4(point, 1.0);

@@ -1,11 +1,11 @@
-// The hashes behind Blender's textures. They must be the same ones, or a cut-out would have other holes.
+// Defines the hashes behind Blender's textures. They must be the same ones, or a cut-out would have other holes.
 
 uint rotated_left(uint bits, uint count)
 {
   return (bits << count) | (bits >> (32u - count));
 }
 
-// Bob Jenkins's lookup3, of the first 1 to 4 words.
+// Returns Bob Jenkins's lookup3, of the first 1 to 4 words.
 uint hash_words(ivec4 words, int count)
 {
   uint start = 0xdeadbeefu + 4u * uint(count) + 13u;
@@ -36,7 +36,7 @@ uint hash_words(ivec4 words, int count)
   return (c ^ b) - rotated_left(b, 24u);
 }
 
-// From 0 to 1.
+// Returns a hash from 0 to 1.
 float hash_floats(vec4 values, int count)
 {
   ivec4 words = ivec4(int(floatBitsToUint(values.x)), int(floatBitsToUint(values.y)), int(floatBitsToUint(values.z)),
@@ -44,7 +44,7 @@ float hash_floats(vec4 values, int count)
   return float(hash_words(words, count)) / 4294967295.0;
 }
 
-// Jarzynski and Olano's pcg2d and pcg3d (2020), on signed words. From 0 to 1.
+// Returns Jarzynski and Olano's pcg2d and pcg3d (2020) of signed words, scaled from 0 to 1.
 vec3 hash_pcg(ivec3 cell, int dimensions)
 {
   ivec3 words = cell * 1664525 + 1013904223;

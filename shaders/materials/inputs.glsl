@@ -1,4 +1,4 @@
-// The shading point that a material's input nodes read.
+// Defines the shading point that a material's input nodes read.
 
 #include "materials/converters.glsl"
 
@@ -17,7 +17,7 @@ vec3 shading_normal(ShadingPoint at, vec3 local_normal)
   return node_normalize(at.normal_matrix * local_normal);
 }
 
-// The unpolarised reflectance of a dielectric.
+// Returns the unpolarised reflectance of a dielectric.
 float node_fresnel(float cosine, float ior, float backfacing)
 {
   float ratio = backfacing > 0.0 ? 1.0 / ior : ior;

@@ -1,8 +1,8 @@
-// Perlin's improved noise, with the hashes and scales of Blender's Noise Texture.
+// Defines Perlin's improved noise, with the hashes and scales of Blender's Noise Texture.
 
 #include "materials/hashes.glsl"
 
-// Perlin's quintic.
+// Returns Perlin's quintic.
 float node_fade(float share)
 {
   return share * share * share * (share * (share * 6.0 - 15.0) + 10.0);
@@ -13,7 +13,7 @@ float signed_by(float value, uint bit)
   return bit != 0u ? -value : value;
 }
 
-// A corner's pseudo-random gradient, dotted with the offset from it. Scaled so that the noise spans -1 to 1.
+// Returns a corner's pseudo-random gradient, dotted with the offset from it. Scaled so that the noise spans -1 to 1.
 float corner_slope(uint hash, vec4 p, int dimensions)
 {
   if (dimensions == 1) {
@@ -48,7 +48,7 @@ float perlin_noise(vec4 point, int dimensions)
   return sum;
 }
 
-// The sum of the octaves, and that sum over their weights. A fractional detail fades the last one in.
+// Returns the sum of the octaves, and that sum over their weights. A fractional detail fades the last one in.
 vec2 fractal_noise(vec4 point, int dimensions, float detail, float roughness, float lacunarity)
 {
   float octaves = clamp(detail, 0.0, 15.0) + 1.0;
@@ -66,7 +66,7 @@ vec2 fractal_noise(vec4 point, int dimensions, float detail, float roughness, fl
   return result;
 }
 
-// Far enough for the noise there to be unrelated.
+// Returns an offset that is far enough for the noise there to be unrelated.
 vec4 noise_offset(int seed, int dimensions)
 {
   vec4 offset = vec4(0.0);

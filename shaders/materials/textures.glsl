@@ -1,4 +1,4 @@
-// Blender's image, checker and brick textures.
+// Defines Blender's image, checker and brick textures.
 
 #include "materials/converters.glsl"
 #include "materials/voronoi.glsl"
@@ -56,7 +56,7 @@ float brick_tint(ivec2 brick)
   return float((seed * (seed * seed * 60493u + 19990303u) + 1376312589u) & 0x7fffffffu) / 2147483648.0;
 }
 
-// How much mortar there is, and the brick's tint.
+// Returns how much mortar there is, and the brick's tint.
 // `sizes` has the width, the height, the mortar and its smoothness; `rows` the offset and squash, each with its period.
 vec2 texture_brick(vec2 point, vec4 sizes, vec4 rows)
 {

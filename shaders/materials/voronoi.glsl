@@ -1,4 +1,4 @@
-// Worley's cells, with the hashes of Blender's Voronoi Texture.
+// Defines Worley's cells, with the hashes of Blender's Voronoi Texture.
 
 #include "common/helpers.glsl"
 #include "materials/hashes.glsl"
@@ -36,20 +36,20 @@ vec3 voronoi_color(Cells cells, vec3 cell)
   return cells.uses_pcg ? hash_pcg(ivec3(cell), 3) : cell_hash(cells, cell);
 }
 
-// One of the 9 or 27 cells around the point.
+// Returns one of the 9 or 27 cells around the point.
 vec3 neighbour_cell(Cells cells, int index)
 {
   return floor(cells.point) + vec3(ivec3(index % 3, index / 3 % 3, cells.dimensions == 3 ? index / 9 : 1) - 1);
 }
 
-// From the point to a cell's feature point.
+// Returns the offset from the point to a cell's feature point.
 vec3 to_feature(Cells cells, vec3 cell)
 {
   vec3 offset = cell - cells.point + cell_hash(cells, cell) * cells.randomness;
   return vec3(offset.xy, cells.dimensions == 3 ? offset.z : 0.0);
 }
 
-// The nearest cell and its distance. The metrics are Euclidean, Manhattan and Chebyshev.
+// Returns the nearest cell and its distance. The metrics are Euclidean, Manhattan and Chebyshev.
 vec4 voronoi_nearest(Cells cells, int metric)
 {
   vec4 nearest = vec4(RS_FAR);

@@ -1,4 +1,4 @@
-// 1 on the creases and silhouettes of a picture of surface points.
+// Writes 1 on the creases and silhouettes of a picture of surface points.
 
 #include "world/points.glsl"
 
@@ -6,7 +6,7 @@ uniform int u_width;  // in pixels
 
 out vec4 o_crease;
 
-// The normal, and the longest step to a neighbour on the same surface.
+// Returns the normal, and the longest step to a neighbour on the same surface.
 vec4 slope_at(ivec2 pixel, vec4 point)
 {
   vec3 step_x = surface_step(pixel, point, ivec2(1, 0));
@@ -31,7 +31,8 @@ float crease_towards(ivec2 other, vec4 point, vec4 slope)
   return max(soft_step(0.1, 0.25, 1.0 - dot(slope.xyz, beyond.xyz)), gap);
 }
 
-// Whether the surface runs on straight to both sides, as far as any normal below is taken. Most pixels need no more.
+// Says whether the surface runs on straight to both sides, as far as any normal below is taken. Most pixels need no
+// more.
 bool is_straight(ivec2 pixel, vec4 point, ivec2 along)
 {
   ivec2 last = textureSize(t_points, 0) - 1;

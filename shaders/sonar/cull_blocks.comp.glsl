@@ -1,4 +1,4 @@
-// For each block of tiles and each word of rings, the bits of those that cross the block.
+// Finds, for each block of tiles and each word of rings, the bits of those that cross the block.
 
 #include "sonar/culling.glsl"
 

@@ -31,7 +31,7 @@ bool crosses(int ring, vec4 sphere)
   return has_crest_within(ring, phases) || ring_is_turning(ring);
 }
 
-// Those of one word's rings that cross the sphere, out of the candidates.
+// Returns the bits of one word's rings that cross the sphere, out of the candidates.
 int crossing_bits(int word, int candidates, vec4 sphere)
 {
   int bits = 0;

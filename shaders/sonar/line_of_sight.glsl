@@ -1,4 +1,4 @@
-// How much of a wave gets past the blockers to a point.
+// Finds how much of a wave gets past the blockers to a point.
 
 #include "sonar/rings.glsl"
 #include "world/distance_maps.glsl"

@@ -1,4 +1,4 @@
-// The images of patterns. Each is a chain of ever coarser squares: see core/sonar/pattern_images.py.
+// Samples the images of patterns. Each is a chain of ever coarser squares: see core/sonar/pattern_images.py.
 
 #include "common/helpers.glsl"
 

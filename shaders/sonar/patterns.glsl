@@ -1,4 +1,4 @@
-// Patterns that a wave reveals. Each gives the share of a pixel that it covers.
+// Defines the patterns that a wave reveals. Each gives the share of a pixel that it covers.
 
 #include "sonar/rings.glsl"
 #ifdef RICH_LOOKS
@@ -35,7 +35,8 @@ float dots(vec2 place, float width, float blur)
   return mix(sharp, RS_PI * radius * radius, soft_step(0.2, 0.5, blur));
 }
 
-// The two coordinates that vary most across the surface, and their blur. Seen from outside, images stand upright.
+// Returns the two coordinates that vary most across the surface, and their blur. Seen from outside, images stand
+// upright.
 vec4 flattened(vec3 place, vec3 blur, vec3 normal)
 {
   vec3 facing = abs(normal);
@@ -44,14 +45,14 @@ vec4 flattened(vec3 place, vec3 blur, vec3 normal)
                                                vec4(sign(normal.x) * place.y, place.z, blur.yz);
 }
 
-// A line of this width, from a distance to its middle.
+// Returns how much of a pixel a line of this width covers, from the distance to its middle.
 float line_cover(float apart, float width, float blur)
 {
   float reach = max(0.5 * blur, 1e-3 * width);
   return unit_clamp((min(apart + reach, 0.5 * width) - max(apart - reach, -0.5 * width)) / max(2.0 * reach, 1e-20));
 }
 
-// For the patterns that depend on the place alone.
+// Returns the cover of the patterns that depend on the place alone.
 float spatial_pattern(int ring, Patch surface)
 {
   int pattern = ring_pattern(ring);

@@ -1,8 +1,8 @@
-// The cross-section of a ring. `phase` counts intervals ahead of the crest.
+// Defines the cross-section of a ring. `phase` counts intervals ahead of the crest.
 
 #include "common/helpers.glsl"
 
-// How near the crest is from its two sides: up the trail, and down the leading edge. `spans` are their lengths.
+// Returns how near the crest is from its two sides: up the trail, and down the leading edge. `spans` are their lengths.
 vec2 crest_nearness(float phase, bool is_pulse, vec2 spans)
 {
   vec2 apart = is_pulse ? vec2(-phase, phase) : vec2(1.0 - fract(phase), fract(phase));
@@ -15,7 +15,7 @@ vec2 profile_integral(float phase, bool is_pulse, vec2 spans, vec2 powers)
   return (vec2(rise.x, -rise.y) + (is_pulse ? 0.0 : floor(phase))) * spans / (powers + 1.0);
 }
 
-// The trail and the leading edge, each from 0 to 1, averaged over `width` intervals.
+// Returns the trail and the leading edge, each from 0 to 1, averaged over `width` intervals.
 vec2 ring_profile(float phase, bool is_pulse, vec2 spans, float exponent, float width)
 {
   vec2 powers = vec2(exponent, 4.0 * exponent);
@@ -29,7 +29,7 @@ vec2 ring_profile(float phase, bool is_pulse, vec2 spans, float exponent, float 
   return !is_pulse ? sides : phase > 0.0 ? vec2(0.0, sides.y) : vec2(sides.x, 0.0);
 }
 
-// 1 from the crest until `held` intervals behind it, falling to 0 at `faded`. Its edges are `width` wide.
+// Returns 1 from the crest until `held` intervals behind it, falling to 0 at `faded`. Its edges are `width` wide.
 float afterglow(float phase, float held, float faded, float width)
 {
   float blur = max(width, 1e-6);

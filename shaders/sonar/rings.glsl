@@ -1,4 +1,4 @@
-// The table of rings: one for each continuous emitter, and for each pulse in flight.
+// Defines the table of rings: one for each continuous emitter, and for each pulse in flight.
 // core/sonar/rings.py names its fields.
 
 #include "common/helpers.glsl"
@@ -10,7 +10,7 @@ vec4 ring_texel(int ring, int slot)
   return table_texel(t_rings, ring * RING_TEXELS + slot);
 }
 
-// An offset from the ring's origin, in its emitter's axes.
+// Returns an offset from the ring's origin, in its emitter's axes.
 vec3 emitter_offset(int ring, vec3 offset)
 {
   vec3 x = ring_axis_x(ring);
@@ -18,13 +18,13 @@ vec3 emitter_offset(int ring, vec3 offset)
   return vec3(dot(offset, x), dot(offset, cross(z, x)), dot(offset, z));
 }
 
-// The part of an offset that the wave must travel. Its length never changes faster than the offset.
+// Returns the part of an offset that the wave must travel. Its length never changes faster than the offset.
 vec3 wave_offset(int ring, vec3 offset)
 {
   return emitter_offset(ring, offset) * ring_spread(ring);
 }
 
-// Whether the ring shows anywhere between two phases.
+// Says whether the ring shows anywhere between two phases.
 bool has_crest_within(int ring, vec2 phases)
 {
   vec2 crests = phases + vec2(-ring_ahead(ring), ring_behind(ring));
@@ -41,7 +41,7 @@ float range_fade(int ring, float reached)
   return reached > ring_range(ring) ? 0.0 : 1.0 - soft_step(ring_fade_start(ring), ring_range(ring), reached);
 }
 
-// 1 within the wave's beam, and 0 outside it. `travel` is a wave offset, and `blur` an angle.
+// Returns 1 within the wave's beam, and 0 outside it. `travel` is a wave offset, and `blur` an angle.
 float beam_cover(int ring, vec3 travel, float blur)
 {
   float half_angle = ring_half_angle(ring);

@@ -1,4 +1,4 @@
-// The crests in the air: thin sheets of light, which are brightest where a ray grazes them.
+// Draws the crests in the air: thin sheets of light, which are brightest where a ray grazes them.
 
 #include "common/camera.glsl"
 #include "sonar/rings.glsl"

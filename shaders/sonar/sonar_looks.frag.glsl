@@ -1,4 +1,4 @@
-// Rings with every look: forms, trails, patterns, shading, line of sight, receivers and darkness.
+// Draws rings with every look: forms, trails, patterns, shading, line of sight, receivers and darkness.
 
 #include "sonar/outlines.glsl"
 #include "sonar/patterns.glsl"
@@ -31,7 +31,7 @@ struct Receiver {
   bool is_native;
 };
 
-// 0 stands for everything.
+// Says whether the receiver is in a linked collection. A bit of 0 stands for everything.
 bool is_among(Receiver receiver, int collection_bit)
 {
   return collection_bit == 0 || (receiver.links & collection_bit) != 0;
@@ -48,7 +48,7 @@ Patch patch_of(vec3 point, vec3 step_x, vec3 step_y)
 }
 
 #ifdef RICH_LOOKS
-// The shorter step stays on the same object.
+// Returns the step to the next pixel's own coordinates. The shorter of the two steps stays on the same object.
 vec3 own_step(ivec2 pixel, ivec2 along)
 {
   vec3 middle = texelFetch(t_details, pixel, 0).xyz;
@@ -82,7 +82,7 @@ Patch in_pattern_space(int ring, Receiver receiver)
 // The pass does not build unless every pattern has a branch, here or in `spatial_pattern`.
 #pragma exhaustive PATTERN
 
-// `travel` is the wave's offset, and `blur` the change of its length across the filter.
+// Returns the pattern's cover. `travel` is the wave's offset, and `blur` the change of its length across the filter.
 float pattern_cover(int ring, Receiver receiver, vec3 travel, float blur)
 {
   int pattern = ring_pattern(ring);
@@ -167,7 +167,7 @@ Arrival arrival_at(int ring, Patch surface)
   return arrival;
 }
 
-// Premultiplied. In this order, few values are live at once.
+// Returns the ring's premultiplied light. In this order, few values are live at once.
 vec4 ring_light(int ring, Receiver receiver, Arrival arrival)
 {
   float shown = ring_pattern(ring) != PATTERN_NONE ? pattern_cover(ring, receiver, arrival.travel, arrival.blur) : 0.0;

@@ -1,4 +1,4 @@
-// Spherical rings of one colour, as a premultiplied layer. Scenes without further looks pay for none.
+// Draws spherical rings of one colour, as a premultiplied layer. Scenes without further looks pay for none.
 
 #include "sonar/tiles.glsl"
 

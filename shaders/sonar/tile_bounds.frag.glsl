@@ -1,4 +1,4 @@
-// A sphere round the surface points of each tile.
+// Finds a sphere round the surface points of each tile.
 
 #include "world/points.glsl"
 

@@ -8,7 +8,7 @@ uniform sampler2D t_tiles;
 uniform ivec2 u_tiling;  // tiles in a row, and texels for each
 uniform float u_filter;  // in pixels
 
-// The first texel of a pixel's tile, and how many rings cross it.
+// Returns the first texel of a pixel's tile, and how many rings cross it.
 ivec2 tile_of(ivec2 pixel)
 {
   int first = (pixel.y / TILE_SIZE * u_tiling.x + pixel.x / TILE_SIZE) * u_tiling.y;

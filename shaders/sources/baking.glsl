@@ -1,4 +1,4 @@
-// The grid that the baking passes work on. render/sources/baking.py runs them.
+// Defines the grid that the baking passes work on. render/sources/baking.py runs them.
 
 #include "common/compute.glsl"
 #include "common/helpers.glsl"
@@ -35,7 +35,7 @@ void store_at(int address, float value)
   imageFence(i_grid);  // Without this, an invocation on Metal does not see its own writes.
 }
 
-// An item's place in a block with these sides. Its z runs past the block for the items after the last.
+// Returns an item's place in a block with these sides. Its z runs past the block for the items after the last.
 ivec3 place_in_block(int item, ivec3 sides)
 {
   return ivec3(item % sides.x, item / sides.x % sides.y, item / (sides.x * sides.y));

@@ -1,4 +1,4 @@
-// The distance to a cloud of melting spheres, from the tree that core/sources/points.py builds.
+// Finds the distance to a cloud of melting spheres, from the tree that core/sources/points.py builds.
 
 #include "sources/table.glsl"
 #include "sources/tree.glsl"
@@ -28,7 +28,7 @@ float cloud_gap(int cloud, int node, vec3 p)
   return box_gap(p, cloud_low(cloud, node), cloud_high(cloud, node));
 }
 
-// The four nearest spheres, of those within a blend of the very nearest.
+// Returns the four nearest spheres, of those within a blend of the very nearest.
 Neighbours nearest_spheres(int cloud, vec3 p, float blend)
 {
   int leaves = cloud_leaves(cloud);
@@ -54,7 +54,7 @@ Neighbours nearest_spheres(int cloud, vec3 p, float blend)
   return nearest;
 }
 
-// The distance. In detail, also the gradient and `cloud_color`.
+// Returns the distance and, if asked for detail, the gradient. That also sets `cloud_color`.
 //
 // The tree's order changes as points move, so this smooth minimum has none: it takes the weights w, of sum 1, for which
 // sum(w * distance) + blend / 2 * (sum(w * w) - 1) is least. For two spheres it is that of any smooth union.

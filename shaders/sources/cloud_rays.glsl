@@ -13,7 +13,7 @@ float box_entry(int cloud, int node, vec3 p, vec3 inverse_travel, float swell)
   return span.y >= max(span.x, 0.0) ? max(span.x, 0.0) : RS_FAR;
 }
 
-// How many times `travel` a ray can go before it enters a swollen sphere, up to `limit`.
+// Returns how many times `travel` a ray can go before it enters a swollen sphere, up to `limit`.
 float clear_run(int cloud, vec3 p, vec3 travel, float swell, float limit)
 {
   int leaves = cloud_leaves(cloud);

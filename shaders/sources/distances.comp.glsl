@@ -50,7 +50,7 @@ float nearest_distance(vec3 point, bool is_inside)
   return is_inside ? -nearest : nearest;
 }
 
-// The cubic through the two old vertices on each side. At the grid's ends it is a parabola through three.
+// Returns the cubic through the two old vertices on each side. At the grid's ends it is a parabola through three.
 // Gives its value, and its roughness: how far its two parabolas differ from each other, and a little for their bend.
 vec2 interpolated(int address, int stride, vec3 index)
 {

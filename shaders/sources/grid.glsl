@@ -1,4 +1,4 @@
-// The distance to a mesh, from the grid that was baked for it. It can be as steep as the root of 3.
+// Finds the distance to a mesh, from the grid that was baked for it. It can be as steep as the root of 3.
 
 #include "sources/lattice.glsl"
 #include "sources/table.glsl"
@@ -7,7 +7,7 @@ uniform sampler2D t_grids;
 
 #define grid_texel(grid, slot) source_texel(grid + slot)
 
-// The values at the corners of a cell's lower or upper face.
+// Returns the values at the corners of a cell's lower or upper face.
 vec4 grid_face(int address, int stride)
 {
   return vec4(table_texel(t_grids, address).x,
@@ -16,7 +16,7 @@ vec4 grid_face(int address, int stride)
               table_texel(t_grids, address + stride + 1).x);
 }
 
-// In voxels.
+// Returns the distance in voxels.
 float grid_distance(int grid, vec3 place)
 {
   vec3 middle = grid_middle(grid);
@@ -36,7 +36,7 @@ float grid_distance(int grid, vec3 place)
   return beyond > 0.0 ? length(vec2(value, beyond)) : value;
 }
 
-// The gradient, if wanted, and the distance. Differences over a whole cell keep the cells out of the shading.
+// Returns the gradient, if wanted, and the distance. Differences over a whole cell keep the cells out of the shading.
 vec4 mesh_slope(int grid, vec3 p, bool with_gradient)
 {
   vec3 place = p / grid_voxel(grid);

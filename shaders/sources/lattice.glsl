@@ -1,4 +1,5 @@
-// The lattice of core/sources/meshes.py. Places count voxels from its centre, and indices count vertices from there.
+// Defines the lattice of core/sources/meshes.py. Places count voxels from its centre, and indices count vertices from
+// there.
 
 vec3 lattice_place(vec3 index, vec3 core)
 {
@@ -6,7 +7,7 @@ vec3 lattice_place(vec3 index, vec3 core)
   return index + sign(index) * GRID_GROWTH * beyond * beyond;
 }
 
-// The sides of the cells about a place.
+// Returns the sides of the cells about a place.
 vec3 lattice_spacing(vec3 place, vec3 core)
 {
   return sqrt(1.0 + 4.0 * GRID_GROWTH * max(abs(place) - core, 0.0));
@@ -17,7 +18,7 @@ vec3 lattice_index(vec3 place, vec3 core)
   return sign(place) * (min(abs(place), core) + (lattice_spacing(place, core) - 1.0) / (2.0 * GRID_GROWTH));
 }
 
-// How far apart a table stores neighbours along each axis.
+// Returns how far apart a table stores neighbours along each axis.
 ivec3 lattice_strides(ivec3 counts)
 {
   return ivec3(1, counts.x, counts.x * counts.y);

@@ -1,4 +1,4 @@
-// The table of core/sources/tables.py.
+// Reads the table of core/sources/tables.py.
 
 #include "common/helpers.glsl"
 

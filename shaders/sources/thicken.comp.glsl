@@ -7,7 +7,8 @@
 
 layout(r32f) uniform image2D i_thickened;
 
-// The lowest value on a walk downhill. Where there is room for a vertex with only inside ones about it, it is thick.
+// Returns the lowest value on a walk downhill. Where there is room for a vertex with only inside ones about it, it is
+// thick.
 float deepest_from(int start)
 {
   ivec3 strides = lattice_strides(grid_counts());

@@ -15,7 +15,7 @@ Walk walk_from_root()
   return walk;
 }
 
-// On to the nearest sibling that is still due.
+// Moves on to the nearest sibling that is still due.
 Walk walked_past(Walk walk)
 {
   int climb = max(findLSB(walk.trail), 0);
@@ -24,7 +24,7 @@ Walk walked_past(Walk walk)
   return walk;
 }
 
-// Into the children whose gaps are under the limit, the nearer one first.
+// Moves into the children whose gaps are under the limit, the nearer one first.
 Walk walked_into(Walk walk, vec2 gaps, float limit)
 {
   if (min(gaps.x, gaps.y) >= limit) {
@@ -35,7 +35,7 @@ Walk walked_into(Walk walk, vec2 gaps, float limit)
   return walk;
 }
 
-// Negative inside. Nothing that the box holds has a lower signed distance.
+// Returns the distance to a box, negative inside. Nothing that the box holds has a lower signed distance.
 float box_gap(vec3 point, vec3 low, vec3 high)
 {
   vec3 beyond = max(low - point, point - high);

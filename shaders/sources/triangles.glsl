@@ -1,4 +1,4 @@
-// A mesh's triangles, and the tree over them.
+// Reads a mesh's triangles, and the tree over them.
 
 #include "sources/tree.glsl"
 

@@ -4,7 +4,7 @@
 #include "sources/baking.glsl"
 #include "sources/triangles.glsl"
 
-// How an edge winds round the origin. Its two triangles compute the same bits, so no ray slips between them.
+// Returns how an edge winds round the origin. Its two triangles compute the same bits, so no ray slips between them.
 float edge_winding(vec2 from, vec2 to)
 {
   bool rises = to.y > 0.0;

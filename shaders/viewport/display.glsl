@@ -1,4 +1,4 @@
-// The scene's view transform, from the table that output/viewport/view_transform.py has Blender fill.
+// Applies the scene's view transform, from the table that output/viewport/view_transform.py has Blender fill.
 
 #include "common/helpers.glsl"
 

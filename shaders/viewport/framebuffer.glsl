@@ -1,4 +1,4 @@
-// What the viewport held before this add-on drew: its depth buffer, and the alpha of its overlays.
+// Reads what the viewport held before this add-on drew: its depth buffer, and the alpha of its overlays.
 
 #include "common/camera.glsl"
 
@@ -9,7 +9,7 @@ uniform sampler2D t_overlays;  // the four bytes of each pixel, as the bits of o
 uniform float u_camera_height;
 uniform vec3 u_unproject;  // the projection's depth scale and offset, and 1 in perspective
 
-// From 0 to 255.
+// Returns the overlay's alpha, from 0 to 255.
 float overlay_alpha(ivec2 pixel)
 {
   return float(floatBitsToUint(pixel_texel(t_overlays, pixel).x) >> 24u);
@@ -23,7 +23,7 @@ float linear_depth(float window_depth)
                                (u_unproject.y - z) / u_unproject.x;
 }
 
-// Whether a depth lies where the floor grid is drawn: at height 0, give or take its depth bias.
+// Says whether a depth lies where the floor grid is drawn: at height 0, give or take its depth bias.
 bool is_on_grid(ivec2 pixel, float depth)
 {
   return depth < RS_FAR && abs(camera_point(pixel, depth).z + u_camera_height) < 12.0 * pixel_width(depth);

@@ -1,4 +1,4 @@
-// How much of each pixel the line round the selected shapes covers.
+// Finds how much of each pixel the line round the selected shapes covers.
 
 #include "shapes/tracing/surface.glsl"
 

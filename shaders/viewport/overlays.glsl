@@ -1,4 +1,4 @@
-// Whether a shape hides the overlay that Blender drew in a pixel. Shapes always cover the floor grid.
+// Says whether a shape hides the overlay that Blender drew in a pixel. Shapes always cover the floor grid.
 
 #include "world/nearest.glsl"
 #include "viewport/framebuffer.glsl"

@@ -1,4 +1,4 @@
-// The node under the mouse, or -1 where there is none or a visible wire is near.
+// Finds the node under the mouse, or -1 where there is none or a visible wire is near.
 
 #include "viewport/overlays.glsl"
 

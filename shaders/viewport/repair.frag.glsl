@@ -19,7 +19,7 @@ bool is_beyond(float window_depth, float own)
   return window_depth > own + 2e-7 && linear_depth(window_depth) > depth + 0.004 * abs(depth);
 }
 
-// The window depth and the distance of the first trusted pixel this way. Distance 0 if there is none.
+// Returns the window depth and the distance of the first trusted pixel this way. Distance 0 if there is none.
 vec2 trusted_neighbour(ivec2 pixel, ivec2 along, float own)
 {
   bool amid_grid = false;
@@ -34,7 +34,7 @@ vec2 trusted_neighbour(ivec2 pixel, ivec2 along, float own)
   return vec2(0.0);
 }
 
-// Of two neighbours equally close, the deeper: overlays only ever bring a pixel nearer.
+// Returns the closer neighbour. In a tie it takes the deeper, since overlays only ever bring a pixel nearer.
 vec2 closer(vec2 first, vec2 second)
 {
   bool is_closer = second.y == first.y ? second.x > first.x : second.y < first.y;

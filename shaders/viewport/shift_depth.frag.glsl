@@ -1,4 +1,4 @@
-// The viewport's depth between pixel centres, for the samples that smooth edges against meshes.
+// Resamples the viewport's depth between pixel centres, for the samples that smooth edges against meshes.
 
 #include "common/helpers.glsl"
 

@@ -1,4 +1,4 @@
-// The depth and the links of a see-through mesh, where its material is opaque enough for this sample.
+// Writes the depth and the links of a see-through mesh, where its material is opaque enough for this sample.
 
 #include "materials/inputs.glsl"
 #include "materials/textures.glsl"

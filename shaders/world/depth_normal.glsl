@@ -1,10 +1,10 @@
-// A mesh's normal, from its depth alone.
+// Finds a mesh's normal, from its depth alone.
 
 #include "common/camera.glsl"
 
 uniform sampler2D t_depth;
 
-// The step to a neighbour's point, on whichever side stays on the same surface.
+// Returns the step to a neighbour's point, on whichever side stays on the same surface.
 vec3 depth_step(ivec2 pixel, float depth, ivec2 along)
 {
   ivec2 last = textureSize(t_depth, 0) - 1;
@@ -18,7 +18,7 @@ vec3 depth_step(ivec2 pixel, float depth, ivec2 along)
   return span / max(length(span), 1e-20);
 }
 
-// It faces the camera. `spacing` is in pixels.
+// Returns the normal, which faces the camera. `spacing` is in pixels.
 vec3 depth_normal(ivec2 pixel, float depth, int spacing)
 {
   vec3 normal = cross(depth_step(pixel, depth, ivec2(spacing, 0)), depth_step(pixel, depth, ivec2(0, spacing)));

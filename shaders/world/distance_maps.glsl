@@ -11,7 +11,7 @@ vec4 map_texel(int map, int slot)
   return table_texel(t_map_views, map * MAP_TEXELS + slot);
 }
 
-// The map that holds this direction, of six that see all round.
+// Returns the map that holds this direction, of six that see all round.
 int cube_face(vec3 direction)
 {
   vec3 size = abs(direction);
@@ -30,7 +30,7 @@ ivec2 map_corner(int map)
   return ivec2(map % columns, map / columns) * u_map_size;
 }
 
-// How far six maps see in a direction.
+// Returns how far six maps see in a direction.
 float blocker_distance(int first_map, vec3 direction)
 {
   int map = first_map + cube_face(direction);
@@ -39,7 +39,7 @@ float blocker_distance(int first_map, vec3 direction)
   return texelFetch(t_maps, map_corner(map) + texel, 0).x * (length(local) / local.z);
 }
 
-// From 0, hidden, to 1. `spread` is the filter's radius in texels.
+// Returns the visibility, from 0 for hidden to 1. `spread` is the filter's radius in texels.
 float map_visibility(int first_map, bool all_round, vec3 point, vec3 normal, int spread)
 {
   float zoom = map_zoom(first_map);

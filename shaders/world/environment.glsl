@@ -1,4 +1,4 @@
-// The light from far away, from the pictures that core/world/environment.py blurs.
+// Looks up the light from far away, from the pictures that core/world/environment.py blurs.
 
 #include "common/helpers.glsl"
 

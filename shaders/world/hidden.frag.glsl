@@ -1,4 +1,4 @@
-// The depth and the links of chosen meshes and shapes, where something else hides them.
+// Writes the depth and the links of chosen meshes and shapes, where something else hides them.
 
 #include "shapes/field/material_table.glsl"
 #include "world/nearest.glsl"

@@ -1,4 +1,4 @@
-// The lamps of core/world/lighting.py, and how a surface answers them.
+// Reads the lamps of core/world/lighting.py, and computes a surface's response to them.
 
 #include "common/helpers.glsl"
 
@@ -50,7 +50,7 @@ vec3 fresnel(vec3 head_on, float cosine)
   return mix(head_on, vec3(1.0), pow(1.0 - unit_clamp(cosine), 5.0));  // Schlick's approximation
 }
 
-// The GGX lobe times the cosine. A lamp's size widens it.
+// Returns the GGX lobe times the cosine. A lamp's size widens it.
 vec3 highlight(vec3 normal, vec3 to_eye, Incoming light, vec3 head_on, float roughness)
 {
   vec3 between = normalize(to_eye + light.direction);

@@ -1,4 +1,4 @@
-// The depth and the links of the nearest opaque mesh.
+// Writes the depth and the links of the nearest opaque mesh.
 
 #include "world/mesh_depth.glsl"
 

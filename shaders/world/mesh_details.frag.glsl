@@ -1,4 +1,4 @@
-// For the mesh that shows at a pixel: the point along its object's axes, and the distance to its triangle's edges.
+// Writes, for the mesh at a pixel, the point along its object's axes and the distance to its triangle's edges.
 
 #include "world/nearest.glsl"
 

@@ -1,4 +1,4 @@
-// The meshes as seen from one point among the shapes, for reflections to look up.
+// Holds the meshes as seen from one point among the shapes, for reflections to look up.
 //
 // An octahedral map. Each texel holds the distance from that point, or RS_FAR; the normal, in twice 12 bits;
 // the square root of the colour, in three bytes; and the links.
@@ -35,7 +35,7 @@ vec3 probe_color(vec4 texel)
   return root * root;
 }
 
-// The plane of the mesh that the probe sees in a direction: its normal, and its offset along that.
+// Returns the plane of the mesh that the probe sees in a direction: its normal, and its offset along that.
 vec4 probe_plane(vec3 offset)
 {
   vec2 centre = (vec2(probe_pixel(offset)) + 0.5) / float(PROBE_SIZE);
@@ -50,8 +50,8 @@ float plane_crossing(vec4 plane, vec3 from, vec3 direction)
   return plane.w > -RS_FAR && approach < -1e-4 ? (plane.w - dot(plane.xyz, from)) / approach : RS_FAR;
 }
 
-// How far a ray goes until it meets a mesh. Wherever it passes behind one, it tries that surface's plane, so a floor
-// is exact. What the probe cannot see takes the place of what hides it.
+// Returns how far a ray goes until it meets a mesh. Wherever it passes behind one, it tries that surface's plane, so a
+// floor is exact. What the probe cannot see takes the place of what hides it.
 float trace_meshes(Ray ray)
 {
   vec3 from = ray.origin - u_probe_centre;

@@ -1,4 +1,4 @@
-// Which is nearer behind a pixel: the mesh or the shape.
+// Decides which is nearer behind a pixel: the mesh or the shape.
 
 #include "common/camera.glsl"
 #include "shapes/tracing/surface.glsl"
@@ -17,7 +17,7 @@ bool is_shape_in_front(Ray ray, vec4 surface, float mesh_depth)
   return has_hit(surface) && (t + margin < mesh_depth * ray.per_depth || u_see_through);
 }
 
-// RS_FAR where no shape shows.
+// Returns the shape's depth, or RS_FAR where no shape shows.
 float shown_shape_depth(ivec2 pixel)
 {
   Ray ray = camera_ray(pixel);

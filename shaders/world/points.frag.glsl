@@ -1,4 +1,4 @@
-// The nearer of the mesh and the shape behind each pixel. See world/points.glsl for the layout.
+// Stores the nearer of the mesh and the shape behind each pixel. See world/points.glsl for the layout.
 
 #include "shapes/tracing/bounces.glsl"
 #include "shapes/field/material_table.glsl"

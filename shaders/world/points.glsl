@@ -1,4 +1,4 @@
-// The surface point behind each pixel, as world/points.frag.glsl stores it: a position, and in w the flags
+// Reads the surface point behind each pixel, as world/points.frag.glsl stores it: a position, and in w the flags
 // POINT_MESH or POINT_SHAPE under the bits of its linked collections. The background and holdouts have neither flag.
 // A mesh that has no material to emit native rings has both.
 
@@ -28,7 +28,7 @@ bool catches_rings(vec4 point)
   return (int(point.w) & (POINT_MESH | POINT_SHAPE)) != 0;
 }
 
-// The step to the next pixel's point, from whichever side stays on the same surface.
+// Returns the step to the next pixel's point, from whichever side stays on the same surface.
 vec3 surface_step(ivec2 pixel, vec4 point, ivec2 along)
 {
   vec4 after = point_at(pixel + along);

@@ -1,4 +1,4 @@
-// For the shape behind a pixel: the point along its empty's axes. Shapes have no edges.
+// Writes the point behind a pixel along its shape's own axes. Shapes have no edges.
 
 #include "world/nearest.glsl"
 

@@ -1,4 +1,4 @@
-"""The documented formulas in plain numpy. Nothing here uses the add-on's code."""
+"""States the documented formulas in plain numpy. Nothing here uses the add-on's code."""
 
 import bpy
 import numpy as np
@@ -18,7 +18,7 @@ def smoothstep(low, high, value):
 
 
 def camera_rays(scene):
-    """An origin and a unit direction for each pixel, from the corners of the camera's frame."""
+    """Returns an origin and a unit direction for each pixel, from the corners of the camera's frame."""
     bpy.context.view_layer.update()
     render, camera = scene.render, scene.camera
     width, height = (side * render.resolution_percentage // 100 for side in (render.resolution_x, render.resolution_y))
@@ -34,7 +34,7 @@ def camera_rays(scene):
 
 
 def hit_sphere(origins, directions, centre, radius):
-    """The distance along each ray, infinite for a miss."""
+    """Returns the distance along each ray, which is infinite for a miss."""
     along = dot(np.asarray(centre) - origins, directions)
     squared = radius**2 - norm(origins + along[..., None] * directions - centre) ** 2
     return np.where((squared > 0) & (along > 0), along - np.sqrt(np.abs(squared)), np.inf)
@@ -91,7 +91,7 @@ def smin(a, b, k):
 
 
 def combined(operation, a, b, k):
-    """The distance, and the share of the second operand's material."""
+    """Returns the distance, and the share of the second operand's material."""
     if operation == "PAINT":
         return a, 1 - smoothstep(-k, k, b)
     flip, second = {"UNION": (1, b), "SUBTRACT": (-1, b), "INTERSECT": (-1, -b)}[operation]
@@ -128,7 +128,7 @@ def _near_path(p, path, radii):
 
 
 def is_inside(sdf, p):
-    """Whether points in the empty's space lie in its shape, by the shape's definition and no distances."""
+    """Says whether points in the empty's space lie in its shape, by the shape's definition and no distances."""
     x, y, z = p.T
     radial, in_slab, along = np.hypot(x, y), np.abs(z) < 1, np.linspace(0, 1, 1500)
     match sdf.shape:
@@ -169,7 +169,7 @@ def is_inside(sdf, p):
 
 
 def surface_between(inside, points):
-    """Points on the surface, by bisection between pairs of the given ones."""
+    """Returns points on the surface, by bisection between pairs of the given ones."""
     marks = inside(points)
     count = min(marks.sum(), (~marks).sum(), 150)
     assert count > 10

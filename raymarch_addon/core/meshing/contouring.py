@@ -65,7 +65,7 @@ class _Vertices:
         return self._fit(self._corners, slice(None), self._means(self._crossings.points), slice(None))
 
     def refitted(self, vertices: Array, positions: Array) -> Array:
-        """Where the planes leave these vertices free, they slide to the middle of their faces."""
+        """Returns the vertices, slid to the middle of their faces wherever the planes leave them free."""
         numbers = np.full(len(positions), len(vertices))
         numbers[vertices] = np.arange(len(vertices))
         corners = numbers[self._corners]
@@ -97,12 +97,12 @@ def _may_be_creased(vertices: _Vertices, heights: Array, normals: Array) -> Arra
 
 
 def _mean(corners: Array, values: Array, counts: Array) -> Array:
-    """For each vertex, of values that are given by face or by corner."""
+    """Returns each vertex's mean of values that are given by face or by corner."""
     return np.bincount(corners.ravel(), np.broadcast_to(values, corners.shape).ravel(), len(counts)) / counts
 
 
 def _facing(field: DistanceField, positions: Array, faces: Array, width: float) -> Array:
-    """For each diagonal, the lesser cosine between the two triangles that it makes and the surface under them."""
+    """Returns, for each diagonal, the lesser cosine between its two triangles and the surface under them."""
     a, b, c, d = positions[faces.T]
     centres = np.concatenate([a + b + c, a + c + d, b + c + d, b + d + a]) / 3
     _, normals = heights_and_normals(field, centres, width)
@@ -115,7 +115,7 @@ def _facing(field: DistanceField, positions: Array, faces: Array, width: float) 
 def _unfold(
     field: DistanceField, positions: Array, faces: Array, normals: Array, vertices: _Vertices, width: float
 ) -> None:
-    """A vertex that leaves its cell for a crease can pass its neighbours, and turn their faces over."""
+    """Mends the faces that a vertex turned over, by passing its neighbours on the way to a crease."""
     sides = vertices.sides[faces.T]
     is_sharp = lengths(vertices.mean_normals) < _CREASE
     rows = np.flatnonzero(is_sharp[faces.T].any(axis=0) | (sides != sides[0]).any(axis=0))

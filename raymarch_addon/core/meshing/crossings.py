@@ -54,7 +54,7 @@ def _on_level(field: DistanceField, octree: Octree, index: int) -> Crossings:
 def _solve(
     field: DistanceField, starts: Array, axes: Array, side: float, low: Array, high: Array
 ) -> tuple[Array, Array]:
-    """A point of the surface by each edge, and the normal there.
+    """Returns a point of the surface by each edge, and the normal there.
 
     One guess serves on a smooth surface. Near a crease the distance bends, so the guess is kept within a bracket.
     """

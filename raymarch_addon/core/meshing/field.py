@@ -1,4 +1,4 @@
-"""What the mesher asks of a distance field."""
+"""Defines what the mesher asks of a distance field."""
 
 from typing import Protocol
 
@@ -14,14 +14,14 @@ class DistanceField(Protocol):
     steepness: float  # distances never change faster than this many times the point's movement
 
     def distances(self, points: Array) -> Array:
-        """Negative inside."""
+        """Returns the signed distances, which are negative inside."""
 
     def gradients(self, points: Array, width: float) -> Array:
-        """Rows of the gradient over a stencil of this width, and the distance."""
+        """Returns rows of the gradient over a stencil of this width, and the distance."""
 
 
 class Clipped:
-    """The part of a field within a box, so that endless ground becomes a closed slab."""
+    """Restricts a field to a box, so that endless ground becomes a closed slab."""
 
     def __init__(self, field: DistanceField, low: Array, high: Array) -> None:
         self._field = field
@@ -45,7 +45,7 @@ class Clipped:
 
 
 def heights_and_normals(field: DistanceField, points: Array, width: float) -> tuple[Array, Array]:
-    """How far each point lies above the surface, to first order, and the direction in which it does."""
+    """Returns how far each point lies above the surface, to first order, and the direction in which it does."""
     probed = field.gradients(points, width)
     slopes = lengths(probed[:, :3])
     normals = probed[:, :3] / np.maximum(slopes, 1e-20)[:, None]
@@ -55,6 +55,6 @@ def heights_and_normals(field: DistanceField, points: Array, width: float) -> tu
 
 
 def projected(field: DistanceField, points: Array, width: float) -> tuple[Array, Array]:
-    """The points after one Newton step towards the surface, and the normals."""
+    """Returns the points after one Newton step towards the surface, and the normals."""
     heights, normals = heights_and_normals(field, points, width)
     return points - heights[:, None] * normals, normals

@@ -1,4 +1,4 @@
-"""How fine a camera's pixels are at each place, rounded so that a small move of the camera changes nothing."""
+"""Measures how fine a camera's pixels are at each place, rounded so that a small move of the camera changes nothing."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ _SHARE = 1 / 4  # of the clearance, and of the frame's radius: the steps of the 
 
 
 class PixelFootprint(NamedTuple):
-    """At a distance d, a pixel is `pixel[0] + d * pixel[1]` wide, and the frame's radius follows `radius` alike."""
+    """Describes how large a camera's pixels are.
+
+    At a distance d, a pixel is `pixel[0] + d * pixel[1]` wide, and the frame's radius follows `radius` alike.
+    """
 
     eye: tuple[float, ...]
     forward: tuple[float, ...]
@@ -31,7 +34,10 @@ class PixelFootprint(NamedTuple):
 
     @staticmethod
     def of(view: View, clearance: float, *, is_panorama: bool) -> PixelFootprint:
-        """`clearance` is a lower bound on the distance from the camera to the surface."""
+        """Returns the footprint of a camera's pixels.
+
+        `clearance` is a lower bound on the distance from the camera to the surface.
+        """
         origin, travel = view.rays()
         corners = np.append(view.rect.corners[[(0, 0), (1, 0), (0, 1), (1, 1)], [0, 1]], np.ones((4, 1)), axis=1)
         across = travel if view.is_perspective else origin
@@ -55,7 +61,10 @@ class PixelFootprint(NamedTuple):
 
     @staticmethod
     def of_shapes(view: View, program: ShapeProgram, clearance: float, *, is_panorama: bool) -> PixelFootprint:
-        """Shapes that are compact and seen whole get one pixel size, so that circling them changes nothing."""
+        """Returns the footprint for meshing these shapes.
+
+        Shapes that are compact and seen whole get one pixel size, so that circling them changes nothing.
+        """
         footprint = PixelFootprint.of(view, clearance, is_panorama=is_panorama)
         farthest = float(lengths(view.position - program.origin)) + program.radius
         is_even = not footprint.pixel[1] or farthest < _EVEN_DEPTHS * clearance
@@ -66,7 +75,10 @@ class PixelFootprint(NamedTuple):
         return PixelFootprint((0, 0, 0), (0, 0, 1), 0, 1, 1, (pixel, 0), (0, np.pi))
 
     def pixels_at(self, points: Array, radius: float, horizon: float) -> Array:
-        """The least pixel size within a radius of each point of the world. Beyond `horizon` there is only ground."""
+        """Returns the least pixel size within a radius of each point of the world.
+
+        Beyond `horizon` there is only ground.
+        """
         offsets = points - self.eye
         distances = np.maximum(lengths(offsets), 1e-20)
         reach = radius + self.slack

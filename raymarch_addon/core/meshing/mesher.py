@@ -31,7 +31,7 @@ Meshing = Generator[float, None, SurfaceMesh | None]
 
 class ShapeSampler(DistanceField, Protocol):
     def materials(self, points: Array) -> Array:
-        """The blended `CHANNELS`, and the `node` with the largest share."""
+        """Returns the blended `CHANNELS`, and the `node` with the largest share."""
 
 
 class Mesher:
@@ -79,7 +79,10 @@ class Mesher:
             pixel *= 1.04 * excess**0.65
 
     def as_seen(self, footprint: PixelFootprint, color_step: float) -> Meshing:
-        """Within a fraction of a pixel of the true surface. Endless ground reaches as far as the camera sees."""
+        """Returns a mesh within a fraction of a pixel of the true surface.
+
+        Endless ground reaches as far as the camera sees.
+        """
         eye = np.array(footprint.eye)
         beyond_shapes = float(np.linalg.norm(eye - self._origin)) + self._solid.program.radius
         horizon = max(beyond_shapes, _HORIZON * footprint.nearest)
@@ -112,7 +115,7 @@ class Mesher:
         return Region(self._origin, self._low, self._high, unit)
 
     def _true_size(self) -> Generator[float, None, float]:
-        """The surface's longest side. The program's box also holds the cutters, which may be far larger."""
+        """Returns the surface's longest side. The program's box also holds the cutters, which may be far larger."""
         size = float((self._high - self._low).max())
         region = self._region(size / _SURVEY_CELLS)
         while octree := (yield from build_octree(self._field, region, None, MAX_FACES)):
@@ -124,7 +127,7 @@ class Mesher:
         return size
 
     def _values_at(self, *, with_labels: bool) -> Callable[[Array], Array] | None:
-        """What the faces interpolate, on scales on which equal steps look alike."""
+        """Returns what the faces interpolate, on scales on which equal steps look alike."""
         with_labels &= bool(np.ptp(self._labels))
         brightest = max(float(self._solid.operands["emission"].max()), 1)
 

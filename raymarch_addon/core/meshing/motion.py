@@ -17,14 +17,14 @@ _STENCIL = 1e-3  # of a typical shape's size
 
 
 def rest_positions(surface: SurfaceMesh, solid: Solid, sampler_of: Callable[[ShapeProgram], ShapeSampler]) -> Array:
-    """Each vertex in the space of the shapes that it lies on."""
+    """Returns each vertex in the space of the shapes that it lies on."""
     return _skinned(surface, solid, np.linalg.pinv(solid.operands["matrix"]), sampler_of)
 
 
 def moved_positions(
     surface: SurfaceMesh, solid: Solid, later: Solid, sampler_of: Callable[[ShapeProgram], ShapeSampler]
 ) -> Array:
-    """Where each vertex is in the world at another moment: it follows its shapes, then drops onto their surface."""
+    """Returns each vertex's world position at another moment. It follows its shapes, then drops onto their surface."""
     now, then = solid.operands, later.operands
     if len(now) != len(then) or (now["owner"] != then["owner"]).any():
         return surface.positions + surface.origin  # shapes have come or gone, and nothing says which is which

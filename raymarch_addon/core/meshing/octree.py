@@ -1,4 +1,4 @@
-"""The cells near a surface, level by level, on a lattice that is fixed in the world."""
+"""Finds the cells near a surface, level by level, on a lattice that is fixed in the world."""
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class OctreeLevel:
         return np.stack([(keys >> _BITS * axis & (1 << _BITS) - 1) + self.first[axis] for axis in range(3)], axis=1)
 
     def points(self, keys: Array) -> Array:
-        """The same bits on every level, so that all agree on a corner's sign."""
+        """Returns lattice points with the same bits on every level, so that all levels agree on a corner's sign."""
         return (self.coordinates(keys) * self.side + self.anchor).astype("f4")
 
     @cached_property
@@ -48,7 +48,10 @@ class OctreeLevel:
 
 
 class Octree:
-    """Leaves are numbered from the finest level to the coarsest, and by key within a level."""
+    """Holds the cells near a surface.
+
+    Leaves are numbered from the finest level to the coarsest, and by key within a level.
+    """
 
     def __init__(self, levels: list[OctreeLevel]) -> None:
         self.levels = levels
@@ -61,7 +64,7 @@ class Octree:
         self.low_corners = np.concatenate([level.points(level.leaf_keys) for level in levels])
 
     def find(self, index: int, keys: Array) -> Array:
-        """The leaf that is, or holds, each of these cells of a level."""
+        """Returns the leaf that is, or holds, each of these cells of a level."""
         level = self.levels[index]
         rows = np.minimum(np.searchsorted(level.keys, keys), len(level.keys) - 1)
         leaves = self._numbers[index][rows]
@@ -75,7 +78,7 @@ class Octree:
 
 @dataclass(frozen=True)
 class Region:
-    """A box that holds the surface, relative to the field's origin, and the lattice to lay over it."""
+    """Holds a box that holds the surface, relative to the field's origin, and the lattice to lay over it."""
 
     origin: Array  # in the world
     low: Array

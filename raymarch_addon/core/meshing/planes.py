@@ -1,4 +1,4 @@
-"""The point nearest to several planes: the quadratic error function of dual contouring."""
+"""Finds the point nearest to several planes: the quadratic error function of dual contouring."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,10 @@ _DAMPING = 0.002  # how firmly the point stays at the origin, where the planes l
 
 
 def nearest_to_planes(normals: Array, heights: Array, mean: Callable[[Array], Array]) -> Array:
-    """Planes are `normal . p = height`, with the normals' components first. `mean` averages over each set."""
+    """Returns the point nearest to each set of planes.
+
+    Planes are `normal . p = height`, with the normals' components first. `mean` averages over each set.
+    """
     x, y, z = normals
     p, q, r = (mean(component * heights) for component in normals)
     a, d, f = (mean(component * component).astype("f8") + _DAMPING for component in normals)

@@ -1,4 +1,4 @@
-"""A mesh of quads and triangles."""
+"""Defines a mesh of quads and triangles."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ class Polygons(NamedTuple):
 
 
 def triangle_normals(positions: Array, faces: Array) -> Array:
-    """By diagonal, half and face. Each is as long as twice its triangle's area."""
+    """Returns the normals by diagonal, half and face. Each is as long as twice its triangle's area."""
     a, b, c, d = positions[faces.T]
     return np.array(
         [[np.cross(b - a, c - a), np.cross(c - a, d - a)], [np.cross(c - b, d - b), np.cross(d - b, a - b)]]

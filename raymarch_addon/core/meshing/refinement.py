@@ -63,12 +63,12 @@ class Refinement:
         return splits
 
     def _is_thin(self, centres: Array, side: float) -> Array:
-        """Whether the solid could pass between a cell's corners, so that a wire or a sheet would get holes."""
+        """Says whether the solid could pass between a cell's corners, so that a wire or a sheet would get holes."""
         points, normals = projected(self.field, centres, STENCIL * side)
         return self.field.distances(points - normals * np.float32(2 * CELL_RADIUS * side)) > 0
 
     def _judge(self, starts: Array, side: float, pixels: Array) -> tuple[Array, Array]:
-        """Which cells are too coarse, and which are not only because one vertex can hold their crease."""
+        """Returns which cells are too coarse, and which are not only because one vertex can hold their crease."""
         points, normals = self._dropped(starts, side)
         middle = len(starts) // 2
         offsets = points - points[:, middle, None]
@@ -92,7 +92,7 @@ class Refinement:
         return is_coarse, is_creased
 
     def _sheet(self, centres: Array, side: float, grid: int) -> Array:
-        """Starting points by probe and cell: a chequerboard above and below the surface."""
+        """Returns starting points by probe and cell: a chequerboard above and below the surface."""
         heights, normals = heights_and_normals(self.field, centres, STENCIL * side)
         across, along, up = frames_along(normals).astype("f4").transpose(2, 0, 1)
         steps = np.linspace(-_PROBE_REACH * side, _PROBE_REACH * side, grid, dtype="f4")
@@ -103,14 +103,14 @@ class Refinement:
         return starts
 
     def _dropped(self, starts: Array, side: float) -> tuple[Array, Array]:
-        """Points of the surface and their normals, by component, probe and cell."""
+        """Returns points of the surface and their normals, by component, probe and cell."""
         points, _ = projected(self.field, starts.reshape(-1, 3), STENCIL * side)
         points, normals = projected(self.field, points, STENCIL * side)
         by_component = (3, *starts.shape[:2])
         return points.T.reshape(by_component).copy(), normals.T.reshape(by_component).copy()
 
     def _is_crease(self, points: Array, normals: Array, side: float, tolerance: Array) -> Array:
-        """Whether one point of the surface lies on all the tangent planes, as on an edge or a corner."""
+        """Says whether one point of the surface lies on all the tangent planes, as on an edge or a corner."""
         middle = points.mean(axis=1)
         heights = _dots(normals, points - middle[:, None])
         shift = nearest_to_planes(normals, heights, lambda values: values.mean(axis=0))
@@ -129,7 +129,10 @@ class Refinement:
 
 
 def _block(centres: Array, side: float) -> Array:
-    """Starting points throughout each cell. At a crease there is no one surface for a sheet of them to follow."""
+    """Returns starting points throughout each cell.
+
+    At a crease there is no one surface for a sheet of them to follow.
+    """
     return centres + (_PROBE_REACH * side * _BLOCK[:, None]).astype("f4")
 
 
@@ -138,6 +141,6 @@ def _dots(first: Array, second: Array) -> Array:
 
 
 def _second_differences(values: Array) -> Array:
-    """For each cell, the most by which opposite probes fail to average to the middle one."""
+    """Returns, for each cell, the most by which opposite probes fail to average to the middle one."""
     middle = values.shape[1] // 2
     return np.abs(values[:, :middle] + values[:, :middle:-1] - 2 * values[:, middle, None]).max(axis=(0, 1))

@@ -1,4 +1,4 @@
-"""The solid shapes that go into one mesh."""
+"""Defines the solid shapes that go into one mesh."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ from ..sources.tables import SourceTables
 
 
 class Solid:
-    """Its program's `owners` are the rows of its operands, since compiling drops some groups."""
+    """Holds the shapes of one mesh.
+
+    Its program's `owners` are the rows of its operands, since compiling drops some groups.
+    """
 
     def __init__(self, operands: Array, sources: SourceTables, program: ShapeProgram) -> None:
         self.operands = operands
@@ -36,23 +39,23 @@ class Solid:
         return set(self.operands["owner"][~self.operands["is_group"]].tolist())
 
     def rows_of(self, materials: Array) -> Array:
-        """The operand with the largest share in each sampled material."""
+        """Returns the operand with the largest share in each sampled material."""
         return self.program.owners[materials["node"].astype(int)]
 
     @cached_property
     def key(self) -> tuple[bytes, ...]:
-        """Equal for solids that give equal meshes."""
+        """Returns a key that is equal for solids that give equal meshes."""
         rows = self.operands
         return *self.program.geometry_key, *(rows[name].tobytes() for name in ("matrix", "material", *CHANNELS))
 
     @cached_property
     def tops(self) -> Array:
-        """For each operand, the row of the top-level one that holds it."""
+        """Returns, for each operand, the row of the top-level one that holds it."""
         is_top = self.operands["depth"] == 0
         return np.flatnonzero(is_top)[np.cumsum(is_top) - 1]
 
     def chosen(self, owners: set[int], *, with_joined: bool) -> Solid | None:
-        """The shapes of these owners. `with_joined` adds their groups, and all that they blend with or cut."""
+        """Returns the shapes of these owners. `with_joined` adds their groups, and all that they blend with or cut."""
         rows = self.operands
         marked = np.isin(rows["owner"], list(owners))
         if with_joined:
@@ -63,7 +66,7 @@ class Solid:
         return Solid.of(self.operands, usable, self._sources)
 
     def paints(self) -> Solid | None:
-        """The regions that paint covers, as solids."""
+        """Returns the regions that paint covers, as solids."""
         rows = take(self.operands, np.arange(len(self.operands)))
         is_paint = rows["operation"] == Operation.PAINT
         if not is_paint.any():
@@ -100,7 +103,7 @@ class Solid:
 
 
 def _gaps(operands: Array, bounds: Bounds, row: int, others: Array) -> Array:
-    """Lower bounds on the distances from one operand to others."""
+    """Returns lower bounds on the distances from one operand to others."""
     offsets = bounds.centre[others] - bounds.centre[row]
     between_spheres = lengths(offsets) - bounds.outer_radius[others] - bounds.outer_radius[row]
     between_boxes = np.maximum(bounds.low[others] - bounds.high[row], bounds.low[row] - bounds.high[others]).max(axis=1)

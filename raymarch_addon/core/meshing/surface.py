@@ -1,4 +1,4 @@
-"""A mesh with all that shading needs: normals from the field's gradient, and the blended materials."""
+"""Defines a mesh with all that shading needs: normals from the field's gradient, and the blended materials."""
 
 from __future__ import annotations
 
@@ -24,7 +24,10 @@ MaterialsAt = Callable[[Array], Array]
 
 @dataclass(frozen=True, eq=False)
 class SurfaceMesh:
-    """A vertex is shaded by one sample. On a crease, each of its corners has a sample of its own."""
+    """Holds a shaded mesh.
+
+    A vertex is shaded by one sample. On a crease, each of its corners has a sample of its own.
+    """
 
     origin: Array  # in the world; positions are relative to it
     positions: Array
@@ -35,7 +38,7 @@ class SurfaceMesh:
     nodes: Array  # for each face, the row of the operand with the largest share in it
 
     def subset(self, rows: Array) -> SurfaceMesh:
-        """These faces alone."""
+        """Returns a mesh of these faces alone."""
         is_used = np.zeros(len(self.normals), bool)
         is_used[self.faces[rows]] = is_used[self.samples[rows]] = True
         numbers = np.cumsum(is_used, dtype="i4") - 1
@@ -50,7 +53,7 @@ class SurfaceMesh:
         )
 
     def turned_over(self) -> SurfaceMesh:
-        """With the faces' corners in the opposite order, and the same diagonals."""
+        """Returns the mesh with its faces' corners in the opposite order, and the same diagonals."""
         return replace(self, faces=self.faces[:, [0, 3, 2, 1]], samples=self.samples[:, [0, 3, 2, 1]])
 
     def triangles(self) -> Array:
@@ -61,7 +64,7 @@ class SurfaceMesh:
         return _centres(self.positions, self.faces)
 
     def has_seams(self, channel: str) -> bool:
-        """Whether the faces round some vertex disagree about it."""
+        """Says whether the faces round some vertex disagree about it."""
         own = self.samples != self.faces
         values = self.materials[channel]
         return bool((np.abs(values[self.samples[own]] - values[self.faces[own]]) > _SAME_COLOR).any())
@@ -70,7 +73,10 @@ class SurfaceMesh:
 def shaded(
     polygons: Polygons, origin: Array, field: DistanceField, materials_at: MaterialsAt, labels: Array
 ) -> SurfaceMesh:
-    """Where the `labels` of the shapes differ, the border between their faces is made smooth."""
+    """Returns the mesh with its normals and materials.
+
+    Where the `labels` of the shapes differ, the border between their faces is made smooth.
+    """
     positions, faces, normals = polygons.positions, polygons.faces, polygons.normals
     materials = materials_at(positions)
     vertex_nodes = materials["node"].astype("i4")
@@ -109,7 +115,7 @@ def _face_nodes(polygons: Polygons, of_vertices: Array, materials_at: MaterialsA
 
 
 def _normals_from_within(field: DistanceField, corners: Array, centres: Array, stencil: float) -> Array:
-    """The gradient jumps at a crease, so each corner's normal is extrapolated from two points inside its face."""
+    """Extrapolates each corner's normal from two points inside its face, since the gradient jumps at a crease."""
     half_way, central = (
         heights_and_normals(field, points, stencil)[1] for points in ((corners + centres) / 2, centres)
     )
@@ -119,7 +125,7 @@ def _normals_from_within(field: DistanceField, corners: Array, centres: Array, s
 
 
 def _align_with_faces(normals: Array, spans: Array) -> None:
-    """A sliver by a crease can sample the far side, which renders as a dark speck. It takes its own normal instead."""
+    """Gives a sliver by a crease its own normal. It could sample the far side, which renders as a dark speck."""
     areas = lengths(spans)
     askew = np.flatnonzero((normals * spans).sum(axis=1) < _ASKEW * areas)
     normals[askew] = spans[askew] / areas[askew, None]

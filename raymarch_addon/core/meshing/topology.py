@@ -12,7 +12,10 @@ from .crossings import Crossings
 
 
 def connect(crossings: Crossings) -> tuple[Array, Array]:
-    """Four vertices for each face, anticlockwise from outside, and each vertex's leaf. A triangle repeats one."""
+    """Returns four vertices for each face, anticlockwise from outside, and each vertex's leaf.
+
+    A triangle repeats one.
+    """
     leaves = np.where(crossings.is_rising[:, None], crossings.leaves, crossings.leaves[:, ::-1]).ravel()
     twins, contested = _twins(crossings, leaves)
     fans = _fans(_following(twins))
@@ -30,7 +33,7 @@ def _following(corners: Array) -> Array:
 
 
 def _twins(crossings: Crossings, leaves: Array) -> tuple[Array, Array]:
-    """The side that each is glued to, and the sides through walls that the surface crosses more than once."""
+    """Returns the side that each is glued to, and the sides through walls that the surface crosses more than once."""
     sides = np.arange(len(leaves), dtype="i4")
     ends = np.roll(leaves.reshape(-1, 4), -1, axis=1).ravel()
     # A wall is named by its smaller leaf, the axis across it, and which side of it that leaf is on.
@@ -56,7 +59,7 @@ def _twins(crossings: Crossings, leaves: Array) -> tuple[Array, Array]:
 
 
 def _fans(successors: Array) -> Array:
-    """The lowest member of each cycle of a permutation, by pointer jumping."""
+    """Returns the lowest member of each cycle of a permutation, by pointer jumping."""
     lowest = np.arange(len(successors), dtype="i4")
     while True:
         lower = np.minimum(lowest, lowest.take(successors))
@@ -73,7 +76,7 @@ def _refresh_fans(fans: Array, twins: Array, changed: Array) -> None:
 
 
 def _doubled_sides(sides: Array, fans: Array, twins: Array) -> Array:
-    """Two rows of sides that join the same two vertices. No vertex occurs in two columns."""
+    """Returns two rows of sides that join the same two vertices. No vertex occurs in two columns."""
     ends = np.array([fans[sides], fans[twins[sides]]])
     order = np.lexsort(ends)
     ends = ends[:, order]

@@ -1,1 +1,1 @@
-"""Shapes: their table, their bounds, and the program that the GPU interprets."""
+"""Compiles shapes: their table, their bounds, and the program that the GPU interprets."""

@@ -1,4 +1,4 @@
-"""Blends that suit each operand's size and operation."""
+"""Chooses blends that suit each operand's size and operation."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ _SHARES = np.array(
 
 
 def auto_blends(operands: Array, sources: Sequence[ShapeSource]) -> Array:
-    """A value of `blend` for each operand, before expansion."""
+    """Returns a value of `blend` for each operand, before expansion."""
     is_group, shape = operands["is_group"], operands["shape"]
     half_sizes = extents(operands)
     for row in np.flatnonzero(~is_group & np.isin(shape, WITH_SOURCE)):

@@ -1,4 +1,4 @@
-"""Sizes that flow up from members to groups: boxes, blend widths and Lipschitz bounds."""
+"""Works out the boxes, blend widths and Lipschitz bounds, which flow up from members to groups."""
 
 import numpy as np
 
@@ -14,7 +14,10 @@ _DISPLACEMENT_AMOUNTS = [displacement.amount for displacement in DISPLACEMENTS]
 
 
 class Bounds:
-    """Outside its box or its sphere, an operand's distance is at least the distance to that, divided by `slack`."""
+    """Holds each operand's bounds.
+
+    Outside its box or its sphere, an operand's distance is at least the distance to that, divided by `slack`.
+    """
 
     def __init__(self, operands: Array, parents: Array, placement: Placement) -> None:
         count = len(operands)
@@ -127,7 +130,7 @@ class Bounds:
         self.slack[rows] *= self.lipschitz[rows]
 
     def _fold(self, operands: Array, rows: Array) -> None:
-        """The box grows to hold its mirror images."""
+        """Grows each box to hold its mirror images."""
         self.deformation["folds"][rows] = operands["folds"][rows]
         rows = rows[self.low[rows, 0] < np.inf]
         for axis, normals in enumerate(axes_of(operands["matrix"][rows]).swapaxes(0, 1)):

@@ -1,11 +1,11 @@
-"""The table of shapes. Most rows have a function `shape_<name>` in shaders/shapes/field/primitives.glsl."""
+"""Defines the table of shapes. Most rows have a function `shape_<name>` in shaders/shapes/field/primitives.glsl."""
 
 from enum import IntEnum
 from typing import NamedTuple
 
 
 class Fold(IntEnum):
-    """How much of the empty's scale becomes the shape's own size. The rest stretches its distances."""
+    """Says how much of the empty's scale becomes the shape's own size. The rest stretches its distances."""
 
     UNIFORM = 0
     RADIAL = 1  # one size across, another along z

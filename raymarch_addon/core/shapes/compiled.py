@@ -1,4 +1,4 @@
-"""The programs that one frame's shapes compile to: solids, volumes, and the subsets that sonar and meshing need."""
+"""Compiles one frame's shapes to programs: solids, volumes, and the subsets that sonar and meshing need."""
 
 from functools import cached_property
 
@@ -14,7 +14,7 @@ from .program import ShapeProgram, compile_program, effective, in_use
 
 
 class Shapes:
-    """The programs of a frame's expanded operands."""
+    """Holds the programs of a frame's expanded operands."""
 
     def __init__(self, operands: Array, sources: SourceTables) -> None:
         self._operands = operands
@@ -33,12 +33,12 @@ class Shapes:
 
     @cached_property
     def stranded_owners(self) -> list[int]:
-        """Those that cut, paint or morph with nothing before them."""
+        """Returns the objects that cut, paint or morph with nothing before them."""
         return sorted(set(self._operands["owner"][self.stranded].tolist()))
 
     @cached_property
     def unwarped_owners(self) -> list[int]:
-        """Those whose twist, bend or taper is ignored, because they hold a plane."""
+        """Returns the objects whose warps are ignored, because they hold a plane."""
         rows = self._operands
         warped = np.flatnonzero(has_any(rows, WARP_AMOUNTS))
         if not warped.size:
@@ -51,7 +51,10 @@ class Shapes:
         return Solid.of(self._operands, self._solid_rows, self._sources)
 
     def blockers(self, bit: int, spared_bit: int = 0) -> ShapeProgram | None:
-        """The solid shapes of one linked collection, or all for 0, with their cuts. Spared ones are left out."""
+        """Returns the solid shapes of one linked collection, or all for 0, with their cuts.
+
+        Spared ones are left out.
+        """
         rows = self._operands
         if not bit and not (rows["links"] & spared_bit).any():
             return self.solid
@@ -63,6 +66,6 @@ class Shapes:
         return self._blockers[bit, spared_bit]
 
     def matrices_of(self, owners: Array) -> Array:
-        """The world matrix of each owner's first operand."""
+        """Returns the world matrix of each owner's first operand."""
         known, firsts = np.unique(self._operands["owner"], return_index=True)
         return self._operands["matrix"][firsts[np.searchsorted(known, owners).clip(max=len(known) - 1)]]

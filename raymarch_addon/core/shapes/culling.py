@@ -1,4 +1,4 @@
-"""Bounding spheres that let a cell drop distant operands without running the program.
+"""Finds bounding spheres that let a cell drop distant operands without running the program.
 
 Pruning drops a union that lies above a ceiling: the result in the cell, plus the reach of the blends. Here
 both sides of that test are bounded by spheres. The operand is at least as far away as its sphere, and the
@@ -22,7 +22,7 @@ _NEVER = 1e30
 
 
 def culling_bounds(operands: Array, parents: Array, bounds: Bounds, only_joins: Array, origin: Array) -> Array:
-    """One row for each operand. `only_joins` marks the groups that do nothing to their members' distance."""
+    """Returns one row for each operand. `only_joins` marks the groups that do nothing to their members' distance."""
     operation, depth = operands["operation"], operands["depth"]
     is_reshaped = np.append(with_members(operands["is_group"] & ~only_joins, depth), False)[parents]
     is_free = (operation == Operation.UNION) & ~is_reshaped & ~bounds.endless

@@ -26,7 +26,7 @@ def check_count(shapes: int | np.integer) -> None:
 
 
 def expand(operands: Array, sources: Sequence[ShapeSource]) -> tuple[Array, SourceTables]:
-    """The rewritten operands, and the tables that they point into."""
+    """Returns the rewritten operands, and the tables that they point into."""
     operands = _set_apart(_resolved(operands, sources))
     expansion = _Expansion(operands, sources)
     expanded = expansion.siblings(0, len(operands), np.eye(4)) if expansion.special.size else operands
@@ -35,7 +35,7 @@ def expand(operands: Array, sources: Sequence[ShapeSource]) -> tuple[Array, Sour
 
 
 def _resolved(operands: Array, sources: Sequence[ShapeSource]) -> Array:
-    """With the automatic blends worked out, and a shape of its own for each that has rounded rims."""
+    """Returns the operands with automatic blends worked out, and a derived shape for each that has rounded rims."""
     is_automatic, has_rims = operands["use_auto_blend"], operands["use_rim_rounding"]
     if not (is_automatic | has_rims).any():
         return operands

@@ -1,5 +1,6 @@
-"""The table of modifiers that deform a shape or group. Each row has a function in shaders/shapes/field/modifiers.glsl.
+"""Defines the table of modifiers that deform a shape or group.
 
+Each row has a function in shaders/shapes/field/modifiers.glsl.
 The settings, the panel, the tables on the GPU, the shader variants and the bounds are all made from these rows.
 The properties import this file, so it loads no numpy. Its formulas take arrays, with one value for each operand.
 """

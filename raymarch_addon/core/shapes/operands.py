@@ -1,4 +1,4 @@
-"""The shapes and groups of a frame as one table, in order of operation, each group before its members."""
+"""Holds the shapes and groups of a frame as one table, in order of operation, each group before its members."""
 
 from collections.abc import Iterator, Sequence
 
@@ -59,7 +59,7 @@ _MODIFIER_OPTIONS = [setting for modifier in MODIFIERS for setting in modifier.s
 
 
 def plain_group() -> Array:
-    """One row: a group that only joins its members."""
+    """Returns one row for a group that only joins its members."""
     group = np.zeros(1, OPERAND)
     group["matrix"] = np.eye(4)
     group["is_group"], group["deform_axis"] = True, 2
@@ -71,7 +71,7 @@ def plain_group() -> Array:
 
 
 def take(operands: Array, rows: Array) -> Array:
-    """`operands[rows]`, copied as bytes: numpy would copy field by field, twenty times slower."""
+    """Returns `operands[rows]`, copied as bytes. Numpy would copy field by field, twenty times slower."""
     return operands.view(f"V{operands.itemsize}")[rows].view(operands.dtype)
 
 
@@ -80,7 +80,7 @@ def joined(tables: list[Array]) -> Array:
 
 
 def grouped(members: Array, moved: Sequence[str] = ()) -> Array:
-    """A new group round the members, which joins the result as the first of them would have."""
+    """Returns the members behind a new group, which joins the result as the first of them would have."""
     group = plain_group()
     joining = (*JOINT, "operation", "relief", "influence")
     frame = ("matrix", "inherited_scale", "deform_axis", "half_size", *(option.name for option in _MODIFIER_OPTIONS))
@@ -102,7 +102,7 @@ def has_any(operands: Array, names: Sequence[str]) -> Array:
 
 
 def parents_of(depth: Array) -> Array:
-    """The row of each operand's group, or -1."""
+    """Returns the row of each operand's group, or -1."""
     rows = np.arange(len(depth))
     parents = np.full(len(depth), -1)
     for level in range(1, depth.max(initial=0) + 1):
@@ -112,12 +112,12 @@ def parents_of(depth: Array) -> Array:
 
 
 def member_counts(parents: Array) -> Array:
-    """How many operands stand directly in each one."""
+    """Returns how many operands stand directly in each one."""
     return np.bincount(parents + 1, minlength=len(parents) + 1)[1:]
 
 
 def ends_of(depth: Array) -> Array:
-    """The row after each operand's last member."""
+    """Returns the row after each operand's last member."""
     ends = np.empty(len(depth), int)
     for level in range(depth.max(initial=0) + 1):
         starts = np.flatnonzero(depth <= level)
@@ -127,20 +127,20 @@ def ends_of(depth: Array) -> Array:
 
 
 def levels(depth: Array, *, deepest_first: bool) -> Iterator[Array]:
-    """The rows of one nesting level at a time."""
+    """Yields the rows of one nesting level at a time."""
     order = range(depth.max(initial=0) + 1)
     for level in reversed(order) if deepest_first else order:
         yield np.flatnonzero(depth == level)
 
 
 def with_holders(marked: Array, depth: Array) -> Array:
-    """The marked operands, and every group that holds one."""
+    """Marks the marked operands, and every group that holds one."""
     marked_before = np.append(0, np.cumsum(marked))
     return marked_before[ends_of(depth)] > marked_before[:-1]
 
 
 def with_members(marked: Array, depth: Array) -> Array:
-    """The marks, handed down from each group to all within it."""
+    """Marks the marked operands, and everything within the marked groups."""
     parents = parents_of(depth)
     spread = np.append(marked, False)
     for rows in levels(depth, deepest_first=False):

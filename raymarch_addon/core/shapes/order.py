@@ -1,4 +1,4 @@
-"""The order in which shapes and groups combine."""
+"""Finds the order in which shapes and groups combine."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
@@ -21,7 +21,7 @@ class OrderEntry(NamedTuple, Generic[Item]):
 
 
 def in_order(entries: "Iterable[OrderEntry[Item]]") -> "Iterator[tuple[int, OrderEntry[Item]]]":
-    """Each entry with its depth, every group before its members. Members of a missing group are left out."""
+    """Yields each entry with its depth, every group before its members. Members of a missing group are left out."""
     members = defaultdict(list)
     for entry in sorted(entries, key=lambda entry: entry.rank, reverse=True):
         members[entry.group].append(entry)

@@ -29,7 +29,7 @@ class Placement:
 
 
 def extents(operands: Array) -> Array:
-    """Half the sides of each shape's box, in its own space."""
+    """Returns half the sides of each shape's box, in its own space."""
     shape = operands["shape"]
     return _EXTENT[shape] + _THICK[shape] * operands["thickness"][:, None] + operands["half_size"]
 

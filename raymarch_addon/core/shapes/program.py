@@ -57,7 +57,7 @@ _CONVEX = np.array([shape.convex for shape in ALL_SHAPES])
 
 
 class EntryFlag(IntFlag):
-    """The low bits of a list entry. Its node's row stands above them."""
+    """Names the low bits of a list entry. Its node's row stands above them."""
 
     SPHERE = 1  # a true sphere in a smooth union: needs only a centre, a radius and a blend
     CONVEX = 2
@@ -69,7 +69,10 @@ class EntryFlag(IntFlag):
 
 @dataclass(frozen=True, eq=False)
 class ShapeProgram:
-    """Positions are relative to `origin`, so that work far from the world's origin keeps its precision."""
+    """Holds the tables and bounds of some compiled shapes.
+
+    Positions are relative to `origin`, so that work far from the world's origin keeps its precision.
+    """
 
     origin: Array
     half_size: Array  # of the box outside which only `endless_entries` matter
@@ -94,12 +97,12 @@ class ShapeProgram:
 
     @property
     def steepness(self) -> float:
-        """Its distance never changes faster than this many times the point's movement."""
+        """Returns the Lipschitz bound of its distance."""
         return STEEPNESS if self.sources.meshes else 1.0
 
     @cached_property
     def reflectance(self) -> Array:
-        """How much of each node's light a further bounce supplies."""
+        """Returns how much of each node's light a further bounce supplies."""
         materials = self.materials
         return np.maximum.reduce([materials[name] for name in ("reflectivity", "metallic", "transmission")])
 
@@ -108,7 +111,7 @@ class ShapeProgram:
         return bool(self.reflectance.any())
 
     def middle_of_mirrors(self) -> Array | None:
-        """The point from which the meshes look most as they do to the reflective shapes. None if all are endless."""
+        """Returns the weighted centre of the reflective shapes, or None if all of them are endless."""
         sizes = self.nodes["detail"].astype(float)
         weights = np.where(sizes < 1e29, sizes, 0) ** 2 * self.reflectance
         return self.origin + weights @ self.nodes["centre"] / weights.sum() if weights.any() else None
@@ -123,12 +126,12 @@ class ShapeProgram:
 
     @property
     def is_lone(self) -> bool:
-        """Whether it is one shape, with no group or deformation, so that there is nothing to prune."""
+        """Says whether it is one shape, with no group or deformation, so that there is nothing to prune."""
         return len(self.nodes) == 1
 
     @property
     def step_cost(self) -> int:
-        """The work of one step of a ray, against that among ordinary shapes."""
+        """Returns the work of one step of a ray, relative to a step among ordinary shapes."""
         return _CLOUD_COST if self.has_clouds else 1
 
     @property
@@ -137,19 +140,19 @@ class ShapeProgram:
 
     @property
     def signed_count(self) -> int:
-        """The length of its list as a cell stores it: negative if all the entries are spheres."""
+        """Returns the length of its list as a cell stores it: negative if all the entries are spheres."""
         is_all_spheres = (self.entries.astype(int) & EntryFlag.SPHERE.value).all()
         return -len(self.entries) if is_all_spheres else len(self.entries)
 
     def rect_in(self, view: View) -> Rect:
-        """The pixels that can show it."""
+        """Returns the pixels that can show it."""
         if self.is_endless:
             return view.rect
         box = box_corners(self.origin - self.half_size, self.origin + self.half_size)
         return view.rect_around(box).within(view.rect_around_sphere(self.origin, self.radius))
 
     def step_budget(self, max_steps: int) -> int:
-        """Twists, noise and squashed shapes shorten every step, so a ray gets more of them, and leaves no hole."""
+        """Returns a ray's number of steps. Modifiers and squashed shapes shorten every step, so they get more."""
         return min(round(max_steps * min(max(self.slowdown / 4, 1), 16)), MAX_STEPS)
 
     def owner_of(self, node: int) -> int:
@@ -161,7 +164,7 @@ class ShapeProgram:
 
 
 def effective(operands: Array, usable: Array) -> tuple[Array, Array]:
-    """Which rows can change the result, and which cannot because nothing comes before them."""
+    """Marks the rows that can change the result, and those that cannot because nothing comes before them."""
     depth, is_group, operation = operands["depth"], operands["is_group"], operands["operation"]
     parents = parents_of(depth)
     alive = usable.copy()
@@ -179,7 +182,10 @@ def effective(operands: Array, usable: Array) -> tuple[Array, Array]:
 
 
 def in_use(operands: Array) -> Array:
-    """A shape without volume still counts where its vanishing leaves nothing, so that there is no pop."""
+    """Marks the operands that are neither muted nor faded out.
+
+    A shape without volume still counts where its vanishing leaves nothing, so that there is no pop.
+    """
     solid = np.abs(determinants(operands["matrix"])) > SMALLEST_SCALE**3
     erases = (operands["operation"] == Operation.INTERSECT) | (operands["operation"] == Operation.MORPH)
     return ~operands["mute"] & (operands["influence"] > 0) & (solid | erases | operands["is_group"])
@@ -188,7 +194,10 @@ def in_use(operands: Array) -> Array:
 def compile_program(
     operands: Array, alive: Array, sources: SourceTables, *, allow_strays: bool = True
 ) -> ShapeProgram | None:
-    """Without `allow_strays`, its box holds every bounded shape."""
+    """Compiles the rows marked `alive`, or returns None if there are none.
+
+    Without `allow_strays`, its box holds every bounded shape.
+    """
     if not alive.any():
         return None
     if not alive.all():
@@ -237,19 +246,20 @@ def compile_program(
 
 
 def _shapes_with_groups(marked: Array, operands: Array) -> Array:
-    """The marked shapes, and exactly the groups that hold one."""
+    """Marks the marked shapes, and exactly the groups that hold one."""
     return with_holders(marked & ~operands["is_group"], operands["depth"])
 
 
 def _mixes(operands: Array, bounds: Bounds) -> Array:
-    """The operands whose distance is averaged with the result, so that they matter however far away they are."""
+    """Marks the operands whose distance is averaged with the result, so that they matter however far away they are."""
     operation = operands["operation"]
     return (operation == Operation.MORPH) | ((operation != Operation.PAINT) & (bounds.influence < 1))
 
 
 def _blend_reach(operands: Array, bounds: Bounds) -> float:
-    """Along a chain of blends, an operand's effect shrinks with each blend width by which the result falls.
+    """Returns how much farther than the result a union must be to leave no trace in it.
 
+    Along a chain of blends, an operand's effect shrinks with each blend width by which the result falls.
     A smooth blend that lowers the result by x widths passes on 1 - sqrt(x) of it, so at most 0.09 a width.
     A chamfer passes on a half. These reaches leave under a thousandth of one width.
     Stairs and reliefs pass on all of it, so their reaches add up.
@@ -261,7 +271,7 @@ def _blend_reach(operands: Array, bounds: Bounds) -> float:
 
 
 def _extent(operands: Array, bounds: Bounds) -> tuple[Array, Array, float]:
-    """The middle, the half sides and the radius of a box and a sphere round all that is not endless."""
+    """Returns the middle, the half sides and the radius of a box and a sphere round all that is not endless."""
     rows = np.flatnonzero((operands["depth"] == 0) & (bounds.low[:, 0] < np.inf))
     if not rows.size:
         return operands["matrix"][0, :3, 3], np.ones(3), np.sqrt(3)
@@ -308,7 +318,10 @@ def _nodes(operands: Array, placement: Placement, bounds: Bounds, origin: Array)
 
 
 def _deformation_axes(groups: Array) -> Array:
-    """Rows of x, y and z, where the GPU twists about z and bends towards x. A fold keeps the group's own."""
+    """Returns rows of x, y and z, where the GPU twists about z and bends towards x.
+
+    A fold keeps the group's own axes.
+    """
     is_fold = groups["folds"] != 0
     columns = (np.where(is_fold, 2, groups["deform_axis"])[:, None] + np.arange(1, 4)) % 3
     x, y, z = axes_of(np.take_along_axis(groups["matrix"], columns[:, None], axis=2)).swapaxes(0, 1)
@@ -324,7 +337,7 @@ def _materials(operands: Array) -> Array:
 
 
 def _codes(operands: Array, placement: Placement, bounds: Bounds) -> Array:
-    """Each operand's list entry. On a group, CONVEX says that it merely joins its members."""
+    """Returns each operand's list entry. On a group, CONVEX says that it merely joins its members."""
     plain = (operands["operation"] == Operation.UNION) & (operands["shell"] == 0) & (operands["influence"] == 1)
     is_group = operands["is_group"]
     convex = plain & np.where(is_group, ~bounds.is_deformed, _CONVEX[operands["shape"]])
@@ -347,7 +360,7 @@ def _with_wrappers(codes: Array, parents: Array, bounds: Bounds) -> Array:
 
 
 def _entries(depth: Array, codes: Array) -> Array:
-    """The codes in order, with a closing entry after each group's last member."""
+    """Returns the codes in order, with a closing entry after each group's last member."""
     groups = np.flatnonzero(codes & EntryFlag.OPEN.value)[::-1]
     if groups.size:
         codes = np.insert(codes, ends_of(depth)[groups], codes[groups] ^ (EntryFlag.OPEN | EntryFlag.CLOSE).value)
@@ -355,7 +368,7 @@ def _entries(depth: Array, codes: Array) -> Array:
 
 
 def _endless_entries(operands: Array, bounds: Bounds, codes: Array, outside: Array) -> Array:
-    """The program beyond its box, where only the operands marked `outside` are left."""
+    """Returns the program beyond its box, where only the operands marked `outside` are left."""
     if not outside.any():
         return np.zeros(0, "f4")
     operation = operands["operation"]

@@ -1,1 +1,1 @@
-"""The geometry that shapes follow: curves, meshes and points."""
+"""Prepares the geometry that shapes follow: curves, meshes and points."""

@@ -13,7 +13,7 @@ _MOST_CAP = 0.4  # of a piece's area. A box without its lid is a solid; a bowl o
 
 
 def closed(positions: Array, triangles: Array, *, fill_holes: bool) -> tuple[Array, Array, Array]:
-    """The positions and triangles with the caps added, and which of the triangles belong to sheets."""
+    """Returns the positions and triangles with the caps added, and which of the triangles belong to sheets."""
     names = position_hashes(positions)
     if _edges_cancel(names, triangles):
         return positions, triangles, np.zeros(len(triangles), bool)
@@ -31,7 +31,10 @@ def closed(positions: Array, triangles: Array, *, fill_holes: bool) -> tuple[Arr
 
 
 def _edges_cancel(names: Array, triangles: Array) -> bool:
-    """Whether every edge is run through as often one way as the other. This sum spares sound meshes all sorting."""
+    """Says whether every edge is run through as often one way as the other.
+
+    This sum spares closed meshes any sorting.
+    """
     first, second = names.take(triangles.T), (names * names >> np.uint64(17)).take(triangles.T)
     return not (first * (second[[1, 2, 0]] - second[[2, 0, 1]])).sum()
 
@@ -41,7 +44,7 @@ def _edges_of(triangles: Array) -> tuple[Array, Array]:
 
 
 def _oriented(triangles: Array) -> tuple[Array, Array]:
-    """The triangles, each facing as most of its piece does, and the numbers of their pieces."""
+    """Returns the triangles, each facing as most of its piece does, and the numbers of their pieces."""
     starts, ends = _edges_of(triangles)
     keys = np.minimum(starts, ends).astype("i8") << 32 | np.maximum(starts, ends)
     order = np.argsort(keys)
@@ -58,7 +61,7 @@ def _oriented(triangles: Array) -> tuple[Array, Array]:
 
 
 def _caps(positions: Array, triangles: Array, pieces: Array) -> tuple[Array, Array, Array]:
-    """A fan across each hole: the fans' middles, their triangles, and the piece of each triangle."""
+    """Returns a fan across each hole: the fans' middles, their triangles, and the piece of each triangle."""
     starts, ends = _edges_of(triangles)
     owners = np.repeat(pieces, 3).astype("i8") * len(positions)
     # Vertices are numbered anew in each piece, so that pieces which touch keep their holes apart.

@@ -1,4 +1,4 @@
-"""The line work of a text or curve, and the lookup grid that gives exact distances to it."""
+"""Holds the line work of a text or curve, and the lookup grid that gives exact distances to it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,7 +33,7 @@ class Curve:
 
     @cached_property
     def outline_table(self) -> Array:
-        """Texels: (columns, rows, cell size); per cell (first segment, count, inside); then the segments.
+        """Returns these texels: (columns, rows, cell size); per cell (first segment, count, inside); then the segments.
 
         A cell lists every segment that is the nearest to some point of it.
         """
@@ -65,7 +65,7 @@ class Curve:
 
 
 def smoothed(positions: Array, edges: Array) -> Array:
-    """Shorter segments along a cubic through the points, so that Blender's few do not show as bands."""
+    """Returns shorter segments along a cubic through the points, so that Blender's few do not show as bands."""
     ends = positions[edges]
     spans = ends[:, 1] - ends[:, 0]
     # At each end, the span of the segment that goes on from there.
@@ -83,7 +83,7 @@ def smoothed(positions: Array, edges: Array) -> Array:
 
 
 def profile_of(segments: Array) -> Curve | None:
-    """The whole section through a solid of revolution, with its axis along y. None if it is empty.
+    """Returns the whole section through a solid of revolution, with its axis along y, or None if it is empty.
 
     The side of the axis on which more of the lines lie is kept, and loose ends are led straight to the axis.
     """
@@ -116,7 +116,7 @@ def _could_be_nearest(centres: Array, ends: Array, cell_size: float) -> Array:
 
 
 def _inside(xs: Array, y: float, ends: Array) -> Array:
-    """By the even-odd rule, as Blender fills curves."""
+    """Marks the points that are inside by the even-odd rule, as Blender fills curves."""
     start, end = ends[(ends[:, 0, 1] > y) != (ends[:, 1, 1] > y)].transpose(1, 2, 0)
     crossings = start[0] + (y - start[1]) / (end[1] - start[1]) * (end[0] - start[0])
     return np.searchsorted(np.sort(crossings), xs) % 2

@@ -19,7 +19,10 @@ _POINT_BULK = 2.5  # points are there to melt, so they count as this many times 
 
 
 def follow_source(head: Array, source: ShapeSource, tables: SourceTablesBuilder) -> Array:
-    """`head` is the shape's one row, which this may change."""
+    """Returns the operands that stand for a shape with a source.
+
+    `head` is the shape's one row, which this may change.
+    """
     if isinstance(source, Mesh):
         head["inherits_material"] = source.options.keep_source
         return _placed(head, tables.add_mesh(source), source.lattice.centre, source.half_size)
@@ -36,7 +39,7 @@ def follow_source(head: Array, source: ShapeSource, tables: SourceTablesBuilder)
 
 
 def bulk_of(operand: np.void, source: ShapeSource) -> float:
-    """About half the thickness of what the operand makes of its source, in the source's space."""
+    """Returns about half the thickness of what the operand makes of its source, in the source's space."""
     if isinstance(source, Mesh):
         return float(np.sqrt(source.half_size.min() * np.median(source.half_size)))
     if isinstance(source, Points):
@@ -58,7 +61,7 @@ def _revolve(head: Array, profile: Curve, address: int) -> Array:
 
 
 def _wrapped(head: Array, outline: Curve, address: int, tables: SourceTablesBuilder) -> Array:
-    """Its axis lies along Y behind it. The radius grows if the outline would go round more than once."""
+    """Wraps an extrusion round an axis along Y behind it. The radius grows if the outline would overlap itself."""
     (half_width, half_height, _), thickness = outline.half_size, float(head["thickness"][0])
     radius = max(float(head["wrap_radius"][0]), half_width / np.pi, 2 * thickness)
     wrap = WRAP.zeros(1)
@@ -73,7 +76,7 @@ def _wrapped(head: Array, outline: Curve, address: int, tables: SourceTablesBuil
 
 
 def _tube(head: Array, curve: Curve) -> Array:
-    """A chain of capsules, each with its thicker end first."""
+    """Returns a chain of capsules, each with its thicker end first."""
     radii = np.ones((len(curve.segments), 2)) if curve.radii is None else curve.radii
     points = transformed(head["matrix"][0], curve.segments)
     points = np.where((radii[:, 0] < radii[:, 1])[:, None, None], points[:, ::-1], points)
@@ -112,7 +115,7 @@ def _cloud(head: Array, points: Points, tables: SourceTablesBuilder) -> Array:
 
 
 def _in_place_of(head: Array, members: Array) -> Array:
-    """A group of the members, which deforms and joins as the shape would."""
+    """Returns a group of the members, which deforms and joins as the shape would."""
     rows = grouped(members, moved=(*AMOUNTS, "shell"))
     rows["matrix"][0] = head["matrix"][0]
     return rows

@@ -1,4 +1,4 @@
-"""A mesh as an operand, and the lattice on which the GPU bakes its distances (shaders/sources)."""
+"""Describes a mesh as an operand, and the lattice on which the GPU bakes its distances (shaders/sources)."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,7 +29,7 @@ TRIANGLE = Layout("triangle", "vec3 first, float offset", "vec3 second, bool is_
 
 
 class MeshOptions(NamedTuple):
-    """Named as in `Object.raymarch.sdf`."""
+    """Holds the settings that change a baked grid, named as in `Object.raymarch.sdf`."""
 
     detail: int
     sheet_thickness: float
@@ -74,7 +74,10 @@ class Mesh:
 
     @cached_property
     def lattice(self) -> Lattice:
-        """Its voxel comes in steps and its vertices stay put, so that the still parts of a mesh do not shimmer."""
+        """Returns the lattice on which to bake.
+
+        Its voxel comes in steps and its vertices stay put, so that the still parts of a mesh do not shimmer.
+        """
         low, high = self._box
         wanted = max(float((high - low).max()), self.options.sheet_thickness, 1e-9) / self.options.detail
         voxel = 2 ** (floor(log2(wanted) * _SIZES_PER_OCTAVE) / _SIZES_PER_OCTAVE)
@@ -90,14 +93,14 @@ class Mesh:
 
     @property
     def sinking(self) -> float:
-        """In voxels."""
+        """Returns how far under a kept source the surface lies, in voxels."""
         return _SUNK * self.options.keep_source
 
     def _half_sheet(self, voxel: float) -> float:
         return 0 if self.options.keep_source else max(self.options.sheet_thickness / 2 / voxel, _THINNEST_SHEET)
 
     def tree_and_triangles(self) -> tuple[Array, Array]:
-        """The boxes of a `Tree`, and rows of `TRIANGLE`. Both count voxels from the lattice's centre."""
+        """Returns the boxes of a `Tree`, and rows of `TRIANGLE`. Both count voxels from the lattice's centre."""
         positions, triangles, is_sheet = closed(self.positions, self.triangles, fill_holes=self.options.fill_holes)
         lattice = self.lattice
         points = np.zeros((len(positions), 4), "f4")

@@ -1,4 +1,4 @@
-"""Points as melting spheres."""
+"""Holds a source's points, which are drawn as blended spheres."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,7 +24,7 @@ class Points:
 
     @cached_property
     def _box(self) -> tuple[Array, Array]:
-        """The low and the high corner of each sphere, with a row for each axis."""
+        """Returns the low and the high corner of each sphere, with a row for each axis."""
         columns = np.ascontiguousarray(self.spheres.T)
         return columns[:3] - columns[3], columns[:3] + columns[3]
 
@@ -43,7 +43,7 @@ class Points:
 
     @cached_property
     def table(self) -> Array:
-        """Texels about the centre: a row of `CLOUD`, the tree's boxes, the spheres, and their colours."""
+        """Returns texels about the centre: a row of `CLOUD`, the tree's boxes, the spheres, and their colours."""
         tree = build_tree(*(corners - self.centre[:, None] for corners in self._box))
         spheres = self.spheres.take(tree.order, axis=0) - np.append(self.centre, np.float32(0))
         filling = np.full((-len(spheres) % LEAF_SIZE, 4), (0, 0, 0, -1e29), "f4")  # never among the nearest

@@ -1,4 +1,4 @@
-"""All that a program's shapes look up about their sources."""
+"""Collects all that a program's shapes look up about their sources."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class SourceTables:
 
 
 def rows_of(mesh: Mesh) -> int:
-    """The height of the table that holds its grid."""
+    """Returns the height of the table that holds its grid."""
     return -(-mesh.lattice.vertices // TABLE_WIDTH)
 
 

@@ -1,4 +1,4 @@
-"""A tree of boxes over triangles or spheres, for shaders/sources/tree.glsl to search.
+"""Builds a tree of boxes over triangles or spheres, for shaders/sources/tree.glsl to search.
 
 The items are sorted along a Hilbert curve, on which any run of them lies close together. So the tree needs no links:
 node 1 is the root, node n has the children 2n and 2n + 1, and each leaf holds the next few items.
@@ -21,12 +21,12 @@ class Tree(NamedTuple):
 
     @property
     def leaves(self) -> int:
-        """Their number, which is also the first of them."""
+        """Returns the number of leaves, which is also the index of the first."""
         return len(self.boxes) // 4
 
 
 def build_tree(low: Array, high: Array) -> Tree:
-    """From the items' boxes, with a row for each axis: numpy is far faster along long rows."""
+    """Builds a tree from the items' boxes, given with a row for each axis. Numpy is far faster along long rows."""
     order = np.argsort(_hilbert_keys(low + high))
     leaves = max(1 << (-(-len(order) // LEAF_SIZE) - 1).bit_length(), 2)
     boxes = np.zeros((2 * leaves, 2, 4), "f4")
@@ -41,7 +41,7 @@ def build_tree(low: Array, high: Array) -> Tree:
 
 
 def _hilbert_keys(points: Array) -> Array:
-    """Each point's place along the curve, by the method of Skilling, "Programming the Hilbert Curve" (2004)."""
+    """Returns each point's place along the curve, by the method of Skilling, "Programming the Hilbert Curve" (2004)."""
     offsets = points - points.min(axis=1, keepdims=True)
     x, y, z = axes = list((offsets * ((2**_BITS - 1) / max(float(offsets.max()), 1e-30))).astype("u2"))
     for bit in range(_BITS - 1, 0, -1):

@@ -1,1 +1,1 @@
-"""What surrounds the effect: meshes, lamps and the sky."""
+"""Describes what surrounds the effect: meshes, lamps and the sky."""

@@ -1,4 +1,4 @@
-"""Pictures of the sky, blurred for rough and diffuse surfaces."""
+"""Holds pictures of the sky, blurred for rough and diffuse surfaces."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -12,7 +12,7 @@ _BLURRED_ROWS = 24
 
 
 def directions(rows: int) -> Array:
-    """The direction of each texel of an equirectangular picture, laid out as Blender lays them."""
+    """Returns the direction of each texel of an equirectangular picture, laid out as Blender lays them."""
     latitude, longitude = np.meshgrid(
         ((np.arange(rows) + 0.5) / rows - 0.5) * np.pi,
         (0.5 - (np.arange(2 * rows) + 0.5) / (2 * rows)) * 2 * np.pi,
@@ -23,7 +23,7 @@ def directions(rows: int) -> Array:
 
 
 def shrunk(picture: Array, rows: int) -> Array:
-    """The picture averaged down, or repeated up, to `rows` by twice as many columns."""
+    """Returns the picture averaged down, or repeated up, to `rows` by twice as many columns."""
     for axis, size in enumerate((rows, 2 * rows)):
         starts = np.arange(size) * picture.shape[axis] // size
         counts = np.maximum(np.diff(starts, append=picture.shape[axis]), 1).astype("f4")
@@ -51,7 +51,7 @@ class Sky:
         return np.concatenate(levels).reshape(-1, 2 * _BLURRED_ROWS, 4)
 
     def atlas(self) -> Array:
-        """The picture, with its blurred levels above it."""
+        """Returns the picture, with its blurred levels above it."""
         parts = self.picture, self.blurred
         width = max(part.shape[1] for part in parts)
         return np.concatenate([np.pad(part, ((0, 0), (0, width - part.shape[1]), (0, 0))) for part in parts])
@@ -62,7 +62,7 @@ WHITE_SKY = Sky(np.ones((1, 1, 4), "f4"))
 
 @cache
 def studio_sky() -> Sky:
-    """A dark floor, a bright horizon and two soft boxes, so that mirrors have something to show."""
+    """Returns a dark floor, a bright horizon and two soft boxes, so that mirrors have something to show."""
     towards = directions(96)
     height = towards[..., 2:]
     above = np.clip(height * 12 + 0.5, 0, 1)

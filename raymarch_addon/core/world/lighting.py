@@ -1,4 +1,4 @@
-"""The light that falls on shapes: the scene's lamps and world, or the studio's."""
+"""Describes the light that falls on shapes: the scene's lamps and world, or the studio's."""
 
 from dataclasses import dataclass, field
 from enum import IntFlag
@@ -52,7 +52,7 @@ class Lighting:
         return self.lights, self.sky, self.sky_tint, self.sky_rotation.tobytes()
 
     def table(self, camera: Array) -> Array:
-        """Its lamps, with no distance maps assigned."""
+        """Returns its lamps, with no distance maps assigned."""
         lamps = LAMP.zeros(len(self.lights))
         for name, values in zip(Light._fields, zip(*self.lights, strict=True), strict=False):
             lamps[name] = values
@@ -64,7 +64,7 @@ class Lighting:
 
 
 def studio_lighting(camera: Array) -> Lighting:
-    """Fill lights that turn with the view, as Solid mode's do, and one from above, whose shadows stay put."""
+    """Returns fill lights that turn with the view, as Solid mode's do, and one from above, whose shadows stay put."""
 
     def sun(direction: Array, power: Triple, radius: float, flags: LightFlag) -> Light:
         return Light(tuple(direction / np.linalg.norm(direction)), power, radius, is_sun=True, flags=flags)

@@ -1,4 +1,4 @@
-"""The scene's ordinary surfaces, as far as depth is concerned."""
+"""Describes the scene's ordinary surfaces, as far as depth is concerned."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,20 +16,20 @@ HOLDOUT_BIT = 4 << MAX_LINKS
 
 
 def bits_of(links: Array) -> list[int]:
-    """Those of the linked collections that occur at all."""
+    """Returns the bit of each linked collection that occurs in these links."""
     present = int(np.bitwise_or.reduce(links, axis=None))
     return [1 << index for index in range(MAX_LINKS) if present >> index & 1]
 
 
 @dataclass(frozen=True, eq=False)
 class Triangles:
-    """Kept apart from the positions, so that a deforming mesh uploads them once."""
+    """Holds a mesh's indices apart from its positions, so that a deforming mesh uploads them once."""
 
     corners: Array
 
     @classmethod
     def separate(cls, corner_count: int) -> "Triangles":
-        """Triangles that share no vertex."""
+        """Returns triangles that share no vertex."""
         return cls(np.arange(corner_count, dtype="i4").reshape(-1, 3))
 
 
@@ -47,7 +47,7 @@ class Geometry:
 
 @dataclass(frozen=True, eq=False)
 class Meshes:
-    """Instances, sorted by geometry."""
+    """Holds instances, sorted by geometry."""
 
     geometries: tuple[Geometry, ...]
     opacities: tuple[Opacity | None, ...]  # of each geometry; None if it is opaque
@@ -63,7 +63,7 @@ class Meshes:
         return bool((self.links[self.is_seen] & BARE_BIT).any())
 
     def key_of(self, chosen: Array) -> tuple[object, ...]:
-        """Equal for as long as the chosen instances look the same, whatever the others do."""
+        """Returns a key that is equal for as long as the chosen instances look the same, whatever the others do."""
         marks = chosen.tobytes()
         if marks not in self._keys:
             used, counts = np.unique(self.which[chosen], return_counts=True)
@@ -81,7 +81,7 @@ class Meshes:
 
     @cached_property
     def bounding_spheres(self) -> tuple[Array, Array]:
-        """A centre and a radius round each instance."""
+        """Returns a centre and a radius round each instance."""
         centres = np.array([geometry.bounding_sphere[0] for geometry in self.geometries]).reshape(-1, 3)[self.which]
         radii = np.array([geometry.bounding_sphere[1] for geometry in self.geometries])[self.which]
         linear = self.matrices[:, :3, :3]

@@ -1,4 +1,4 @@
-"""How much a material hides, as GLSL that the depth pass runs for each pixel."""
+"""Describes how much a material hides, as GLSL that the depth pass runs for each pixel."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ MAX_ATTRIBUTES = 4
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """Rows from the bottom: of single values, or of linear RGB with a zero in place of alpha."""
+    """Holds an image's rows from the bottom, as single values, or as linear RGB with a zero in place of alpha."""
 
     pixels: Array
 

@@ -14,7 +14,7 @@ _parts: WeakKeyDictionary[Geometry, tuple[bytes, tuple[Geometry, Geometry]]] = W
 
 
 def split_thin(meshes: Meshes, chosen: Array, size: float) -> tuple[Meshes, Array]:
-    """The chosen instances, and whether each is thin. A geometry that holds both kinds becomes two."""
+    """Returns the chosen instances, and whether each is thin. A geometry that holds both kinds becomes two."""
     stretches = lengths(meshes.matrices[:, :3, :3].transpose(0, 2, 1)).max(axis=1)
     starts = np.searchsorted(meshes.which, np.arange(len(meshes.geometries) + 1))
     geometries: list[Geometry] = []
@@ -47,7 +47,7 @@ def split_thin(meshes: Meshes, chosen: Array, size: float) -> tuple[Meshes, Arra
 
 
 def _split(geometry: Geometry, is_thin: Array) -> tuple[Geometry, Geometry]:
-    """Its broad triangles, and its thin ones. They are kept, so that they are not uploaded again."""
+    """Returns its broad triangles, and its thin ones. They are kept, so that they are not uploaded again."""
     if geometry not in _parts or _parts[geometry][0] != is_thin.tobytes():
         corners = geometry.triangles.corners
         broad, thin = (replace(geometry, triangles=Triangles(corners[own])) for own in (~is_thin, is_thin))
@@ -56,7 +56,7 @@ def _split(geometry: Geometry, is_thin: Array) -> tuple[Geometry, Geometry]:
 
 
 def _breadths_of(geometry: Geometry) -> Array:
-    """For each triangle, the area of its connected piece over that piece's length."""
+    """Returns, for each triangle, the area of its connected piece over that piece's length."""
     if geometry not in _breadths:
         positions, triangles = geometry.positions, geometry.triangles.corners
         welded = np.unique(position_hashes(positions), return_inverse=True)[1][triangles]

@@ -9,7 +9,7 @@ _CURVED_STEPS = 4  # straight pieces between two control points
 
 
 def spans_of(offsets: Array, is_cyclic: Array) -> tuple[Array, Array]:
-    """Each span's curve, and four of that curve's points: the one before it, its two ends, and the one after."""
+    """Returns each span's curve, and four of its points: the one before the span, its two ends, and the one after."""
     sizes = np.diff(offsets)
     counts = np.maximum(sizes - 1 + is_cyclic, 0)
     curves = np.repeat(np.arange(len(sizes)), counts)
@@ -19,14 +19,14 @@ def spans_of(offsets: Array, is_cyclic: Array) -> tuple[Array, Array]:
 
 
 def bezier_paths(starts: Array, ends: Array, leaving: Array, arriving: Array) -> Array:
-    """Points along each cubic span. Its two inner handles are given as offsets from its ends."""
+    """Returns points along each cubic span. Its two inner handles are given as offsets from its ends."""
     t = np.linspace(0, 1, _CURVED_STEPS + 1)[:, None]
     weights = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
     return weights @ np.stack([starts, starts + leaving, ends + arriving, ends], axis=1)
 
 
 def tubes(paths: Array, sides: int) -> Geometry:
-    """`paths` has rows of equally many points, each a position and a radius."""
+    """Returns a tube round each path. `paths` has rows of equally many points, each a position and a radius."""
     tangents = np.gradient(paths[..., :3], axis=1)
     tangents /= np.maximum(lengths(tangents), 1e-30)[..., None]
     # One direction across each path, tilted to each tangent, so that the tube does not twist.

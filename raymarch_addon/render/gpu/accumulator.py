@@ -7,7 +7,7 @@ from .device import Blending, Device, TextureFormat
 
 
 class Accumulator:
-    """`total` is the sum of `count` samples, and of one more in its lowest `rows`."""
+    """Sums the samples of a picture. `total` is the sum of `count` samples, and of one more in its lowest `rows`."""
 
     def __init__(self, device: Device, name: str, layout: TextureFormat = "RGBA32F") -> None:
         self._device = device

@@ -21,7 +21,7 @@ class Cache:
         self._building = [_Slot()]  # the first stands for all that was asked for since the last sweep
 
     def get(self, name: Hashable, key: object, build: Callable[[], Result]) -> Result:
-        """The last result under this name, rebuilt if its key has changed.
+        """Returns the last result under this name, rebuilt if its key has changed.
 
         Results compare by identity, so one can stand in the key of the next.
         """

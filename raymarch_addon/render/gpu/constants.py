@@ -1,4 +1,4 @@
-"""The numbers that Python and GLSL must agree on. Every shader starts with them as macros."""
+"""Defines the numbers that Python and GLSL must agree on. Every shader starts with them as macros."""
 
 from enum import IntEnum, IntFlag
 
@@ -41,7 +41,10 @@ _LAYOUTS = (*_SOURCE_LAYOUTS, program.NODE, program.MATERIAL, culling.BOUND, rin
 
 
 def _cases(numbers: list[int]) -> str:
-    """Not a switch: Mesa makes a loop of that, and its version 22 limits the turns of all loops together."""
+    """Returns a chain of ifs.
+
+    Mesa makes a loop of a switch, and its version 22 limits the turns of all loops together.
+    """
     return " ".join(
         f"if (shape == {shape.number}) {{ result = shape_{shape.name.lower()}(p, size, parameters, rounding); }}"
         for shape in catalog.ALL_SHAPES

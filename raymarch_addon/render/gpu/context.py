@@ -1,4 +1,4 @@
-"""The GPU for work on the main thread."""
+"""Provides the GPU for work on the main thread."""
 
 from ... import compat
 from ...lifetime import release_with_addon
@@ -10,7 +10,7 @@ release_with_addon(_shaders.clear)
 
 
 def main_shaders() -> Shaders:
-    """The main thread's shaders, with a current context to use them in."""
+    """Returns the main thread's shaders, with a current context to use them in."""
     compat.start_gpu()
     if mesa.loses_shaders():
         mesa.reset_state_cache()

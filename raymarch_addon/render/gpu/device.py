@@ -45,13 +45,19 @@ MOST_WORK = 2**30
 
 @dataclass(frozen=True, eq=False)
 class TextureVersion:
-    """A texture at one moment. A new one stands for new contents, also where the texture is reused."""
+    """Stands for a texture's contents at one moment.
+
+    New contents get a new version, also where the texture is reused.
+    """
 
     texture: GPUTexture
 
 
 def table_size(texels: int) -> tuple[int, int]:
-    """The width is a power of two, since some drivers compile a shader again when that changes."""
+    """Returns a table's size.
+
+    The width is a power of two, since some drivers compile a shader again when that changes.
+    """
     return min(1 << max(texels - 1, 0).bit_length(), TABLE_WIDTH), max(-(-texels // TABLE_WIDTH), 1)
 
 
@@ -71,13 +77,16 @@ def vertex_buffer(**attributes: Array) -> GPUVertBuf:
 
 
 def shared_buffer(array: Array) -> Buffer:
-    """A view of the array's memory. It is flat, since Blender 4 reports wrong strides for any other."""
+    """Returns a view of the array's memory. It is flat, since Blender 4 reports wrong strides for any other."""
     return Buffer("UBYTE" if array.dtype == "u1" else "FLOAT", array.size, as_buffer(array.reshape(-1)))
 
 
 @contextmanager
 def bound(targets: Sequence[GPUTexture], depth: GPUTexture | None = None) -> Iterator[GPUFrameBuffer]:
-    """Made anew each time, so that no framebuffer is ever used in another GPU context."""
+    """Binds a framebuffer of these targets.
+
+    It is made anew each time, so that none is ever used in another GPU context.
+    """
     framebuffer = GPUFrameBuffer(depth_slot=depth, color_slots=list(targets))
     with binding(framebuffer):
         yield framebuffer
@@ -101,7 +110,7 @@ def own_state() -> Iterator[None]:
 
 
 class Device:
-    """Batches belong to one GPU context, so each view and each render has its own."""
+    """Runs passes in one GPU context. Batches belong to a context, so each view and each render has its own device."""
 
     def __init__(self, shaders: Shaders) -> None:
         self.shaders = shaders
@@ -121,11 +130,14 @@ class Device:
         self._idle_target = GPUTexture((1, 1))
 
     def target(self, name: str, size: tuple[int, int], layout: TextureFormat = "RGBA16F") -> GPUTexture:
-        """The texture of this name, kept from frame to frame while its size stays the same."""
+        """Returns the texture of this name, kept from frame to frame while its size stays the same."""
         return self.cached(("target", name), (size, layout), lambda: self.new_texture(name, size, layout))
 
     def scratch(self, size: tuple[int, int], key: object, draw: Callable[[GPUTexture], None]) -> GPUTexture:
-        """One full-precision target, in which short-lived pictures take turns. Each is valid until the next call."""
+        """Returns one full-precision target, in which short-lived pictures take turns.
+
+        Each is valid until the next call.
+        """
 
         def fill() -> GPUTexture:
             target = self.target(f"scratch {size}", size, "RGBA32F")
@@ -135,7 +147,7 @@ class Device:
         return self.cached(("scratch", size), key, fill)
 
     def spare(self, size: tuple[int, int]) -> GPUTexture:
-        """The scratch target, for a picture that the very next passes use up."""
+        """Returns the scratch target, for a picture that the very next passes use up."""
         return self.scratch(size, object(), lambda _: None)
 
     def new_texture(
@@ -159,18 +171,18 @@ class Device:
 
     @property
     def gpu_bytes(self) -> int:
-        """Of the targets, and of the uploaded textures that cached results hold."""
+        """Returns the size of the targets, and of the uploaded textures that cached results hold."""
         return self._cache.gpu_bytes
 
     def upload(self, pixels: Array) -> GPUTexture:
-        """A texture of rows of single values, or of rows of RGBA."""
+        """Uploads a texture of rows of single values, or of rows of RGBA."""
         data = np.ascontiguousarray(pixels, "f4")
         self.counts["bytes uploaded"] += data.nbytes
         layout: TextureFormat = "R32F" if data.ndim == 2 else "RGBA32F"
         return self.new_texture("image or table", data.shape[1::-1], layout, data=shared_buffer(data))
 
     def upload_table(self, texels: Array) -> GPUTexture:
-        """Rows of a `Layout`, single values, or RGBA along the last axis, for `table_texel` to read."""
+        """Uploads rows of a `Layout`, single values, or RGBA along the last axis, for `table_texel` to read."""
         if texels.dtype.names:
             texels = texels.view("f4").reshape(-1, 4)
         flat = texels if texels.ndim == 1 else texels.reshape(-1, 4)
@@ -180,7 +192,7 @@ class Device:
         return self.upload(padded.reshape(height, width, *flat.shape[1:]))
 
     def read(self, texture: GPUTexture, region: Rect | None = None) -> Array:
-        """Rows of RGBA, from the bottom. A region must start at the origin: Blender misreads any other."""
+        """Returns rows of RGBA, from the bottom. A region must start at the origin: Blender misreads any other."""
         width, height = region[2:] if region else (texture.width, texture.height)
         pixels = np.empty(width * height * 4, "f4")
         with bound([texture]) as framebuffer:
@@ -239,7 +251,10 @@ class Device:
     def compute(
         self, name: str, invocations: int, values: Values, *, features: Features = frozenset(), cost: int = 1
     ) -> None:
-        """The pass must ignore the invocations that round their number up. `cost` bounds the work of each."""
+        """Runs a compute pass.
+
+        The pass must ignore the invocations that round their number up. `cost` bounds the work of each.
+        """
         shader = self.shaders.variant(name, features)
         group = shader.local_size
         batch = max(min(MOST_WORK // cost, _MOST_INVOCATIONS) // group, 1) * group

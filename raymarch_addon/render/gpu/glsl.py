@@ -22,7 +22,7 @@ _DECLARATION = re.compile(
 
 @cache
 def passes() -> dict[str, str]:
-    """The path of each pass by its name. A pass is a .frag.glsl or .comp.glsl file; the others are included."""
+    """Returns the path of each pass by its name. A pass is a .frag.glsl or .comp.glsl file; the others are included."""
     paths = sorted([*SHADERS.rglob("*.frag.glsl"), *SHADERS.rglob("*.comp.glsl")])
     return {path.name.partition(".")[0]: path.relative_to(SHADERS).as_posix() for path in paths}
 
@@ -35,7 +35,7 @@ class Declaration(NamedTuple):
 
 
 class StageSource:
-    """One stage, with its `#ifdef` blocks resolved, so that a variant declares only what it uses.
+    """Holds one stage, with its `#ifdef` blocks resolved, so that a variant declares only what it uses.
 
     A driver's line number, divided by `LINES_PER_FILE`, gives the file's number in `files` and the line in it.
     """
@@ -93,7 +93,7 @@ class StageSource:
 
 
 def stages_of(name: str, features: Iterable[str] = ()) -> list[StageSource]:
-    """A compute pass's one stage, or a fragment stage and its vertex stage."""
+    """Returns a compute pass's one stage, or a fragment stage and its vertex stage."""
     path = passes()[name]
     main = StageSource(path, features, [])
     if main.local_size:

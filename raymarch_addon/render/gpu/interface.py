@@ -1,4 +1,4 @@
-"""How a pass gets its textures and values. Blender's compiler and the portability checks all build on this."""
+"""Decides how a pass gets its textures and values. Blender's compiler and the portability checks all build on this."""
 
 from ...core.problems import RaymarchError
 from .constants import ENUMS, MACROS
@@ -38,11 +38,11 @@ class Interface:
 
     @property
     def struct(self) -> str:
-        """The type of the uniform buffer `rs_values`."""
+        """Returns the type of the uniform buffer `rs_values`."""
         return f"struct RsValues {{ {' '.join(f'vec4 row{row};' for row in range(self.rows))} }};"
 
     def text_of(self, stage: StageSource) -> str:
-        """Its code behind the macros, and without any declaration."""
+        """Returns its code behind the macros, and without any declaration."""
         macros = (f"#define {name} {text}" for name, text in self._macros.items())
         return "\n".join([_NO_UNROLLING, *macros, *stage.lines, ""])
 

@@ -89,7 +89,7 @@ def _declare_stages(info: GPUShaderCreateInfo, name: str, fragment: StageSource,
 
 
 class Shaders:
-    """The passes and their variants, each compiled on first use."""
+    """Holds the passes and their variants, each compiled on first use."""
 
     def __init__(self) -> None:
         self._compiled: dict[tuple[str, Features, str], Shader] = {}
@@ -100,7 +100,7 @@ class Shaders:
         return self.variant(name, frozenset())
 
     def variant(self, name: str, features: Features = frozenset(), statements: str = "") -> Shader:
-        """`statements` is generated code, for a pass that names the macro STATEMENTS."""
+        """Returns a compiled pass. `statements` is generated code, for a pass that names the macro STATEMENTS."""
         key = name, features, statements
         if key not in self._compiled:
             self._compiled[key] = Shader(*key)
@@ -108,7 +108,7 @@ class Shaders:
         return self._compiled[key]
 
     def has_compiled(self, name: str) -> bool:
-        """In any variant."""
+        """Says whether any variant of this pass has been compiled."""
         return any(key[0] == name for key in self._compiled)
 
     def guard_dispatch(self) -> None:

@@ -1,4 +1,4 @@
-"""The optional features of the shaders. A pass is compiled once for each set of them that it is run with."""
+"""Defines the optional features of the shaders. A pass is compiled once for each set of them that it is run with."""
 
 from itertools import product
 
@@ -26,7 +26,7 @@ _CHOICES = (_NESTINGS, ((), (ALL_SHAPES,), (ALL_SHAPES, *_EXTRAS)), ((), (LIT,))
 
 
 def variants_of(name: str) -> list[Features]:
-    """Every set of features that makes a difference to this pass, from the fewest to the most.
+    """Returns every set of features that makes a difference to this pass, from the fewest to the most.
 
     The extras do not depend on each other, so they are listed only all together.
     """

@@ -1,4 +1,4 @@
-"""A shape program on the GPU, ready for rays and samples."""
+"""Puts a shape program on the GPU, ready for rays and samples."""
 
 from dataclasses import dataclass
 
@@ -28,8 +28,9 @@ class PrunedField:
 def field_of(
     device: Device, name: str, program: ShapeProgram, *, reach: float = 0.0, prune: bool = True, skipped: int = 0
 ) -> PrunedField:
-    """Distances are exact up to `reach` from the surface. Farther out they may be lower bounds.
+    """Returns the program's field, which is cached under this name.
 
+    Distances are exact up to `reach` from the surface. Farther out they may be lower bounds.
     `skipped` levels of cells make it quicker to build and slower to use, and change no distance.
     """
 

@@ -26,7 +26,7 @@ class Illumination:
     lamp_count: int
 
     def batches(self, field: PrunedField) -> Iterator[tuple[Values, int]]:
-        """The values for each batch of lamps, and a bound on one pixel's work. There is at least one."""
+        """Yields the values for each batch of lamps, and a bound on one pixel's work. There is at least one."""
         for first in range(0, max(self.lamp_count, 1), _LAMPS_PER_DRAW):
             end = min(first + _LAMPS_PER_DRAW, self.lamp_count)
             steps = (end - first + 1) * SHADOW_STEPS + self.lamp_count
@@ -84,7 +84,7 @@ class Illuminator:
 
 
 def _shadow_views(light: Light, field: PrunedField, meshes: Meshes) -> list[View]:
-    """Views from the light that cover the shapes, or on endless ground the meshes that could shade it."""
+    """Returns views from the light that cover the shapes, or on endless ground the meshes that could shade it."""
     if not light.flags & LightFlag.SHADOWS:
         return []
     centres, radii = (part[meshes.casts_shadow] for part in meshes.bounding_spheres)

@@ -1,4 +1,4 @@
-"""The coarser grids of pixels at which shadows, occlusion and soft reflections are found."""
+"""Defines the coarser grids of pixels at which shadows, occlusion and soft reflections are found."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -32,19 +32,22 @@ class PixelGrid(NamedTuple):
 
     @property
     def offset(self) -> tuple[int, int]:
-        """A lattice over the samples. It goes round more than once, since the seed also jitters the rays."""
+        """Returns this sample's shift of the grid.
+
+        It goes round more than once, since the seed also jitters the rays.
+        """
         x, y = (int(max(self.seed, 0) * turns % 1 * self.stride) for turns in (2, 5))
         return x, y
 
     def values(self) -> Values:
-        """Those of shaders/shapes/shading/pixel_grid.glsl."""
+        """Returns the uniforms of shaders/shapes/shading/pixel_grid.glsl."""
         return {"u_grid_stride": self.stride, "u_grid_offset": self.offset, "u_seed": self.seed}
 
     def texels(self, pixels: Rect) -> Rect:
         return pixels.in_blocks(self.stride)
 
     def levels(self, rays: Rays, target_for: Callable[[tuple[int, int]], GPUTexture]) -> Iterator[Level]:
-        """The draws that fill it, coarse to fine. The finer finds the coarser in `t_shadows`."""
+        """Yields the draws that fill it, coarse to fine. The finer finds the coarser in `t_shadows`."""
         strides = (2 * self.stride, self.stride)
         targets = [target_for(rays.view.rect.in_blocks(stride)[2:]) for stride in strides]
         for level in (0, 1) if self.is_refined else (1,):
@@ -54,7 +57,7 @@ class PixelGrid(NamedTuple):
             yield Level(targets[level], {**self.values(), **values}, region)
 
     def view_of(self, view: View) -> View:
-        """The view whose rays are those of the grid's pixels."""
+        """Returns the view whose rays are those of the grid's pixels."""
         columns, rows = self.texels(view.rect)[2:]
         x, y = (offset - (self.stride - 1) / 2 for offset in self.offset)
         return view.cropped(x, y, columns * self.stride, rows * self.stride).resized((columns, rows))

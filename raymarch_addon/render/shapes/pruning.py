@@ -33,7 +33,7 @@ def prune_into_cells(
     features: Features,
     skipped: int = 0,
 ) -> Values:
-    """The values of shaders/shapes/field/cells.glsl that differ from those of the unpruned program."""
+    """Prunes the program, and returns the uniforms of shaders/shapes/field/cells.glsl that this changes."""
     count = len(program.entries)
     cube = float(program.half_size.max()) + reach
     sparse_levels = max(_sparse_levels(program, cube) - skipped, 0)
@@ -104,7 +104,7 @@ def prune_into_cells(
 
 
 def _sparse_levels(program: ShapeProgram, cube: float) -> int:
-    """How often a cell can be split before it is too small for the smallest shape."""
+    """Returns how often a cell can be split before it is too small for the smallest shape."""
     if len(program.nodes) <= UNSPLIT_ENTRIES:
         return 0
     smallest_side = max(float(program.nodes["detail"].min()) * SIDE_PER_DETAIL, 1e-30)
@@ -112,14 +112,14 @@ def _sparse_levels(program: ShapeProgram, cube: float) -> int:
 
 
 def _pool_sizes(count: int) -> tuple[int, int]:
-    """Entries and blocks for a program of this length. They grow in steps, so that edits seldom allocate."""
+    """Returns the entries and blocks for a program of this length. They grow in steps, so edits seldom allocate."""
     count = 1 << (count - 1).bit_length()
     entries = min(2**15 * count, 2**21 + 2**12 * count, _MOST_ENTRIES)
     return entries, min(2**12 + 128 * count, _MOST_BLOCKS)
 
 
 def _tier_starts(items: int) -> list[int]:
-    """Where each tier of sums starts behind this many requests. The last holds just their total."""
+    """Returns where each tier of sums starts behind this many requests. The last holds just their total."""
     starts = [items]
     while (items := ceil(items / 2**SCAN_SHIFT)) > 1:
         starts.append(starts[-1] + items)

@@ -1,4 +1,4 @@
-"""How many bounces a frame follows and at which pixels, and how they add up to one picture."""
+"""Decides how many bounces a frame follows and at which pixels, and how they add up to one picture."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -18,7 +18,7 @@ _ROUGH_MIRROR = 0.2  # nor is there any in a rougher one
 
 
 class Bounce(NamedTuple):
-    """It shows as its colour, plus its share of whatever the next bounce shows."""
+    """Holds one bounce, which shows as its colour plus its share of whatever the next bounce shows."""
 
     surface: SurfaceHits
     color: GPUTexture
@@ -26,7 +26,7 @@ class Bounce(NamedTuple):
 
 
 class Mirrors(NamedTuple):
-    """Where the first reflections start."""
+    """Says where the first reflections start."""
 
     grid: PixelGrid
     surface: SurfaceHits  # at the grid's pixels
@@ -42,7 +42,7 @@ def bounces_of(program: ShapeProgram, style: Style) -> int:
 
 
 def has_sharp_mirrors(program: ShapeProgram, style: Style) -> bool:
-    """Whether some reflection is both strong and sharp, so that it needs every pixel."""
+    """Says whether some reflection is both strong and sharp, so that it needs every pixel."""
     materials = program.materials
     is_sharp = (materials["roughness"] < _ROUGH_MIRROR) | (materials["transmission"] > 0) | (not style.shading.is_lit)
     return bool((is_sharp & (program.reflectance > _FAINT_MIRROR)).any())
@@ -55,7 +55,7 @@ def mirror_grid(program: ShapeProgram, style: Style, shadows: PixelGrid) -> Pixe
 def start_reflections(
     device: Device, grid: PixelGrid, surface: SurfaceHits, beyond: GPUTexture
 ) -> tuple[Mirrors, GPUTexture]:
-    """The mirrors, and the target for the first reflection's colour, which holds what its rays see if they miss."""
+    """Returns the mirrors, and the first reflection's colour target, filled with what its rays see if they miss."""
     if grid.stride == 1:
         return Mirrors(grid, surface, beyond), beyond
     view, region = grid.view_of(surface.rays.view), surface.rays.region

@@ -19,7 +19,7 @@ _BATCH = 128 * _BAND
 
 
 class Sampler:
-    """Points are relative to the program's origin."""
+    """Evaluates one program at points that are relative to its origin."""
 
     def __init__(self, device: Device, program: ShapeProgram, *, prune: bool = True) -> None:
         self._device = device
@@ -36,16 +36,16 @@ class Sampler:
         return self.gradients(points, 0.0)[:, 3]
 
     def gradients(self, points: Array, width: float) -> Array:
-        """Rows of the gradient over a stencil of this width, and the distance."""
+        """Returns rows of the gradient over a stencil of this width, and the distance."""
         return self._sample(points, width, self._features, 1)[0]
 
     def materials(self, points: Array) -> Array:
-        """Rows of `SAMPLED_MATERIAL`."""
+        """Returns rows of `SAMPLED_MATERIAL`."""
         outputs = self._sample(points, 0.0, self._features | {SAMPLES_MATERIAL}, 3)
         return np.hstack(list(outputs)).view(SAMPLED_MATERIAL)[:, 0]
 
     def _sample(self, points: Array, width: float, features: Features, outputs: int) -> Array:
-        """The pass's first outputs, each with one row for each point."""
+        """Returns the pass's first outputs, each with one row for each point."""
         device = self._device
         results = np.zeros((outputs, -(-len(points) // _BAND) * _BAND, 4), "f4")
         results[0, : len(points), :3] = points

@@ -1,4 +1,4 @@
-"""Samplers for the length of one job."""
+"""Provides samplers for the length of one job."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager

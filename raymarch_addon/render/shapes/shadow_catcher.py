@@ -1,4 +1,4 @@
-"""The shadows and occlusion that shapes cast on meshes."""
+"""Draws the shadows and occlusion that shapes cast on meshes."""
 
 from ..gpu.device import Blending, Device, TextureVersion
 from ..world.points import Visibility

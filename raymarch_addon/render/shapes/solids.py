@@ -1,4 +1,4 @@
-"""The solid shapes of one view: traced and shaded, for the camera and for each bounce."""
+"""Traces and shades the solid shapes of one view, for the camera and for each bounce."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -40,7 +40,7 @@ class Solids:
 
 
 def solid_field(device: Device, program: ShapeProgram, style: Style) -> PrunedField:
-    """The one field that the camera's rays, shadows and lines of sight share."""
+    """Returns the one field that the camera's rays, shadows and lines of sight share."""
     reach = _REACH_PER_SIZE * program.typical_size if style.occludes else 0.0
     return field_of(
         device, "solid", program, reach=reach, prune=style.tracing.prune, skipped=style.tracing.skipped_levels
@@ -100,14 +100,17 @@ class SolidsTracer:
         return device.cached("solids", key, follow_rays)
 
     def _hits(self, field: PrunedField, rays: Rays, style: Style) -> TextureVersion:
-        """All bounces share one target. So without reflections, new light or colours need no tracing."""
+        """Traces the rays.
+
+        All bounces share one target, so without reflections, new light or colours need no tracing.
+        """
         device = self._device
         return device.cached(
             "hits", (field, rays, style.tracing), lambda: trace(device, "solid", field, rays, style.tracing)
         )
 
     def _targets(self, rays: Rays, *, keeps_surface: bool, is_followed: bool) -> list[GPUTexture]:
-        """The outputs of shaders/shapes/shading/shade.frag.glsl after the colour that this bounce needs, cleared."""
+        """Returns cleared targets for the shade pass's further outputs, as far as this bounce needs them."""
         device, view, index = self._device, rays.view, len(rays.bounces)
         targets = []
         if keeps_surface:

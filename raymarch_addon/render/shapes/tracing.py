@@ -32,7 +32,7 @@ class Rays:
         return field.features if self.bounces else field.features | {CAMERA_RAYS}
 
     def values(self, device: Device) -> Values:
-        """Those of shaders/shapes/tracing/bounces.glsl and shaders/world/mesh_probe.glsl."""
+        """Returns the uniforms of shaders/shapes/tracing/bounces.glsl and shaders/world/mesh_probe.glsl."""
         surfaces = [*self.bounces, *[device.blank_picture] * MAX_BOUNCES]
         textures = {f"t_bounce_{index}": surfaces[index] for index in range(MAX_BOUNCES)}
         probe = probe_values(device, self.probe, self.view.position, self.seed)
@@ -41,7 +41,7 @@ class Rays:
 
 @dataclass(frozen=True, eq=False)
 class SurfaceHits:
-    """What some rays met, as shaders/shapes/tracing/surface.glsl packs it."""
+    """Holds what some rays met, as shaders/shapes/tracing/surface.glsl packs it."""
 
     rays: Rays
     texture: GPUTexture
@@ -50,7 +50,7 @@ class SurfaceHits:
 def _beams(
     device: Device, name: str, field: PrunedField, rays: Rays, tallies: list[GPUTexture] | None = None
 ) -> Values:
-    """Where blocks of the camera's rays can skip ahead.
+    """Marches a cone for each block of the camera's rays, and returns the uniforms that let those rays skip ahead.
 
     A lone shape is too quick to trace to repay them, and rays leap through a cloud by themselves.
     `tallies` gets a texture of each level's work.
@@ -81,7 +81,7 @@ def _beams(
 def trace(
     device: Device, name: str, field: PrunedField, rays: Rays, tracing: Tracing, clearance: float = -FAR
 ) -> TextureVersion:
-    """The hits, as shaders/shapes/tracing/trace.frag.glsl describes them."""
+    """Traces the rays, and returns their hits as shaders/shapes/tracing/trace.frag.glsl describes them."""
     steps = field.program.step_budget(tracing.max_steps)
     values = {
         **field.values(rays.view),
@@ -108,14 +108,14 @@ def trace(
 
 
 def work_of(device: Device, hits: TextureVersion) -> tuple[Array, Array, Array]:
-    """For each pixel: whether its ray hit, its steps, and the shapes that it evaluated."""
+    """Returns, for each pixel, whether its ray hit, its steps, and the shapes that it evaluated."""
     texels = device.read(hits.texture)
     evaluations, steps = np.divmod(np.abs(texels[..., 1]), STEP_RANGE)
     return texels[..., 0] < FAR / 2, steps, evaluations
 
 
 def beam_work(device: Device, field: PrunedField, rays: Rays) -> Array:
-    """The steps that the beams of these rays take, and the shapes that they evaluate."""
+    """Returns the steps that the beams of these rays take, and the shapes that they evaluate."""
     tallies: list[GPUTexture] = []
     _beams(device, "counted", field, rays, tallies)
     return sum((device.read(tally)[..., :2].sum(axis=(0, 1), dtype=float) for tally in tallies), np.zeros(2))

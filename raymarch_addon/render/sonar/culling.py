@@ -15,7 +15,7 @@ _BLOCK_TILES = 8
 
 @dataclass(frozen=True, eq=False)
 class Tiles:
-    """Which rings cross each tile."""
+    """Says which rings cross each tile."""
 
     table: GPUTexture
     columns: int

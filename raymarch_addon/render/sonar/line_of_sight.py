@@ -21,7 +21,7 @@ _MAP_SIZE = 512
 
 
 class _Spot(NamedTuple):
-    """Pulses that left the same spot share their maps."""
+    """Describes where a pulse was fired. Pulses that left the same spot share their maps."""
 
     position: tuple[float, ...]
     far: float
@@ -32,7 +32,7 @@ class _Spot(NamedTuple):
 
 
 class LineOfSight(NamedTuple):
-    """For each ring, the first of six maps, or -1."""
+    """Holds the distance maps, and for each ring the first of its six, or -1."""
 
     maps: Maps | None
     first_maps: Array
@@ -68,7 +68,7 @@ class LineOfSightMapper:
         return LineOfSight(self._atlas.draw(shadow_views), *firsts.T)
 
     def _blocking_meshes(self, meshes: Meshes, spot: _Spot) -> tuple[Meshes, Array]:
-        """With whether each is thin."""
+        """Returns the meshes that block a wave from this spot, and whether each is thin."""
         blocks = ((meshes.links & spot.blockers != 0) | (not spot.blockers)) & (meshes.links & spot.carrier == 0)
         name = "blocking meshes", spot.blockers, spot.carrier, spot.thin_size
         return self._device.cached(name, meshes.key_of(blocks), lambda: split_thin(meshes, blocks, spot.thin_size))

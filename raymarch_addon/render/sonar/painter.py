@@ -29,7 +29,7 @@ _NATIVE_MESHES, _NATIVE_SHAPES = 1 << POINT_MESH, 1 << POINT_SHAPE
 
 @dataclass(frozen=True, eq=False)
 class Rings:
-    """A sonar's tables on the GPU."""
+    """Holds a sonar's tables on the GPU."""
 
     sonar: Sonar
     line_of_sight: LineOfSight

@@ -1,4 +1,4 @@
-"""What only some looks need to know of the receivers: their outlines, their own coordinates, their hidden parts."""
+"""Draws what only some looks need to know of the receivers: outlines, object coordinates and hidden parts."""
 
 import numpy as np
 from gpu.types import GPUTexture
@@ -15,7 +15,7 @@ _WIDEST_CROWD = 14  # pixels; with the line's width it stays within the overlap 
 
 
 def outline_values(device: Device, name: str, visibility: Visibility, scale: float, *, is_needed: bool) -> Values:
-    """Those of shaders/sonar/outlines.glsl. `scale` is the whole picture's height over 1080."""
+    """Returns the uniforms of shaders/sonar/outlines.glsl. `scale` is the whole picture's height over 1080."""
     width = max(round(1.5 * scale), 1)
 
     def draw() -> GPUTexture:
@@ -31,7 +31,7 @@ def outline_values(device: Device, name: str, visibility: Visibility, scale: flo
 def details(
     device: Device, rasteriser: MeshRasteriser, frame: Frame, visibility: Visibility, meshes: Meshes
 ) -> GPUTexture:
-    """Each pixel's point along its object's axes, and its distance from the edges of its triangle."""
+    """Returns each pixel's point along its object's axes, and its distance from the edges of its triangle."""
     view = visibility.rays.view
     frames = np.zeros((1, 3, 4))
     if frame.shapes and frame.solid:
@@ -53,7 +53,7 @@ def details(
 def hidden_receivers(
     device: Device, rasteriser: MeshRasteriser, visibility: Visibility, meshes: Meshes, bits: int
 ) -> Visibility:
-    """What the camera would see of some linked collections, where other things hide them."""
+    """Returns what the camera would see of some linked collections, where other things hide them."""
     view = visibility.rays.view
 
     def draw() -> Visibility:

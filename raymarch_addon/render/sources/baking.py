@@ -16,7 +16,7 @@ _SEARCH_COST = 4096  # of one search of the tree, far above the usual
 
 
 def bake(device: Device, mesh: Mesh) -> GPUTexture:
-    """A table of distances in voxels, with x running fastest."""
+    """Returns a table of distances in voxels, with x running fastest."""
     lattice, size = mesh.lattice, (TABLE_WIDTH, rows_of(mesh))
     boxes, triangles = mesh.tree_and_triangles()
     grid = device.new_texture("mesh grid", size, "R32F")

@@ -18,7 +18,7 @@ release_with_file(_recent.clear)
 
 
 def grids_of(device: Device, name: str, meshes: tuple[Mesh, ...]) -> GPUTexture:
-    """The meshes' grids, one above the other."""
+    """Returns the meshes' grids, one above the other."""
     if not meshes:
         return device.blank
     grids = [_grid_of(device, mesh) for mesh in meshes]

@@ -27,7 +27,7 @@ class ViewTransform(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Capture:
-    """The bound framebuffer's depth, and its overlays if there are any."""
+    """Holds the bound framebuffer's depth, and its overlays if there are any."""
 
     depth: TextureVersion
     overlays: TextureVersion | None
@@ -39,13 +39,13 @@ class Outline(NamedTuple):
 
 
 def depth_error(view: View) -> tuple[float, float]:
-    """That of Blender's depth buffer, as `Depth.error`."""
+    """Returns the error of Blender's depth buffer, in the form of `Depth.error`."""
     near, far = view.clip
     return (0, _DEPTH_ERROR / near) if view.is_perspective else (_DEPTH_ERROR * (far - near), 0)
 
 
 class _Copy:
-    """One of Blender's buffers. Two arrays take turns, since new memory of this size is slow to touch."""
+    """Copies one of Blender's buffers. Two arrays take turns, since new memory of this size is slow to touch."""
 
     def __init__(self, device: Device, name: str) -> None:
         self._device = device
@@ -54,13 +54,16 @@ class _Copy:
         self._revision = 0
 
     def spare(self, size: tuple[int, int]) -> Array:
-        """The array for the next read."""
+        """Returns the array for the next read."""
         if self._spare.shape != size[::-1]:
             self._spare = np.empty(size[::-1], "f4")
         return self._spare
 
     def upload(self, has_changed: bool) -> TextureVersion:
-        """The same version for the same pixels, so that a redraw for any other reason redoes nothing."""
+        """Uploads what was read.
+
+        The same pixels keep their version, so that a redraw for any other reason redoes nothing.
+        """
         self._device.counts.update({"read-backs": 1, "bytes read back": self._spare.nbytes})
         if has_changed or not _are_equal(self._spare, self._last):
             self._last, self._spare = self._spare, self._last
@@ -83,7 +86,10 @@ class Window:
         self._depth, self._overlays = _Copy(device, "depth"), _Copy(device, "overlays")
 
     def capture(self, size: tuple[int, int], *, with_overlays: bool, has_changed: bool = False) -> Capture:
-        """Python can reach these buffers only by way of the CPU. `has_changed` saves comparing them with the last."""
+        """Copies the bound framebuffer.
+
+        Python can reach these buffers only by way of the CPU. `has_changed` saves comparing them with the last.
+        """
         framebuffer = gpu.state.active_framebuffer_get()
         framebuffer.read_depth(0, 0, *size, data=shared_buffer(self._depth.spare(size)))
         if with_overlays:
@@ -96,7 +102,7 @@ class Window:
         return Capture(depth, self._overlays.upload(has_changed) if with_overlays else None)
 
     def last_capture(self, *, with_overlays: bool) -> Capture:
-        """For a redraw that is known to have left the buffers as they were."""
+        """Returns the last capture, for a redraw that is known to have left the buffers as they were."""
         return Capture(self._depth.current(), self._overlays.current() if with_overlays else None)
 
     def _values(self, capture: Capture, view: View) -> Values:
@@ -120,7 +126,7 @@ class Window:
         return self._device.cached("window depth", (capture.depth, capture.overlays, view.key), repair)
 
     def node_at(self, layer: Layer, capture: Capture | None, view: View, pixel: tuple[int, int]) -> int | None:
-        """The program's node that shows at a pixel, unless a wire in front of it is the likelier aim."""
+        """Returns the program's node that shows at a pixel, unless a wire in front of it is the likelier aim."""
         if not layer.surface:
             return None
         target = self._device.target("pick", (1, 1), "RGBA32F")

@@ -1,1 +1,1 @@
-"""The depth of meshes, and the surface point behind each pixel."""
+"""Finds the depth of meshes, and the surface point behind each pixel."""

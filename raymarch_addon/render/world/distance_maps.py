@@ -1,4 +1,4 @@
-"""Depth maps from lights and emitters, side by side in one texture."""
+"""Draws depth maps from lights and emitters, side by side in one texture."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ class Maps:
     views: Array
 
     def seen_from(self, device: Device, camera: Array) -> Values:
-        """The values of shaders/world/distance_maps.glsl."""
+        """Returns the values of shaders/world/distance_maps.glsl."""
         views = copied(self.views)
         views["eye"] = self.eyes - camera
         return {**self.values, "t_map_views": device.upload_table(views)}
@@ -48,7 +48,7 @@ def no_maps(device: Device) -> Values:
 
 
 def map_size(count: int, best: int) -> int:
-    """The finest size, up to `best`, at which this many maps fit."""
+    """Returns the finest size, up to `best`, at which this many maps fit."""
     size = best
     while size * _columns(count) > _LARGEST_ATLAS:
         size //= 2

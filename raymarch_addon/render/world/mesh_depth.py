@@ -1,4 +1,4 @@
-"""Our own depth pass, for renders, for viewports that have no depth, and for shadows and line of sight."""
+"""Runs our own depth pass, for renders, for viewports that have no depth, and for shadows and line of sight."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ _STRIDES = np.array([1, 131, 149, 151, 137, 139, 157, 191])
 
 @dataclass(frozen=True, eq=False)
 class Depth:
-    """Each pixel's nearest mesh: its depth, or FAR, and its links."""
+    """Holds each pixel's nearest mesh: its depth, or FAR, and its links."""
 
     texture: GPUTexture
     error: tuple[float, float] = (0, 0)  # how far off it may be: a constant, and a share of the depth squared
@@ -41,7 +41,10 @@ class MeshRasteriser:
     def draw(
         self, name: str, meshes: Meshes, view: View, chosen: Array, clearance: float = 0.0, sample: Sample = Sample()
     ) -> Depth | None:
-        """None if no mesh is in view. Over all the samples, a surface is there as often as it is opaque."""
+        """Draws the chosen meshes' depth, or returns None if none is in view.
+
+        Over all the samples, a surface is there as often as it is opaque.
+        """
         device, shaders = self._device, self._device.shaders
         rows = np.flatnonzero(_in_view(meshes, view) & chosen)
         if not rows.size:
@@ -135,12 +138,12 @@ class MeshRasteriser:
 
 
 def _runs(which: Array) -> Iterator[tuple[int, int, int]]:
-    """Each geometry, with its first instance and their number."""
+    """Returns each geometry, with its first instance and their number."""
     return zip(*np.unique(which, return_index=True, return_counts=True), strict=True)
 
 
 def _least_opacities(rows: Array, seed: float) -> Array:
-    """For each instance's front and back. They differ, so that panes behind each other hide more than one does."""
+    """Returns an opacity threshold for each instance's front and back. They differ, so that stacked panes hide more."""
     layers = 2 * rows[:, None] + (0, 1)
     return _STRIDES[layers % len(_STRIDES)] * (seed if seed >= 0 else 0.5) % 1
 

@@ -1,4 +1,4 @@
-"""A picture of the meshes all round one point, in which reflections and refractions look them up."""
+"""Draws a picture of the meshes all round one point, in which reflections and refractions look them up."""
 
 from dataclasses import dataclass, replace
 
@@ -23,7 +23,7 @@ class MeshProbe:
 
 
 def probe_values(device: Device, probe: MeshProbe | None, camera: Array, seed: float) -> Values:
-    """Those of shaders/world/mesh_probe.glsl."""
+    """Returns the uniforms of shaders/world/mesh_probe.glsl."""
     if not probe:
         return {"t_probe": device.blank, "u_probe_centre": (0, 0, 0), "u_probe_jitter": (0, 0), "u_probe_scale": 0}
     return {
@@ -37,7 +37,7 @@ def probe_values(device: Device, probe: MeshProbe | None, camera: Array, seed: f
 def draw_probe(
     device: Device, rasteriser: MeshRasteriser, meshes: Meshes, centre: Array, scale: float
 ) -> MeshProbe | None:
-    """`scale` is the size of the shapes. None if there is no mesh."""
+    """Returns a probe round the centre, or None if there is no mesh. `scale` is the size of the shapes."""
     count = len(meshes.which)
     if not count:
         return None

@@ -11,7 +11,7 @@ from .mesh_depth import Depth
 
 
 class Visibility(NamedTuple):
-    """The meshes and shapes along some rays."""
+    """Holds the meshes and shapes along some rays."""
 
     rays: Rays
     depth: Depth | None
@@ -20,7 +20,7 @@ class Visibility(NamedTuple):
     links: TextureVersion | None = None  # the shapes' materials, if it matters which collections they are in
 
     def values(self, device: Device) -> Values:
-        """Those of shaders/world/nearest.glsl."""
+        """Returns the uniforms of shaders/world/nearest.glsl."""
         depth, surface = self.depth, self.surface
         return {
             **self.rays.values(device),
@@ -32,14 +32,14 @@ class Visibility(NamedTuple):
 
 
 def points_for(device: Device, visibility: Visibility) -> tuple[Values, Features]:
-    """What a pass needs for shaders/world/points.glsl. It is valid until the scratch target is next used."""
+    """Returns the uniforms and features for shaders/world/points.glsl, valid until the scratch target is next used."""
     if visibility.depth and not visibility.surface:
         return {**camera_values(visibility.rays.view), "t_points": visibility.depth.texture}, frozenset({MESHES_ONLY})
     return {"t_points": nearest_points(device, visibility)}, frozenset()
 
 
 def nearest_points(device: Device, visibility: Visibility) -> GPUTexture:
-    """They lie in the device's scratch target."""
+    """Returns each pixel's nearest surface point, in the device's scratch target."""
     size, surface, links = visibility.rays.view.size, visibility.surface, visibility.links
 
     def draw(target: GPUTexture) -> None:

@@ -57,7 +57,7 @@ def _rim(mesh: Mesh) -> Array:
 
 
 def _radii(mesh: Mesh, source: Object, edges: Array) -> Array | None:
-    """At each vertex. None where they are all 1, or where a modifier has changed which lines there are."""
+    """Returns the radius at each vertex, or None if all are 1, or if a modifier has changed which lines there are."""
     if "radius" in mesh.attributes and mesh.attributes["radius"].domain == "POINT":
         return attribute(mesh, "radius").astype(float)
     # Blender's mesh of a curve has no radii. Each spline is one run of linked vertices in it.
@@ -93,7 +93,10 @@ def _spline_radii(spline: Spline, count: int) -> Array:
 
 
 def _nurbs_basis(spline: Spline, shares: Array) -> Array:
-    """Each control point's weight at these shares of the way, by Cox and de Boor's rule. Knots are taken as even."""
+    """Returns each control point's weight at these shares of the way, by Cox and de Boor's rule.
+
+    Knots are taken as even.
+    """
     points = len(spline.points)
     degree = min(spline.order_u, points) - 1
     spans = points if spline.use_cyclic_u else points - degree

@@ -16,7 +16,7 @@ PRINCIPLED_INPUTS = {
 
 
 def preview_values(material: Material) -> dict[str, object]:
-    """Without a Principled BSDF, those of its viewport display."""
+    """Returns the values of the material's Principled BSDF, or without one those of its viewport display."""
     values: dict[str, object] = {"reflectivity": 0, "emission": 0, "transmission": 0, "ior": 1.5}
     shader = _principled(compat.node_tree_of(material))
     if not shader:
@@ -35,7 +35,7 @@ def preview_values(material: Material) -> dict[str, object]:
 
 
 def _principled(tree: NodeTree | None) -> Node | None:
-    """The nearest one to the output."""
+    """Returns the Principled BSDF that is nearest to the output."""
     if not isinstance(tree, ShaderNodeTree):
         return None
     output = tree.get_output_node("ALL") or tree.get_output_node("CYCLES") or tree.get_output_node("EEVEE")

@@ -57,7 +57,7 @@ class ShapeReader:
     def read(
         self, scene_objects: SceneObjects, links: Links, problems: list[Problem]
     ) -> tuple[Shapes | None, tuple[str, ...]]:
-        """The shapes, and the names of their owners."""
+        """Returns the shapes, and the names of their owners."""
         listing = scene_objects.listing
         if not listing.rows["SHAPE"]:
             return None, ()
@@ -193,14 +193,14 @@ def _hand_down_materials(operands: Array) -> None:
 
 
 def _in_order(scene_objects: SceneObjects, orders: dict[int, int]) -> Iterator[tuple[int, int, Occurrence]]:
-    """Each operand's row in the listing, its depth and its occurrence, with every group before its members."""
+    """Yields each operand's row in the listing, its depth and its occurrence, with every group before its members."""
     listing, shortened = scene_objects.listing, _shortened_paths(scene_objects)
     entries: list[OrderEntry[tuple[int, Occurrence]]] = []
     groups = {_key(listing.occurrences[row], listing.occurrences[row].record.uid) for row in listing.rows["GROUP"]}
     instances: set[Hashable] = set()
 
     def instance(occurrence: Occurrence, path: tuple[int, ...]) -> Hashable:
-        """The key of the implicit group round one instance, which is made on first use."""
+        """Returns the key of the implicit group round one instance, which is made on first use."""
         instancer = occurrence.instancer
         assert instancer
         key = "instance", instancer.uid, path
@@ -228,7 +228,7 @@ def _in_order(scene_objects: SceneObjects, orders: dict[int, int]) -> Iterator[t
 
 
 def _shortened_paths(scene_objects: SceneObjects) -> dict[int, tuple[int, ...]]:
-    """For the shapes that Geometry Nodes scatter one by one, the path of the first instance that holds another too.
+    """Returns, for each shape that Geometry Nodes scatter singly, the path of the first instance that holds others.
 
     Object Info wraps its object in an instance of its own. As a group, that would keep the copies from melting.
     Its path looks like that of a collection, so it is told by the nodes naming the object itself.

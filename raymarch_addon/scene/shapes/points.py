@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 def read_points(
     source: Object, mesh: Mesh | None, depsgraph: Depsgraph, radius: float, *, with_colors: bool
 ) -> Points | None:
-    """Its particles if it emits any, else its point cloud if it has one, else its vertices. None if there are none."""
+    """Returns its particles if it emits any, else its point cloud, else its vertices.
+
+    Returns None if there are none.
+    """
     systems = [system for system in source.particle_systems if present(system.settings).type == "EMITTER"]
     if systems:
         spheres, colors = (
@@ -47,7 +50,7 @@ def read_points(
 
 
 def instance_colors(instancer: Object, numbers: Array) -> Array | None:
-    """Those of the outermost instances with these persistent ids, if Geometry Nodes gave them a colour attribute."""
+    """Returns the colours that Geometry Nodes gave the outermost instances with these persistent ids, if any."""
     with compat.instances_as_points(instancer) as cloud:
         colors = _colors(cloud) if cloud else None
         if colors is None:
@@ -73,7 +76,7 @@ def _on_points(data: "AttributeOwner", name: str, kind: str) -> Array | None:
 
 
 def _colors(data: "AttributeOwner") -> Array | None:
-    """The attribute named Color, or else the first of that type, as linear RGBA."""
+    """Returns the attribute named Color, or else the first of that type, as linear RGBA."""
     candidates = [
         own
         for own in data.attributes

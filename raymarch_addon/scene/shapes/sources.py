@@ -38,7 +38,7 @@ class SourceReader:
     def read(
         self, settings: RaymarchShape, shape: int, depsgraph: Depsgraph, problems: list[Problem]
     ) -> ShapeSource | None:
-        """None if it has no geometry on this frame, which is no fault."""
+        """Returns the shape's source, or None if that has no geometry on this frame, which is no fault."""
         source, kinds = settings.source, SHAPES[shape].sources
         if not source or source.type not in kinds:
             raise RaymarchError(f"it needs {_WANTED.get(shape, 'a curve')} as its Source")
@@ -62,7 +62,7 @@ _WANTED = {EXTRUSION: "a text or curve", MESH: "a mesh", POINTS: "a mesh or poin
 
 
 def _options(settings: RaymarchShape, shape: int, problems: list[Problem]) -> MeshOptions | _PointOptions | None:
-    """The settings that change what is read."""
+    """Returns the settings that change what is read."""
     if shape == MESH:
         return MeshOptions(*(finite_setting(settings, name, problems) for name in MeshOptions._fields))
     if shape == POINTS:

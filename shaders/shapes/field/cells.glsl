@@ -61,13 +61,13 @@ bool is_clear_of_surface(Cell cell)
   return abs(cell.value) > cell.half_size * CELL_RADIUS;
 }
 
-// No surface is nearer than this, without evaluating any shape. Negative where the cell cannot tell.
+// Returns a lower bound on the distance, without evaluating any shape. It is negative where the cell cannot tell.
 float known_clearance(Cell cell, vec3 point)
 {
   return abs(cell.value) - distance(point, cell.centre);
 }
 
-// Where a ray enters and leaves a box about the origin.
+// Returns where a ray enters and leaves a box about the origin.
 vec2 box_span(vec3 origin, vec3 inverse_direction, vec3 half_size)
 {
   vec3 middle = -origin * inverse_direction;
@@ -77,7 +77,8 @@ vec2 box_span(vec3 origin, vec3 inverse_direction, vec3 half_size)
   return vec2(max(enter.x, max(enter.y, enter.z)), min(leave.x, min(leave.y, leave.z)));
 }
 
-// The same for a sphere, along a direction of unit length. Both are RS_FAR if it lies behind the ray or beside it.
+// Returns the same for a sphere, along a direction of unit length. Both are RS_FAR if it lies behind the ray or beside
+// it.
 vec2 sphere_span(vec3 origin, vec3 direction, vec3 centre, float radius)
 {
   float nearest = dot(centre - origin, direction);

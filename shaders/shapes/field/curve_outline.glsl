@@ -1,4 +1,4 @@
-// Exact distance to a closed outline, through the grid that core/sources/curves.py builds.
+// Finds the exact distance to a closed outline, through the grid that core/sources/curves.py builds.
 
 #include "sources/table.glsl"
 

@@ -1,4 +1,4 @@
-// The interpreter: the distance at a point, from a cell's list of entries.
+// Interprets a cell's list of entries, to find the distance at a point.
 // Include material.glsl before this to have it find the material and the gradient too, on request.
 
 #include "shapes/field/cells.glsl"
@@ -49,7 +49,7 @@ void begin_group(int entry)
   field_result = RS_FAR;
 }
 
-// A shape, or the end of a group.
+// Joins a shape, or the end of a group.
 void join_operand(int entry)
 {
   bool is_group = closes_group(entry);
@@ -84,7 +84,8 @@ void join_operand(int entry)
   MIX_IN(operand_material(shape_of(entry), is_group, members), operand.xyz, joined)
 }
 
-// Loops test at their end, here and elsewhere: a software GPU runs the turn in which a test at the head fails.
+// Returns the distance at a point. Loops test at their end, here and elsewhere: a software GPU runs the turn in which a
+// test at the head fails.
 float field_distance(Cell cell, vec3 point)
 {
   field_point = point;

@@ -1,4 +1,4 @@
-// What a group does to the point on the way in, and to the distance on the way out.
+// Defines what a group does to the point on the way in, and to the distance on the way out.
 // core/shapes/bounds.py works out the Lipschitz bounds that go with these.
 
 #include "shapes/field/joints.glsl"
@@ -67,7 +67,7 @@ float leave_group(int entry, vec3 point, float value)
   return result;
 }
 
-// The group's gradient and distance, from those of its members at the point that `enter_group` gave them.
+// Returns the group's gradient and distance, from those of its members at the point that `enter_group` gave them.
 // The members are taken as flat over the stencil, so that they need not run again.
 vec4 group_slope(int entry, vec3 point, vec4 members, float width)
 {
@@ -89,7 +89,7 @@ vec4 group_slope(int entry, vec3 point, vec4 members, float width)
   return vec4((values.xyz - values.w) / stencil, values.w);
 }
 
-// The entry that holds the shape itself.
+// Returns the entry that holds the shape itself.
 int shape_of(int entry)
 {
   return wraps_shape(entry) ? entry + (1 << ENTRY_SHIFT) : entry;

@@ -1,4 +1,5 @@
-// How an operand joins the result so far. The stairs and the pipe follow the formulas of Mercury's hg_sdf library.
+// Defines how an operand joins the result so far. The stairs and the pipe follow the formulas of Mercury's hg_sdf
+// library.
 
 #include "shapes/field/program.glsl"
 
@@ -12,7 +13,7 @@
 #define joint_width(entry) node_blend(entry)
 #endif
 
-// The blended minimum, and the second operand's share of the material and of the gradient.
+// Returns the blended minimum, and the second operand's share of the material and of the gradient.
 vec3 blended_min(float a, float b, float blend, bool chamfer)
 {
   float h = max(blend - abs(a - b), 0.0) / max(blend, 1e-30);
@@ -20,7 +21,7 @@ vec3 blended_min(float a, float b, float blend, bool chamfer)
   return vec3(min(a, b) - losing.x * (chamfer ? blend : 0.5 * blend), b < a ? 1.0 - losing : losing);
 }
 
-// The same, with the node's own joint.
+// Returns the same, with the node's own joint.
 vec3 jointed_min(int entry, float a, float b)
 {
   float blend = node_blend(entry);
@@ -38,7 +39,7 @@ vec3 jointed_min(int entry, float a, float b)
   return result;
 }
 
-// What a relief adds to a surface `a` where the operand `b` meets it; a cut adds it to the empty space.
+// Returns what a relief adds to a surface `a` where the operand `b` meets it; a cut adds it to the empty space.
 // Gives its distance, and how that changes with each of the two.
 vec3 relief_of(int entry, float a, float b)
 {

@@ -1,4 +1,4 @@
-// What a shape is made of, blended across joins.
+// Defines what a shape is made of, blended across joins.
 
 #include "shapes/field/material_table.glsl"
 

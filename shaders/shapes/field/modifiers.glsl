@@ -1,11 +1,12 @@
-// One function for each row of core/shapes/modifiers.py, which also bounds how steep each is.
+// Holds one function for each row of core/shapes/modifiers.py, which also bounds how steep each is.
 // `p` is relative to the operand's centre, in world units, with z along the deform axis.
 // A warp is given a point of the deformed shape, and returns where that point was before.
 
 #include "shapes/field/program.glsl"
 
-// Beyond a sphere, warps grow too steep. So a point's distance from the centre is eased towards its
-// radius, with no kink that would crease a blend. The operand lies in the part that is left as it is.
+// Returns a distance from the centre that stays under the radius. Beyond a sphere, warps grow too steep. So a point's
+// distance from the centre is eased towards its radius, with no kink that would crease a blend. The operand lies in the
+// part that is left as it is.
 float soft_clamp_radius(float radius, float away)
 {
   float room = (1.0 - WARP_CORE) * radius;

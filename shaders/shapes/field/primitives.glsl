@@ -1,4 +1,4 @@
-// Signed distances to the shapes of core/shapes/catalog.py. None may change faster than the point moves.
+// Defines signed distances to the shapes of core/shapes/catalog.py. None may change faster than the point moves.
 //
 // `size` is the part of the empty's scale that the row's fold hands over, and `parameters` holds the row's
 // parameters. Rounding insets a shape and grows it back, so its faces stay where they are.
@@ -7,7 +7,7 @@
 #include "common/helpers.glsl"
 #include "shapes/field/curve_outline.glsl"
 
-// A profile with this distance, extruded to this height on both sides.
+// Returns a profile with this distance, extruded to this height on both sides.
 float extruded(float profile, float z, float height)
 {
   vec2 beyond = vec2(profile, abs(z) - height);
@@ -37,7 +37,7 @@ float shape_capsule(vec3 p, vec3 size, vec2 parameters, float rounding)
   return shape_cylinder(p, size * vec3(0.5, 0.5, 1.0), parameters, RS_FAR);
 }
 
-// A cone or pyramid after insetting: the half width and the height of its base, its full height, the inset.
+// Returns a cone or pyramid after insetting: the half width and the height of its base, its full height, the inset.
 vec4 inset_peak(vec3 size, float rounding)
 {
   float inradius = 2.0 * size.z * size.x / (size.x + length(vec2(size.x, 2.0 * size.z)));
@@ -159,7 +159,7 @@ float shape_extrusion(vec3 p, vec3 size, vec2 parameters, float rounding)
 }
 
 #ifdef RARE_SHAPES
-// `roundings` are those of the top rim and the bottom one. None may be wider than `widest`.
+// Returns `roundings` are those of the top rim and the bottom one. None may be wider than `widest`.
 float extruded_with_rims(float profile, float z, float height, vec2 roundings, float widest)
 {
   float r = min(z > 0.0 ? roundings.x : roundings.y, min(widest, height));

@@ -1,4 +1,4 @@
-// The gradient, the distance and the material at a point.
+// Evaluates the gradient, the distance and the material at a point.
 
 #include "shapes/field/material.glsl"
 #include "shapes/field/field.glsl"

@@ -1,4 +1,4 @@
-// One step of the shape program that core/shapes/program.py compiles.
+// Evaluates one step of the shape program that core/shapes/program.py compiles.
 
 #include "shapes/field/primitives.glsl"
 #ifdef MESHES
@@ -58,7 +58,7 @@ vec3 source_point(int entry, vec3 point)
   return (point - node_centre(entry)) * node_axes(entry) / node_size_x(entry);
 }
 
-// A source's gradient and distance, taken from its own space to the program's.
+// Returns a source's gradient and distance, taken from its own space to the program's.
 vec4 placed_slope(int entry, vec4 slope)
 {
   // The same entry. The compiler cannot tell, so it fetches the axes again, and holds no registers for them meanwhile.
@@ -66,7 +66,7 @@ vec4 placed_slope(int entry, vec4 slope)
   return vec4(node_axes(again) * slope.xyz, slope.w * node_size_x(again));
 }
 
-// The gradient over a stencil of this width, and the distance. With no width there is no gradient.
+// Returns the gradient over a stencil of this width, and the distance. With no width there is no gradient.
 vec4 shape_slope(int entry, vec3 point, float width)
 {
 #ifdef MESHES

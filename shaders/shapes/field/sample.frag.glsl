@@ -1,4 +1,4 @@
-// The field at a table of points, for meshing.
+// Evaluates the field at a table of points, for meshing.
 
 #include "shapes/field/probe.glsl"
 

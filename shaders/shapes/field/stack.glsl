@@ -1,4 +1,4 @@
-// The stack that holds one value for each open group.
+// Defines the stack that holds one value for each open group.
 //
 // An array with a computed index lives in slow scratch memory. So a shallow stack shifts its values instead,
 // which keeps them in registers.

@@ -1,4 +1,5 @@
-// The pools that pruning fills, one level at a time. Metal gives Python no atomics, so each level takes three steps:
+// Defines the pools that pruning fills, one level at a time. Metal gives Python no atomics, so each level takes three
+// steps:
 // every item asks for room, scan.comp.glsl sums up the requests before each, and every item writes there.
 //
 // A request: entries, blocks of eight child cells, and two values that the item keeps for its writing step.
@@ -34,13 +35,13 @@ int level_items()
   return u_items > 0 ? u_items : 8 * int(ledger().z);
 }
 
-// 0 holds the requests, and tier `u_tiers` their total.
+// Returns where a tier starts. Tier 0 holds the requests, and tier `u_tiers` their total.
 int tier_start(int tier)
 {
   return int(dot(u_tier_starts, vec4(equal(ivec4(tier), ivec4(1, 2, 3, 4)))));
 }
 
-// Where an item's entries and its block go. For the item after the last, where the next level's go.
+// Returns where an item's entries and its block go. For the item after the last, where the next level's go.
 vec2 granted_room(int item)
 {
   vec4 row = ledger();
@@ -62,7 +63,7 @@ void open_next_level()
   imageStore(i_ledger, ivec2(u_level + 1, 0), vec4(used.x, first_block, max(used.y - first_block, 0.0), 0.0));
 }
 
-// A dense level's cell. Neighbouring items are siblings, so that they run through the same list together.
+// Returns a dense level's cell. Neighbouring items are siblings, so that they run through the same list together.
 ivec3 dense_place(int item, int side)
 {
   int pairs = side / 2;

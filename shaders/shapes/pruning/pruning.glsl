@@ -89,7 +89,8 @@ void prune_sphere(int entry)
   kept.value = min(kept.value, OUT_OF_REACH);
 }
 
-// A fold only moves the point. Its members' distances still join the result as they are.
+// Says whether a group does more than join its members. A fold only moves the point. Its members' distances still join
+// the result as they are.
 bool reshapes(int entry)
 {
   bool joins_plainly = node_operation(entry) == OPERATION_UNION && node_influence(entry) == 1.0 && node_erosion(entry) == 0.0;
@@ -150,7 +151,7 @@ void start_at(int entry, int position)
   }
 }
 
-// That of a shape, with whatever deforms it alone.
+// Returns the distance of a shape, with whatever deforms it alone.
 float leaf_distance(int entry)
 {
   vec3 inner = pruning.point;
@@ -164,7 +165,7 @@ float leaf_distance(int entry)
   return operand.w;
 }
 
-// A shape, or the end of a group.
+// Keeps or drops a shape, or the end of a group.
 void prune_operand(int entry)
 {
   int position = kept.count;

@@ -1,4 +1,4 @@
-// One tier of a prefix sum: replaces a run of values by the sums before them, and hands their total up a tier.
+// Runs one tier of a prefix sum: replaces a run of values by the sums before them, and hands their total up a tier.
 
 #include "shapes/pruning/pools.glsl"
 

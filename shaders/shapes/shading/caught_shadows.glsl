@@ -12,7 +12,7 @@ struct Caught {
   vec4 weights;
 };
 
-// `stride` is a texel's width in pixels.
+// Returns the caught shadow at a pixel. `stride` is a texel's width in pixels.
 Caught caught_at(vec2 place, float depth, int stride)
 {
   ivec2 corner = ivec2(floor(place));

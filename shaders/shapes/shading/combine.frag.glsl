@@ -1,4 +1,4 @@
-// The shapes among the meshes: themselves where they are in front, and elsewhere their shadows and ghosts.
+// Draws the shapes among the meshes: themselves where they are in front, and elsewhere their shadows and ghosts.
 
 #include "shapes/shading/caught_shadows.glsl"
 #include "shapes/shading/enlarging.glsl"

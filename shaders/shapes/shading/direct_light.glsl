@@ -1,4 +1,4 @@
-// How much of the sky, or of a lamp, the shapes keep from a point.
+// Finds how much of the sky, or of a lamp, the shapes keep from a point.
 
 #include "common/camera.glsl"
 #include "shapes/shading/occlusion.glsl"

@@ -1,4 +1,4 @@
-// How a surface answers the lamps and the sky.
+// Computes a surface's response to the lamps and the sky.
 
 #include "shapes/shading/shadow_texels.glsl"
 #include "world/environment.glsl"

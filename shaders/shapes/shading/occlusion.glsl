@@ -1,4 +1,4 @@
-// Soft shadows and ambient occlusion from the shapes.
+// Computes soft shadows and ambient occlusion from the shapes.
 //
 // Only distances below the tree's exact reach are used, and those always come from a cell's list, never
 // from its bound. That keeps the cells out of the picture.
@@ -9,7 +9,7 @@
 
 uniform bool u_has_strays;
 
-// How open a cone is, from 0 to 1. With no `spread` it is the hemisphere, for ambient occlusion.
+// Returns how open a cone is, from 0 to 1. With no `spread` it is the hemisphere, for ambient occlusion.
 // `slope` is how fast the distance grows at the start, below 1 on stretched or twisted shapes.
 float openness(vec3 origin, vec3 direction, vec2 span, float spread, float slope, float jitter)
 {

@@ -15,7 +15,7 @@ vec2 grid_place(ivec2 pixel)
   return vec2(pixel - u_grid_offset) / float(u_grid_stride);
 }
 
-// The weights of the four texels round a place, from how far their depths lie from its own, in texel widths.
+// Returns the weights of the four texels round a place, from how far their depths lie from its own, in texel widths.
 vec4 grid_weights(vec2 place, vec4 gaps)
 {
   vec2 share = fract(place);

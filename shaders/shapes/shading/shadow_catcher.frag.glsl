@@ -1,4 +1,5 @@
-// The share of a mesh's light that the shapes take away, at the pixels of the shadow grid. Batches of lamps add up.
+// Finds the share of a mesh's light that the shapes take away, at the pixels of the shadow grid. Batches of lamps add
+// up.
 
 #include "shapes/shading/caught_shadows.glsl"
 #include "shapes/shading/direct_light.glsl"
@@ -13,7 +14,7 @@ uniform bool u_refines;  // t_shadows holds every other texel
 
 out vec4 o_darkness;  // and the mesh's depth
 
-// Whether shapes hide all the pixels that would use this one.
+// Says whether shapes hide all the pixels that would use this one.
 bool is_covered(ivec2 pixel)
 {
   for (int i = 0; i < 5; i++) {

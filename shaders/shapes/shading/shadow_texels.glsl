@@ -11,7 +11,7 @@ struct Shadows {
   vec4 weights;
 };
 
-// `t` is the distance along the ray there, and `width` that of a texel.
+// Returns the shadows at a pixel. `t` is the distance along the ray there, and `width` that of a texel.
 Shadows shadows_at(vec2 place, float t, float width)
 {
   ivec2 corner = ivec2(floor(place));

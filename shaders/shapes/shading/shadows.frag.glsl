@@ -1,4 +1,4 @@
-// The shadows and occlusion on the shapes, at the pixels of the shadow grid.
+// Finds the shadows and occlusion on the shapes, at the pixels of the shadow grid.
 
 #include "shapes/tracing/hit.glsl"
 #include "shapes/shading/direct_light.glsl"
@@ -30,7 +30,7 @@ int as_byte(float share)
   return int(round(share * float(UNKNOWN_SHADOW - 1)));
 }
 
-// The words of the slots that the coarser grid settles, and in w a bit for each of the others.
+// Returns the words of the slots that the coarser grid settles, and in w a bit for each of the others.
 ivec4 interpolated_slots(ivec2 texel, float t, float footprint)
 {
   Shadows coarser = shadows_at(0.5 * vec2(texel), t, 2.0 * float(u_grid_stride) * footprint);

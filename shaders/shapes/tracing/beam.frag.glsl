@@ -11,7 +11,8 @@ uniform float u_own_block;  // narrower than those of t_beams
 out vec4 o_beam;
 out vec4 o_work;  // steps, and shapes evaluated; only the benchmark gives it a target
 
-// No surface is nearer than the size of this. Shapes are evaluated only where the cells promise less than `enough`.
+// Returns a signed lower bound on the distance. No surface is nearer than the size of this. Shapes are evaluated only
+// where the cells promise less than `enough`.
 float signed_clearance(vec3 point, vec3 extent, float enough)
 {
   vec3 within = clamp(point, -extent, extent);

@@ -1,4 +1,4 @@
-// Where the rays of a block of pixels may meet a surface, as shapes/tracing/beam.frag.glsl stores it.
+// Says where the rays of a block of pixels may meet a surface, as shapes/tracing/beam.frag.glsl stores it.
 //
 // A beam's texel: the depth before which there is none, the thickness of the slices behind that, and
 // two words with a bit for each slice that is clear.
@@ -16,7 +16,7 @@ vec4 beam_of(ivec2 pixel)
   return pixel_texel(t_beams, pixel / u_block);
 }
 
-// The first place from `t` on that is not known to be clear. The beam's depths must be scaled to the ray.
+// Returns the first place from `t` on that is not known to be clear. The beam's depths must be scaled to the ray.
 float past_clear_slices(vec4 beam, float t)
 {
   int slice = int(clamp((t - beam.x) / max(beam.y, 1e-30), 0.0, float(BEAM_SLICES)));

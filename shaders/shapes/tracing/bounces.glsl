@@ -1,4 +1,5 @@
-// A pixel's ray after some bounces. It is rebuilt from the surfaces that it met, which takes less memory than storing it.
+// Rebuilds a pixel's ray after some bounces. It is rebuilt from the surfaces that it met, which takes less memory than
+// storing it.
 
 #include "common/camera.glsl"
 #include "shapes/tracing/surface.glsl"

@@ -1,4 +1,4 @@
-// The depth and normal passes, of the shapes alone.
+// Writes the depth and normal passes, of the shapes alone.
 
 #include "world/nearest.glsl"
 

@@ -1,4 +1,4 @@
-// The surface at a hit of trace.frag.glsl: a shape's, or a reflected mesh's.
+// Finds the surface at a hit of trace.frag.glsl: a shape's, or a reflected mesh's.
 
 #include "shapes/tracing/bounces.glsl"
 #include "shapes/field/probe.glsl"
@@ -8,7 +8,7 @@
 
 uniform sampler2D t_hits;
 
-// The gradient of the distance. Leaves the material in `field_material`.
+// Returns the gradient of the distance. Leaves the material in `field_material`.
 vec3 hit_gradient(Ray ray, vec2 hit, bool with_material)
 {
   vec3 point = ray.origin + hit.x * ray.direction;

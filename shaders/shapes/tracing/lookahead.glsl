@@ -55,7 +55,7 @@ Bound shape_bound(int entry, Stretch stretch)
   return bound_of(values.y, entry_is(entry, ENTRY_CONVEX) ? (values.y - values.x) / LOOK_BACK : -length(travel), 0.0);
 }
 
-// The stretch as the group's members see it: the tangent of the curve that it is warped into.
+// Returns the stretch as the group's members see it: the tangent of the curve that it is warped into.
 Stretch stretch_in_group(int entry, Stretch stretch)
 {
   if (!is_warped(entry)) {
@@ -194,7 +194,7 @@ Bound field_bound(Cell cell, vec3 origin, vec3 direction, float t, float rest)
   return result;
 }
 
-// The share of the stretch that the bound shows to be clear.
+// Returns the share of the stretch that the bound shows to be clear.
 float clear_share(Bound bound)
 {
   float value = max(bound.value, 0.0);

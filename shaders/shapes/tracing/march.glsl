@@ -1,4 +1,4 @@
-// Sphere tracing through the cells.
+// Sphere-traces rays through the cells.
 //
 // A ray ends where the distance changes sign, not where it gets small. Shapes whose distances fall short,
 // such as long ellipsoids, therefore get no halo.

@@ -1,4 +1,4 @@
-// What a ray found, packed into one texel. Where it missed, x is RS_FAR.
+// Packs what a ray found into one texel. Where it missed, x is RS_FAR.
 //
 // x is the distance along the ray, and w the node with the largest share. y and z each hold 16 bits of the normal
 // above one byte. That of y says how the ray goes on, and that of z whether it is selected and on which side the ray was.
@@ -21,7 +21,7 @@ int refracting(float ior)
   return RAY_REFRACTS + int(round(63.0 * sqrt(unit_clamp(0.5 * (ior - 1.0)))));
 }
 
-// A reflected mesh has a negative node: minus one, less its links.
+// Packs a surface into one texel. A reflected mesh has a negative node: minus one, less its links.
 vec4 packed_surface(float t, vec3 normal, int onwards, bool selected, bool is_inside, float node)
 {
   vec2 bytes = vec2(float(onwards), float(int(selected) + 2 * int(is_inside)));
@@ -33,7 +33,7 @@ bool has_hit(vec4 surface)
   return surface.x < RS_FAR;
 }
 
-// It faces the ray.
+// Returns the normal, which faces the ray.
 vec3 normal_of(vec4 surface)
 {
   return octahedral_direction((floor(surface.yz / 256.0) - 32768.0) / 32767.0);
@@ -60,7 +60,7 @@ float selection_of(vec4 surface)
   return float(int(surface.z) & 1);
 }
 
-// 1 if the ray came from outside the shapes, and -1 from inside.
+// Returns 1 if the ray came from outside the shapes, and -1 from inside.
 float side_of(vec4 surface)
 {
   return (int(surface.z) & 2) != 0 ? -1.0 : 1.0;
