@@ -18,7 +18,7 @@ os.environ.setdefault("RADV_PERFTEST", "pswave32,cswave32")  # the width at whic
 import vulkan as vk
 
 from raymarch_addon.render.gpu.glsl import StageSource, stages_of
-from raymarch_addon.render.gpu.interface import Interface
+from raymarch_addon.render.gpu.interface import ShaderInterface
 from raymarch_addon.render.gpu.variants import DEEP_GROUPS, all_variants
 
 LEAST_WAVES = 10
@@ -29,7 +29,7 @@ _STAGE_BITS = {
 }
 
 
-def vulkan_glsl(kind: str, stage: StageSource, stages: list[StageSource], interface: Interface) -> str:
+def vulkan_glsl(kind: str, stage: StageSource, stages: list[StageSource], interface: ShaderInterface) -> str:
     resources = [
         "uniform RsBlock { RsValues rs_values; }",
         *(f"uniform sampler2D {name}" for name in interface.textures),
@@ -70,7 +70,7 @@ class Compiler:
 
     def statistics(self, stages: list[StageSource]) -> dict[str, int]:
         """Returns the compiler's statistics of the compute or fragment stage."""
-        interface, device = Interface(stages), self._device
+        interface, device = ShaderInterface(stages), self._device
         kinds = ["comp"] if len(stages) == 1 else ["frag", "vert"]
         creations = []
         for kind, stage in zip(kinds, stages, strict=True):
@@ -90,7 +90,7 @@ class Compiler:
         self._get_statistics(device, vk.ffi.addressof(which), count, found)
         return {vk.ffi.string(row.name).decode(): row.value.u64 for row in found[0 : count[0]]}
 
-    def _layout(self, interface: Interface) -> object:
+    def _layout(self, interface: ShaderInterface) -> object:
         types = [
             vk.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
             *(vk.VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER for _ in interface.textures),

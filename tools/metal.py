@@ -10,7 +10,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from raymarch_addon.render.gpu.glsl import stages_of
-from raymarch_addon.render.gpu.interface import Interface
+from raymarch_addon.render.gpu.interface import ShaderInterface
 from raymarch_addon.render.gpu.variants import all_variants
 
 _HEADER = Path(__file__).with_suffix(".h")
@@ -53,7 +53,7 @@ def unfenced_images(code: str) -> set[str]:
 
 def errors_of(name: str, features: frozenset[str]) -> list[str]:
     stages = stages_of(name, features | {"WRITES_DEPTH"})
-    interface = Interface(stages)
+    interface = ShaderInterface(stages)
     variables = [declared for stage in stages for declared in stage.declared("in", "out", "flat out")]
     declarations = [
         interface.struct,

@@ -16,8 +16,8 @@ from .view import View, cube_views
 Projection = Callable[[Array, Array], Array]  # from 0 to 1 across the frame, to directions; NaN outside the lens
 
 _MARGIN = 3  # pixels round the used part of a face
-_MOST_PIXELS = 16384  # along a face's side
-_MOST_STRETCH = 3  # pixels at a pole are endlessly narrow
+_MAX_PIXELS = 16384  # along a face's side
+_MAX_STRETCH = 3  # pixels at a pole are endlessly narrow
 _SURVEY = 192  # directions along a side, from which each face's resolution is found
 _ROWS = 64  # resampled at a time
 
@@ -61,7 +61,7 @@ def _mix(ends: Sequence[float], share: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Face:
+class CubeFace:
     index: int
     view: View  # in the camera's space
     area: Rect  # the pixels that the panorama uses
@@ -78,7 +78,7 @@ class Panorama:
         """Returns the directions through a grid of places, which are given in pixels."""
         return self.projection(*np.meshgrid(x / self.size[0] + self.shift[0], y / self.size[1] + self.shift[1]))
 
-    def faces(self, border: Rect) -> Iterator[Face]:
+    def faces(self, border: Rect) -> Iterator[CubeFace]:
         """Yields the faces in use, each fine enough that its pixels are no larger than the panorama's."""
         x, y = (np.linspace(start - 1, end + 1, _SURVEY) for start, end in border.corners.T)
         here, *neighbours = (self._directions(x + dx, y + dy) for dx, dy in ((0, 0), (1, 0), (0, 1)))
@@ -88,15 +88,17 @@ class Panorama:
             near = (np.abs(places - 0.5) < 0.55).all(axis=-1)  # a little beyond, since the survey is coarse
             sides = [lengths(_places(unit, other)[near] - places[near]) for other in neighbours]
             longer = np.fmax(*sides)
-            steps = np.fmax(np.fmin(*sides), longer / _MOST_STRETCH)
+            steps = np.fmax(np.fmin(*sides), longer / _MAX_STRETCH)
             if np.isfinite(steps).any():
-                side = min(ceil(1 / max(np.nanmin(steps), 1e-9)), _MOST_PIXELS)
+                side = min(ceil(1 / max(np.nanmin(steps), 1e-9)), _MAX_PIXELS)
                 slack = _MARGIN + stride * np.nanmax(longer) * side
                 used = Rect.between(places[near].min(axis=0) * side - slack, places[near].max(axis=0) * side + slack)
                 view = unit.resized((side, side))
-                yield Face(index, view, used.within(view.rect.grown(_MARGIN)))
+                yield CubeFace(index, view, used.within(view.rect.grown(_MARGIN)))
 
-    def add_face(self, target: Array, border: Rect, face: Face, pixels: Array, taps: Sequence[Sequence[float]]) -> None:
+    def add_face(
+        self, target: Array, border: Rect, face: CubeFace, pixels: Array, taps: Sequence[Sequence[float]]
+    ) -> None:
         """Adds the mean over these offsets from each pixel's centre. With none, it copies the nearest pixel."""
         for start in range(0, border.height, _ROWS):
             rows = target[start : start + _ROWS]

@@ -11,7 +11,7 @@ from .request import DrawRequest
 from .shapes.reflections import with_reflections
 from .shapes.solids import Solids
 from .shapes.tracing import SurfaceHits
-from .sonar.culling import Tiles
+from .sonar.culling import RingTiles
 from .sonar.painter import Rings, SonarPainter
 from .world.points import Visibility
 
@@ -24,13 +24,13 @@ class Layer:
     region: Rect  # it is empty outside
     visibility: Visibility
     solids: Solids | None
-    tiles: Tiles | None
+    tiles: RingTiles | None
     paint_shapes: Callable[[GPUTexture], None]  # each blends its own part of `color` over a target
     paint_sonar: Callable[[GPUTexture], None]
 
     @property
     def surface(self) -> SurfaceHits | None:
-        """That of the solid shapes, whether or not meshes hide them."""
+        """Returns the surface of the solid shapes, whether or not meshes hide them."""
         return self.visibility.surface
 
 

@@ -37,7 +37,7 @@ float dots(vec2 place, float width, float blur)
 
 // Returns the two coordinates that vary most across the surface, and their blur. Seen from outside, images stand
 // upright.
-vec4 flattened(vec3 place, vec3 blur, vec3 normal)
+vec4 planar_projection(vec3 place, vec3 blur, vec3 normal)
 {
   vec3 facing = abs(normal);
   return facing.z >= max(facing.x, facing.y) ? vec4(place.x, place.y, blur.xy) :
@@ -60,7 +60,7 @@ float spatial_pattern(int ring, Patch surface)
   vec3 place = surface.point / spacing;
   vec3 blur = (abs(surface.step_x) + abs(surface.step_y)) / spacing;
   float width = min(ring_pattern_width(ring) / spacing, 1.0);
-  vec4 plane = flattened(place, blur, surface.normal);
+  vec4 plane = planar_projection(place, blur, surface.normal);
   if (pattern == PATTERN_DOTS) {
     return dots(plane.xy, width, max(plane.z, plane.w));
   }

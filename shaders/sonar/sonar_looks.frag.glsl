@@ -4,7 +4,7 @@
 #include "sonar/patterns.glsl"
 #include "sonar/section.glsl"
 #include "sonar/tiles.glsl"
-#ifdef SIGHT
+#ifdef LINE_OF_SIGHT
 #include "sonar/line_of_sight.glsl"
 #endif
 #ifdef RICH_LOOKS
@@ -32,7 +32,7 @@ struct Receiver {
 };
 
 // Says whether the receiver is in a linked collection. A bit of 0 stands for everything.
-bool is_among(Receiver receiver, int collection_bit)
+bool is_in_collection(Receiver receiver, int collection_bit)
 {
   return collection_bit == 0 || (receiver.links & collection_bit) != 0;
 }
@@ -49,7 +49,7 @@ Patch patch_of(vec3 point, vec3 step_x, vec3 step_y)
 
 #ifdef RICH_LOOKS
 // Returns the step to the next pixel's own coordinates. The shorter of the two steps stays on the same object.
-vec3 own_step(ivec2 pixel, ivec2 along)
+vec3 object_space_step(ivec2 pixel, ivec2 along)
 {
   vec3 middle = texelFetch(t_details, pixel, 0).xyz;
   vec3 forwards = pixel_texel(t_details, pixel + along).xyz - middle;
@@ -65,7 +65,7 @@ Patch in_pattern_space(int ring, Receiver receiver)
   if (ring_pattern_space(ring) == SPACE_OBJECT && u_has_details) {
     // Read again for each ring, since keeping it would take too many registers.
     ivec2 pixel = ivec2(gl_FragCoord.xy);
-    return patch_of(texelFetch(t_details, pixel, 0).xyz, own_step(pixel, ivec2(1, 0)), own_step(pixel, ivec2(0, 1)));
+    return patch_of(texelFetch(t_details, pixel, 0).xyz, object_space_step(pixel, ivec2(1, 0)), object_space_step(pixel, ivec2(0, 1)));
   }
   if (ring_pattern_space(ring) == SPACE_EMITTER) {
     surface.point = emitter_offset(ring, surface.point - ring_origin(ring));
@@ -114,13 +114,13 @@ float shading(int ring, Patch surface)
   return mix(1.0, incidence * incidence, ring_incidence(ring)) * mix(1.0, rim * rim, ring_rim(ring));
 }
 
-#ifdef SIGHT
+#ifdef LINE_OF_SIGHT
 float exposure(int ring, Receiver receiver)
 {
   Patch surface = receiver.surface;
   float exposed = 1.0;
   // A face that is turned away is hidden outright: the map would draw its edge in steps.
-  if (is_among(receiver, ring_blockers(ring)) && (receiver.links & ring_carrier(ring)) == 0) {
+  if (is_in_collection(receiver, ring_blockers(ring)) && (receiver.links & ring_carrier(ring)) == 0) {
     vec3 offset = surface.point - ring_origin(ring);
     float facing = -dot(surface.normal, offset) / max(length(offset), 1e-20);
     float through_leaf = ring_first_thin_map(ring) >= 0 ? 1.0 - THIN_OPACITY : 0.0;
@@ -172,7 +172,7 @@ vec4 ring_light(int ring, Receiver receiver, Arrival arrival)
 {
   float shown = ring_pattern(ring) != PATTERN_NONE ? pattern_cover(ring, receiver, arrival.travel, arrival.blur) : 0.0;
   float reach = arrival.reach;
-#ifdef SIGHT
+#ifdef LINE_OF_SIGHT
   reach *= ring_first_map(ring) >= 0 ? exposure(ring, receiver) : 1.0;
 #endif
   Section section = cross_section(ring, arrival.phase.x, arrival.phase.y);
@@ -186,7 +186,7 @@ vec4 ring_light(int ring, Receiver receiver, Arrival arrival)
 vec4 with_ring(vec4 below, int ring, Receiver receiver)
 {
   vec4 color = below;
-  if (is_among(receiver, ring_receivers(ring)) && (!receiver.is_native || ring_pattern(ring) == PATTERN_OUTLINES)) {
+  if (is_in_collection(receiver, ring_receivers(ring)) && (!receiver.is_native || ring_pattern(ring) == PATTERN_OUTLINES)) {
     Arrival arrival = arrival_at(ring, receiver.surface);
     if (arrival.reach > 0.0 && has_crest_within(ring, arrival.phase.x + vec2(-1.0, 1.0) * arrival.phase.y)) {
       color = laid_over(below, ring, ring_light(ring, receiver, arrival));

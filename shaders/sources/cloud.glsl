@@ -40,7 +40,7 @@ Neighbours nearest_spheres(int cloud, vec3 p, float blend)
   Walk walk = walk_from_root();
   do {
     while (walk.node > 0 && walk.node < leaves) {
-      walk = walked_into(walk, vec2(cloud_gap(cloud, 2 * walk.node, p), cloud_gap(cloud, 2 * walk.node + 1, p)), limit);
+      walk = descend(walk, vec2(cloud_gap(cloud, 2 * walk.node, p), cloud_gap(cloud, 2 * walk.node + 1, p)), limit);
     }
     if (walk.node > 0) {
       for (int index = (walk.node - leaves) * LEAF_SIZE; index < (walk.node - leaves + 1) * LEAF_SIZE; index++) {
@@ -48,7 +48,7 @@ Neighbours nearest_spheres(int cloud, vec3 p, float blend)
         nearest = with_neighbour(nearest, distance(p, sphere.xyz) - sphere.w, index);
       }
       limit = min(nearest.distances.w, nearest.distances.x + blend);
-      walk = walked_past(walk);
+      walk = skip_subtree(walk);
     }
   } while (walk.node > 0);
   return nearest;

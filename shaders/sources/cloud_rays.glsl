@@ -14,7 +14,7 @@ float box_entry(int cloud, int node, vec3 p, vec3 inverse_travel, float swell)
 }
 
 // Returns how many times `travel` a ray can go before it enters a swollen sphere, up to `limit`.
-float clear_run(int cloud, vec3 p, vec3 travel, float swell, float limit)
+float free_run_length(int cloud, vec3 p, vec3 travel, float swell, float limit)
 {
   int leaves = cloud_leaves(cloud);
   vec3 inverse_travel = safe_inverse(travel);
@@ -24,7 +24,7 @@ float clear_run(int cloud, vec3 p, vec3 travel, float swell, float limit)
     while (walk.node > 0 && walk.node < leaves) {
       vec2 entries = vec2(box_entry(cloud, 2 * walk.node, p, inverse_travel, swell),
                           box_entry(cloud, 2 * walk.node + 1, p, inverse_travel, swell));
-      walk = walked_into(walk, entries, limit);
+      walk = descend(walk, entries, limit);
     }
     if (walk.node > 0) {
       for (int index = (walk.node - leaves) * LEAF_SIZE; index < (walk.node - leaves + 1) * LEAF_SIZE; index++) {
@@ -32,7 +32,7 @@ float clear_run(int cloud, vec3 p, vec3 travel, float swell, float limit)
         float entry = sphere_span(p, travel / pace, sphere.xyz, max(sphere.w + swell, 0.0)).x;
         limit = entry < RS_FAR ? clamp(entry / pace, 0.0, limit) : limit;
       }
-      walk = walked_past(walk);
+      walk = skip_subtree(walk);
     }
   } while (walk.node > 0 && limit > 0.0);
   return limit;

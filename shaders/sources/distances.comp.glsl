@@ -35,7 +35,7 @@ float nearest_distance(vec3 point, bool is_inside)
   do {
     float limit = nearest - TOLERANCE * (abs(nearest) + 1.0);
     while (is_at_branch(walk)) {
-      walk = walked_into(walk, vec2(node_gap(2 * walk.node, point), node_gap(2 * walk.node + 1, point)), limit);
+      walk = descend(walk, vec2(node_gap(2 * walk.node, point), node_gap(2 * walk.node + 1, point)), limit);
     }
     if (walk.node > 0) {
       for (int slot = 0; slot < LEAF_SIZE; slot++) {
@@ -44,7 +44,7 @@ float nearest_distance(vec3 point, bool is_inside)
         float offset = triangle_offset(triangle);
         nearest = is_inside && offset > 0.0 ? nearest : min(nearest, value - offset);
       }
-      walk = walked_past(walk);
+      walk = skip_subtree(walk);
     }
   } while (walk.node > 0);
   return is_inside ? -nearest : nearest;

@@ -16,7 +16,7 @@ Walk walk_from_root()
 }
 
 // Moves on to the nearest sibling that is still due.
-Walk walked_past(Walk walk)
+Walk skip_subtree(Walk walk)
 {
   int climb = max(findLSB(walk.trail), 0);
   walk.node = walk.trail == 0 ? 0 : (walk.node >> climb) ^ 1;
@@ -25,10 +25,10 @@ Walk walked_past(Walk walk)
 }
 
 // Moves into the children whose gaps are under the limit, the nearer one first.
-Walk walked_into(Walk walk, vec2 gaps, float limit)
+Walk descend(Walk walk, vec2 gaps, float limit)
 {
   if (min(gaps.x, gaps.y) >= limit) {
-    return walked_past(walk);
+    return skip_subtree(walk);
   }
   walk.node = 2 * walk.node + int(gaps.y < gaps.x);
   walk.trail = 2 * walk.trail + int(max(gaps.x, gaps.y) < limit);

@@ -46,13 +46,13 @@ void main()
   Walk walk = walk_from_root();
   do {
     while (is_at_branch(walk)) {
-      walk = walked_into(walk, vec2(column_gap(2 * walk.node, foot.xy), column_gap(2 * walk.node + 1, foot.xy)), 1e-3);
+      walk = descend(walk, vec2(column_gap(2 * walk.node, foot.xy), column_gap(2 * walk.node + 1, foot.xy)), 1e-3);
     }
     if (walk.node > 0) {
       for (int slot = 0; slot < LEAF_SIZE; slot++) {
         cross_triangle((walk.node - u_leaves) * LEAF_SIZE + slot, corner.xy, foot);
       }
-      walk = walked_past(walk);
+      walk = skip_subtree(walk);
     }
   } while (walk.node > 0);
 

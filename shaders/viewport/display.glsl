@@ -28,7 +28,7 @@ vec3 view_transformed(vec3 color)
 
 // A render mixes the layer in before the view transform, and the viewport after it. This is exact where
 // the layer is opaque, and elsewhere exact over a backdrop of the assumed grey.
-vec4 displayed(vec4 layer)
+vec4 to_display(vec4 layer)
 {
   if (u_view.z == 0.0 || is_same(layer, vec4(0.0))) {
     return layer;

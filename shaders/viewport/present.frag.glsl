@@ -15,7 +15,7 @@ void main()
 {
   ivec2 pixel = ivec2(gl_FragCoord.xy);
   float weight = gl_FragCoord.y < u_lower_rows.x ? u_lower_rows.y : u_weight;
-  o_color = displayed(weight * texelFetch(t_layer, pixel, 0));
+  o_color = to_display(weight * texelFetch(t_layer, pixel, 0));
   if (u_outline_color.a > 0.0) {
     vec4 outline = u_outline_color * texelFetch(t_outline, pixel, 0).x;
     o_color = outline + (1.0 - outline.a) * o_color;

@@ -35,7 +35,7 @@ vec2 trusted_neighbour(ivec2 pixel, ivec2 along, float own)
 }
 
 // Returns the closer neighbour. In a tie it takes the deeper, since overlays only ever bring a pixel nearer.
-vec2 closer(vec2 first, vec2 second)
+vec2 closer_neighbour(vec2 first, vec2 second)
 {
   bool is_closer = second.y == first.y ? second.x > first.x : second.y < first.y;
   return first.y == 0.0 || (second.y > 0.0 && is_closer) ? second : first;
@@ -59,8 +59,8 @@ float repaired(ivec2 pixel, float own)
     ivec2 along = i < 2 ? ivec2(i, 1 - i) : ivec2(1, 2 * i - 5);
     vec2 after = trusted_neighbour(pixel, along, own);
     vec2 before = trusted_neighbour(pixel, -along, own);
-    vec2 nearer = closer(after, before);
-    nearest = closer(nearest, nearer);
+    vec2 nearer = closer_neighbour(after, before);
+    nearest = closer_neighbour(nearest, nearer);
     float gap = abs(after.x - before.x) / (after.y + before.y);
     if (min(after.x, before.x) > own && gap < least_gap) {
       least_gap = gap;

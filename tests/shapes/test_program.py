@@ -138,8 +138,8 @@ def test_full_pools_stay_exact(scene, monkeypatch):
     rng = np.random.default_rng(2)
     for _ in range(400):
         stage.shape(location=rng.uniform(-1, 1, 3), scale=0.08, blend=0.3)
-    monkeypatch.setattr(pruning, "_MOST_ENTRIES", 2**18)
-    monkeypatch.setattr(pruning, "_MOST_BLOCKS", 2**12)
+    monkeypatch.setattr(pruning, "_MAX_ENTRIES", 2**18)
+    monkeypatch.setattr(pruning, "_MAX_BLOCKS", 2**12)
     assert stage.distances(POINTS / 2.5) == pytest.approx(stage.distances(POINTS / 2.5, prune=False), abs=1e-5)
 
 

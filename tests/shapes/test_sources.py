@@ -12,7 +12,7 @@ from test_shapes import assert_lipschitz, assert_solid, curve_through, points_ro
 from test_tracing import passes
 from walker import walking_rig
 
-from raymarch_sonar.raymarch_addon.core.sources.points import MOST_SPHERES
+from raymarch_sonar.raymarch_addon.core.sources.points import MAX_SPHERES
 from raymarch_sonar.raymarch_addon.output.layer.passes import DATA
 from raymarch_sonar.raymarch_addon.render.sources import grids
 
@@ -211,7 +211,7 @@ def vertices(positions, radii=None, colors=None):
     return stage.link(bpy.data.objects.new("Points", data))
 
 
-@pytest.mark.parametrize("count", [50, MOST_SPHERES + 1])
+@pytest.mark.parametrize("count", [50, MAX_SPHERES + 1])
 def test_points_are_spheres_with_their_own_radius_and_color(scene, count):
     rng = np.random.default_rng(3)
     centres, radii, colors = rng.uniform(-1, 1, (count, 3)), rng.uniform(0.01, 0.06, count), rng.random((count, 4))
@@ -224,7 +224,7 @@ def test_points_are_spheres_with_their_own_radius_and_color(scene, count):
     assert_lipschitz(rng, points)
 
 
-@pytest.mark.parametrize("others", [0, MOST_SPHERES])
+@pytest.mark.parametrize("others", [0, MAX_SPHERES])
 def test_two_points_melt_as_two_spheres_do(scene, others):
     centres = np.concatenate([[(-0.6, 0, 0), (0.6, 0, 0)], np.random.default_rng(4).uniform(20, 30, (others, 3))])
     stage.shape("POINTS", source=vertices(centres), point_radius=0.5, blend=0.7)
@@ -238,7 +238,7 @@ def test_two_points_melt_as_two_spheres_do(scene, others):
 
 def scattered_cloud(scene, **options):
     """The shape, its centres, and for each pixel of a close view: the ray, and how far it got."""
-    centres = np.random.default_rng(5).uniform(-2, 2, (MOST_SPHERES + 1, 3))
+    centres = np.random.default_rng(5).uniform(-2, 2, (MAX_SPHERES + 1, 3))
     item = stage.shape("POINTS", rotation=(1, 2, 3), source=vertices(centres), point_radius=0.04, **options)
     stage.assign(scene.render, resolution_x=48, resolution_y=36)
     scene.camera.data.lens = 400
@@ -270,7 +270,7 @@ def test_rays_pass_through_none_of_what_melts_between_points(scene, with_box):
 
 
 def test_a_cloud_converts_with_its_colors(scene):
-    centres = np.zeros((MOST_SPHERES + 1, 3)) + np.linspace(-1, 1, MOST_SPHERES + 1)[:, None] * (1, 0, 0)
+    centres = np.zeros((MAX_SPHERES + 1, 3)) + np.linspace(-1, 1, MAX_SPHERES + 1)[:, None] * (1, 0, 0)
     stage.shape("POINTS", source=vertices(centres, colors=np.insert(centres / 2 + 0.5, 3, 1, axis=1)), point_radius=0.3)
     stage.select()
     bpy.ops.raymarch.convert_to_mesh(voxel_size=0.15)

@@ -52,7 +52,7 @@ def hit_floor(origins, directions, half_size=20):
 
 
 def points_at(origins, directions, distances):
-    """Misses lie far out of every emitter's range."""
+    """Returns the points along the rays. Misses lie far out of every emitter's range."""
     return origins + np.minimum(distances, 1e9)[..., None] * directions
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from ..arrays import Array, lengths
 from ..shapes.bounds import Bounds
 from ..shapes.catalog import CHANNELS, PLANE, Operation
-from ..shapes.operands import parents_of, take, with_holders, with_members
+from ..shapes.operands import parents_of, take, with_ancestors, with_descendants
 from ..shapes.placement import place
-from ..shapes.program import ShapeProgram, compile_program, effective
+from ..shapes.program import ShapeProgram, compile_program, effective_operands
 from ..sources.tables import SourceTables
 
 
@@ -28,7 +28,7 @@ class Solid:
 
     @staticmethod
     def of(operands: Array, usable: Array, sources: SourceTables) -> Solid | None:
-        alive = effective(operands, usable)[0]
+        alive = effective_operands(operands, usable)[0]
         numbered = take(operands, np.arange(len(operands)))
         numbered["owner"] = np.cumsum(alive) - 1
         program = compile_program(numbered, alive, sources, allow_strays=False)
@@ -60,7 +60,7 @@ class Solid:
         marked = np.isin(rows["owner"], list(owners))
         if with_joined:
             marked = self._joined_to(np.unique(self.tops[marked]))
-        return self.subset(with_members(marked, rows["depth"]) | rows["is_group"])
+        return self.subset(with_descendants(marked, rows["depth"]) | rows["is_group"])
 
     def subset(self, usable: Array) -> Solid | None:
         return Solid.of(self.operands, usable, self._sources)
@@ -71,13 +71,13 @@ class Solid:
         is_paint = rows["operation"] == Operation.PAINT
         if not is_paint.any():
             return None
-        holds_paint = with_holders(is_paint, rows["depth"])
+        holds_paint = with_ancestors(is_paint, rows["depth"])
         rows["operation"][holds_paint], rows["blend"][holds_paint], rows["influence"][holds_paint] = (
             Operation.UNION,
             0,
             1,
         )
-        return Solid.of(rows, holds_paint | with_members(is_paint, rows["depth"]), self._sources)
+        return Solid.of(rows, holds_paint | with_descendants(is_paint, rows["depth"]), self._sources)
 
     def _joined_to(self, seeds: Array) -> Array:
         """Marks the top-level operands that a chain of joints links to these."""

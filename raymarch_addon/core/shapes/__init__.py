@@ -1,1 +1,1 @@
-"""Compiles shapes: their table, their bounds, and the program that the GPU interprets."""
+"""Holds the table of shapes, their bounds, and the program that the GPU interprets."""

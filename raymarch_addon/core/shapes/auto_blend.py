@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Array, lengths
-from ..sources.following import bulk_of
+from ..sources.following import half_thickness_of
 from ..sources.tables import ShapeSource
 from .catalog import PLANE, WITH_SOURCE, Operation
 from .operands import levels, parents_of
@@ -22,7 +22,7 @@ def auto_blends(operands: Array, sources: Sequence[ShapeSource]) -> Array:
     is_group, shape = operands["is_group"], operands["shape"]
     half_sizes = extents(operands)
     for row in np.flatnonzero(~is_group & np.isin(shape, WITH_SOURCE)):
-        half_sizes[row] = bulk_of(operands[row], sources[operands["outline"][row]])
+        half_sizes[row] = half_thickness_of(operands[row], sources[operands["outline"][row]])
     scales = lengths(operands["matrix"][:, :3, :3].swapaxes(1, 2))
     sizes = np.where(is_group, 0, (half_sizes * scales).min(axis=1))
 

@@ -9,8 +9,8 @@ from ..meshing.solid import Solid
 from ..sources.tables import SourceTables
 from .catalog import PLANE, Operation
 from .modifiers import WARP_AMOUNTS
-from .operands import has_any, with_holders, with_members
-from .program import ShapeProgram, compile_program, effective, in_use
+from .operands import has_any, with_ancestors, with_descendants
+from .program import ShapeProgram, active_operands, compile_program, effective_operands
 
 
 class Shapes:
@@ -20,14 +20,14 @@ class Shapes:
         self._operands = operands
         self._sources = sources
         self._blockers: dict[tuple[int, int], ShapeProgram | None] = {}
-        usable = in_use(operands)
-        is_volume = with_members(operands["look"] != 0, operands["depth"])
+        usable = active_operands(operands)
+        is_volume = with_descendants(operands["look"] != 0, operands["depth"])
         self._solid_rows = usable & ~is_volume
-        alive, self.stranded = effective(operands, self._solid_rows)
+        alive, self.stranded = effective_operands(operands, self._solid_rows)
         self.solid = compile_program(operands, alive, sources)
         self.volume = None
         if is_volume.any():
-            alive, stranded = effective(operands, usable & (is_volume | operands["is_group"]))
+            alive, stranded = effective_operands(operands, usable & (is_volume | operands["is_group"]))
             self.volume = compile_program(operands, alive, sources)
             self.stranded = self.stranded | stranded
 
@@ -43,7 +43,7 @@ class Shapes:
         warped = np.flatnonzero(has_any(rows, WARP_AMOUNTS))
         if not warped.size:
             return []
-        holds_plane = with_holders((rows["shape"] == PLANE) & ~rows["is_group"], rows["depth"])
+        holds_plane = with_ancestors((rows["shape"] == PLANE) & ~rows["is_group"], rows["depth"])
         endless = warped[holds_plane[warped]]
         return sorted(set(rows["owner"][endless].tolist()))
 
@@ -60,8 +60,8 @@ class Shapes:
             return self.solid
         if (bit, spared_bit) not in self._blockers:
             linked = ((rows["links"] & bit != 0) | (not bit)) & (rows["links"] & spared_bit == 0)
-            linked |= rows["is_group"] | with_members(rows["operation"] != Operation.UNION, rows["depth"])
-            alive = effective(rows, self._solid_rows & linked)[0]
+            linked |= rows["is_group"] | with_descendants(rows["operation"] != Operation.UNION, rows["depth"])
+            alive = effective_operands(rows, self._solid_rows & linked)[0]
             self._blockers[bit, spared_bit] = compile_program(rows, alive, self._sources)
         return self._blockers[bit, spared_bit]
 

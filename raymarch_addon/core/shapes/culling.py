@@ -11,7 +11,7 @@ from ..arrays import Array
 from ..texels import Layout
 from .bounds import Bounds
 from .catalog import CUTS, Operation
-from .operands import levels, with_members
+from .operands import levels, with_descendants
 
 BOUND = Layout(
     "bound",
@@ -24,7 +24,7 @@ _NEVER = 1e30
 def culling_bounds(operands: Array, parents: Array, bounds: Bounds, only_joins: Array, origin: Array) -> Array:
     """Returns one row for each operand. `only_joins` marks the groups that do nothing to their members' distance."""
     operation, depth = operands["operation"], operands["depth"]
-    is_reshaped = np.append(with_members(operands["is_group"] & ~only_joins, depth), False)[parents]
+    is_reshaped = np.append(with_descendants(operands["is_group"] & ~only_joins, depth), False)[parents]
     is_free = (operation == Operation.UNION) & ~is_reshaped & ~bounds.endless
 
     table = BOUND.zeros(len(operands) + 1)  # the last row stands for the whole program

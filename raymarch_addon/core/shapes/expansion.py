@@ -17,7 +17,7 @@ from ..sources.tables import ShapeSource, SourceTables, SourceTablesBuilder
 from .auto_blend import auto_blends
 from .catalog import RIMMED, WITH_SOURCE, Operation
 from .modifiers import AMOUNTS
-from .operands import MAX_SHAPES, ends_of, grouped, has_any, joined, take, with_members
+from .operands import MAX_SHAPES, ends_of, has_any, joined, take, with_descendants, wrap_in_group
 
 
 def check_count(shapes: int | np.integer) -> None:
@@ -27,14 +27,14 @@ def check_count(shapes: int | np.integer) -> None:
 
 def expand(operands: Array, sources: Sequence[ShapeSource]) -> tuple[Array, SourceTables]:
     """Returns the rewritten operands, and the tables that they point into."""
-    operands = _set_apart(_resolved(operands, sources))
+    operands = _move_kept_apart_last(_resolve_blends_and_rims(operands, sources))
     expansion = _Expansion(operands, sources)
     expanded = expansion.siblings(0, len(operands), np.eye(4)) if expansion.special.size else operands
     check_count(np.count_nonzero(~expanded["is_group"]))
     return expanded, expansion.tables.finish()
 
 
-def _resolved(operands: Array, sources: Sequence[ShapeSource]) -> Array:
+def _resolve_blends_and_rims(operands: Array, sources: Sequence[ShapeSource]) -> Array:
     """Returns the operands with automatic blends worked out, and a derived shape for each that has rounded rims."""
     is_automatic, has_rims = operands["use_auto_blend"], operands["use_rim_rounding"]
     if not (is_automatic | has_rims).any():
@@ -50,12 +50,12 @@ def _resolved(operands: Array, sources: Sequence[ShapeSource]) -> Array:
     return operands
 
 
-def _set_apart(operands: Array) -> Array:
+def _move_kept_apart_last(operands: Array) -> Array:
     """Moves the unions that are kept apart to the end of their group, where they join with no blend."""
     is_apart = operands["keep_apart"] & (operands["operation"] == Operation.UNION)
     for level in np.unique(operands["depth"][is_apart]):
         depth = operands["depth"]
-        order = np.lexsort((with_members(is_apart & (depth == level), depth), np.cumsum(depth < level)))
+        order = np.lexsort((with_descendants(is_apart & (depth == level), depth), np.cumsum(depth < level)))
         operands, is_apart = take(operands, order), is_apart[order]
     return operands
 
@@ -99,7 +99,7 @@ class _Expansion:
         else:
             rows = head
         if self._deformed[row] and not rows["is_group"][0]:
-            rows = grouped(rows, moved=AMOUNTS)
+            rows = wrap_in_group(rows, moved=AMOUNTS)
         if self._copied[row]:
             rows = _copies(rows, self._operands[row], group_matrix)
         if self._apart[row]:  # only now, since its copies and points still blend with each other
@@ -133,7 +133,7 @@ def _copies(rows: Array, operand: np.void, pivot: Array) -> Array:
 
     copies = take(rows, np.tile(np.arange(len(rows)), len(placements)))
     copies["matrix"] = (placements[:, None] @ rows["matrix"]).reshape(-1, 4, 4)
-    copies = grouped(copies)
+    copies = wrap_in_group(copies)
     if bisected.any():
         copies["folds"][0] = bisected @ (1, 2, 4)
         copies["matrix"][0] = pivot @ np.diag([*np.where(operand["mirror_flip"], -1, 1), 1])

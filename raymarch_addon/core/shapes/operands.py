@@ -79,7 +79,7 @@ def joined(tables: list[Array]) -> Array:
     return np.concatenate([table.view(f"V{OPERAND.itemsize}") for table in tables]).view(OPERAND)
 
 
-def grouped(members: Array, moved: Sequence[str] = ()) -> Array:
+def wrap_in_group(members: Array, moved: Sequence[str] = ()) -> Array:
     """Returns the members behind a new group, which joins the result as the first of them would have."""
     group = plain_group()
     joining = (*JOINT, "operation", "relief", "influence")
@@ -133,13 +133,13 @@ def levels(depth: Array, *, deepest_first: bool) -> Iterator[Array]:
         yield np.flatnonzero(depth == level)
 
 
-def with_holders(marked: Array, depth: Array) -> Array:
+def with_ancestors(marked: Array, depth: Array) -> Array:
     """Marks the marked operands, and every group that holds one."""
     marked_before = np.append(0, np.cumsum(marked))
     return marked_before[ends_of(depth)] > marked_before[:-1]
 
 
-def with_members(marked: Array, depth: Array) -> Array:
+def with_descendants(marked: Array, depth: Array) -> Array:
     """Marks the marked operands, and everything within the marked groups."""
     parents = parents_of(depth)
     spread = np.append(marked, False)

@@ -19,7 +19,7 @@ from .bounds import DEFORMATION, Bounds
 from .catalog import ALL_SHAPES, POINTS, SPHERE, Joint, Operation
 from .culling import culling_bounds
 from .modifiers import COMMON_MODIFIERS, RARE_MODIFIERS, Modifier
-from .operands import MAX_DEPTH, ends_of, levels, member_counts, parents_of, take, with_holders, with_members
+from .operands import MAX_DEPTH, ends_of, levels, member_counts, parents_of, take, with_ancestors, with_descendants
 from .placement import SMALLEST_SCALE, Placement, place
 from .simplify import without_needless_groups
 from .strays import find_strays
@@ -110,7 +110,7 @@ class ShapeProgram:
     def is_reflective(self) -> bool:
         return bool(self.reflectance.any())
 
-    def middle_of_mirrors(self) -> Array | None:
+    def centre_of_reflectors(self) -> Array | None:
         """Returns the weighted centre of the reflective shapes, or None if all of them are endless."""
         sizes = self.nodes["detail"].astype(float)
         weights = np.where(sizes < 1e29, sizes, 0) ** 2 * self.reflectance
@@ -163,7 +163,7 @@ class ShapeProgram:
         return bool(self.materials["selected"].any())
 
 
-def effective(operands: Array, usable: Array) -> tuple[Array, Array]:
+def effective_operands(operands: Array, usable: Array) -> tuple[Array, Array]:
     """Marks the rows that can change the result, and those that cannot because nothing comes before them."""
     depth, is_group, operation = operands["depth"], operands["is_group"], operands["operation"]
     parents = parents_of(depth)
@@ -178,10 +178,10 @@ def effective(operands: Array, usable: Array) -> tuple[Array, Array]:
         stranded[rows] = rows < first_union[parents[rows]]
         filled[parents[unions]] = True
     alive &= ~stranded & (filled[:-1] | ~is_group)
-    return ~with_members(~alive, depth), stranded
+    return ~with_descendants(~alive, depth), stranded
 
 
-def in_use(operands: Array) -> Array:
+def active_operands(operands: Array) -> Array:
     """Marks the operands that are neither muted nor faded out.
 
     A shape without volume still counts where its vanishing leaves nothing, so that there is no pop.
@@ -214,7 +214,7 @@ def compile_program(
     else:
         rest = take(operands, _shapes_with_groups(~strays, operands))
         origin, half_size, radius = _extent(rest, Bounds(rest, parents_of(rest["depth"]), place(rest)))
-    codes = _codes(operands, placement, bounds)
+    codes = _entry_codes(operands, placement, bounds)
     only_joins = codes & EntryFlag.CONVEX.value != 0
     codes = _with_wrappers(codes, parents, bounds)
     entries = _entries(operands["depth"], codes)
@@ -247,10 +247,10 @@ def compile_program(
 
 def _shapes_with_groups(marked: Array, operands: Array) -> Array:
     """Marks the marked shapes, and exactly the groups that hold one."""
-    return with_holders(marked & ~operands["is_group"], operands["depth"])
+    return with_ancestors(marked & ~operands["is_group"], operands["depth"])
 
 
-def _mixes(operands: Array, bounds: Bounds) -> Array:
+def _is_averaged(operands: Array, bounds: Bounds) -> Array:
     """Marks the operands whose distance is averaged with the result, so that they matter however far away they are."""
     operation = operands["operation"]
     return (operation == Operation.MORPH) | ((operation != Operation.PAINT) & (bounds.influence < 1))
@@ -264,7 +264,7 @@ def _blend_reach(operands: Array, bounds: Bounds) -> float:
     A chamfer passes on a half. These reaches leave under a thousandth of one width.
     Stairs and reliefs pass on all of it, so their reaches add up.
     """
-    if _mixes(operands, bounds).any():
+    if _is_averaged(operands, bounds).any():
         return np.inf
     widest = np.maximum(bounds.blend * np.where(operands["blend_type"], 12, 4), 4 * bounds.color_blend).max()
     return float(widest + bounds.swell[bounds.is_relief | (operands["blend_type"] == Joint.STAIRS)].sum())
@@ -336,7 +336,7 @@ def _materials(operands: Array) -> Array:
     return materials
 
 
-def _codes(operands: Array, placement: Placement, bounds: Bounds) -> Array:
+def _entry_codes(operands: Array, placement: Placement, bounds: Bounds) -> Array:
     """Returns each operand's list entry. On a group, CONVEX says that it merely joins its members."""
     plain = (operands["operation"] == Operation.UNION) & (operands["shell"] == 0) & (operands["influence"] == 1)
     is_group = operands["is_group"]
@@ -375,11 +375,11 @@ def _endless_entries(operands: Array, bounds: Bounds, codes: Array, outside: Arr
     parents = parents_of(operands["depth"])
     has_plane = np.append(outside, True)[parents]
     # Mixed with a plane, or faded with one, a bounded shape changes the surface at any distance.
-    if (_mixes(operands, bounds) & has_plane).any():
+    if (_is_averaged(operands, bounds) & has_plane).any():
         return _entries(operands["depth"], codes)
     usable = outside.copy()
     while True:
-        alive = effective(operands, usable)[0]
+        alive = effective_operands(operands, usable)[0]
         before = usable.copy()
         for row in np.flatnonzero(~alive & (operation == Operation.INTERSECT)):
             usable[:row] &= parents[:row] != parents[row]

@@ -9,10 +9,10 @@ import numpy as np
 from ..arrays import Array
 from ..connectivity import components, position_hashes, triangle_areas
 
-_MOST_CAP = 0.4  # of a piece's area. A box without its lid is a solid; a bowl or a short pipe is a sheet.
+_MAX_CAP = 0.4  # of a piece's area. A box without its lid is a solid; a bowl or a short pipe is a sheet.
 
 
-def closed(positions: Array, triangles: Array, *, fill_holes: bool) -> tuple[Array, Array, Array]:
+def close_mesh(positions: Array, triangles: Array, *, fill_holes: bool) -> tuple[Array, Array, Array]:
     """Returns the positions and triangles with the caps added, and which of the triangles belong to sheets."""
     names = position_hashes(positions)
     if _edges_cancel(names, triangles):
@@ -25,7 +25,7 @@ def closed(positions: Array, triangles: Array, *, fill_holes: bool) -> tuple[Arr
     middles, caps, capped = _caps(positions, triangles, pieces)
     positions = np.concatenate([positions, middles])
     cap_areas = np.bincount(capped, triangle_areas(positions, caps), pieces.max() + 1)
-    is_sheet = cap_areas > _MOST_CAP * fill_holes * np.bincount(pieces, triangle_areas(positions, triangles))
+    is_sheet = cap_areas > _MAX_CAP * fill_holes * np.bincount(pieces, triangle_areas(positions, triangles))
     caps = caps[~is_sheet[capped]]
     return positions, np.concatenate([triangles, caps]), np.append(is_sheet[pieces], np.zeros(len(caps), bool))
 

@@ -17,7 +17,7 @@ ANCHOR = (0.5137, 0.4729)
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class CurveSource:
     segments: Array  # (count, 2 ends, 3), in the source object's space
     radii: Array | None = None  # of a tube, at each end
     turns_about_y: bool = False  # a profile that was drawn in the XY plane; any other turns about Z
@@ -64,7 +64,7 @@ class Curve:
         return np.concatenate([[(columns, rows, cell_size, 0)], cells.reshape(-1, 4), *lists]).astype("f4")
 
 
-def smoothed(positions: Array, edges: Array) -> Array:
+def smooth_segments(positions: Array, edges: Array) -> Array:
     """Returns shorter segments along a cubic through the points, so that Blender's few do not show as bands."""
     ends = positions[edges]
     spans = ends[:, 1] - ends[:, 0]
@@ -82,7 +82,7 @@ def smoothed(positions: Array, edges: Array) -> Array:
     return np.stack([points[:-1], points[1:]], axis=2).reshape(-1, 2, 3)
 
 
-def profile_of(segments: Array) -> Curve | None:
+def profile_of(segments: Array) -> CurveSource | None:
     """Returns the whole section through a solid of revolution, with its axis along y, or None if it is empty.
 
     The side of the axis on which more of the lines lie is kept, and loose ends are led straight to the axis.
@@ -104,7 +104,7 @@ def profile_of(segments: Array) -> Curve | None:
     if not ends.size or not np.ptp(ends[:, :, 1]):
         return None
     section = np.concatenate([ends, ends * (-1, 1)])
-    return Curve(np.pad(section, ((0, 0), (0, 0), (0, 1))), turns_about_y=turns_about_y)
+    return CurveSource(np.pad(section, ((0, 0), (0, 0), (0, 1))), turns_about_y=turns_about_y)
 
 
 def _could_be_nearest(centres: Array, ends: Array, cell_size: float) -> Array:

@@ -5,11 +5,11 @@ import numpy as np
 from ..arrays import Array, determinants, frames_along, lengths, transformed, translation
 from ..shapes.catalog import CAPSULE, REVOLVE, SPHERE, TAPERED_CAPSULE, TUBE, WRAPPED_EXTRUSION
 from ..shapes.modifiers import AMOUNTS
-from ..shapes.operands import grouped, take
+from ..shapes.operands import take, wrap_in_group
 from ..texels import Layout
-from .curves import Curve
-from .meshes import Mesh
-from .points import Points
+from .curves import CurveSource
+from .meshes import MeshSource
+from .points import PointsSource
 from .tables import ShapeSource, SourceTablesBuilder
 
 WRAP = Layout("wrap", "int outline, float radius, float half_height")
@@ -23,10 +23,10 @@ def follow_source(head: Array, source: ShapeSource, tables: SourceTablesBuilder)
 
     `head` is the shape's one row, which this may change.
     """
-    if isinstance(source, Mesh):
+    if isinstance(source, MeshSource):
         head["inherits_material"] = source.options.keep_source
-        return _placed(head, tables.add_mesh(source), source.lattice.centre, source.half_size)
-    if isinstance(source, Points):
+        return _place_at_source(head, tables.add_mesh(source), source.lattice.centre, source.half_size)
+    if isinstance(source, PointsSource):
         return _cloud(head, source, tables) if source.is_cloud else _spheres(head, source)
     if head["shape"][0] == TUBE:
         return _tube(head, source)
@@ -35,32 +35,32 @@ def follow_source(head: Array, source: ShapeSource, tables: SourceTablesBuilder)
         return _revolve(head, source, address)
     if head["wrap_radius"][0]:
         return _wrapped(head, source, address, tables)
-    return _placed(head, address, source.centre, source.half_size)
+    return _place_at_source(head, address, source.centre, source.half_size)
 
 
-def bulk_of(operand: np.void, source: ShapeSource) -> float:
+def half_thickness_of(operand: np.void, source: ShapeSource) -> float:
     """Returns about half the thickness of what the operand makes of its source, in the source's space."""
-    if isinstance(source, Mesh):
+    if isinstance(source, MeshSource):
         return float(np.sqrt(source.half_size.min() * np.median(source.half_size)))
-    if isinstance(source, Points):
+    if isinstance(source, PointsSource):
         return _POINT_BULK * source.typical_radius
     return float(source.half_size[:2].min() if operand["shape"] == REVOLVE else operand["thickness"])
 
 
-def _placed(head: Array, address: int, centre: Array, half_size: Array) -> Array:
+def _place_at_source(head: Array, address: int, centre: Array, half_size: Array) -> Array:
     head["outline"], head["half_size"] = address, half_size
     head["matrix"] = head["matrix"] @ translation(centre)
     return head
 
 
-def _revolve(head: Array, profile: Curve, address: int) -> Array:
+def _revolve(head: Array, profile: CurveSource, address: int) -> Array:
     radius, half_height, _ = profile.half_size
     if profile.turns_about_y:
         head["matrix"] = head["matrix"] @ _Y_AS_Z
-    return _placed(head, address, np.array((0, 0, profile.centre[1])), np.array((radius, radius, half_height)))
+    return _place_at_source(head, address, np.array((0, 0, profile.centre[1])), np.array((radius, radius, half_height)))
 
 
-def _wrapped(head: Array, outline: Curve, address: int, tables: SourceTablesBuilder) -> Array:
+def _wrapped(head: Array, outline: CurveSource, address: int, tables: SourceTablesBuilder) -> Array:
     """Wraps an extrusion round an axis along Y behind it. The radius grows if the outline would overlap itself."""
     (half_width, half_height, _), thickness = outline.half_size, float(head["thickness"][0])
     radius = max(float(head["wrap_radius"][0]), half_width / np.pi, 2 * thickness)
@@ -68,14 +68,14 @@ def _wrapped(head: Array, outline: Curve, address: int, tables: SourceTablesBuil
     wrap["outline"], wrap["radius"], wrap["half_height"] = address, radius, half_height
     outer = radius + thickness
     centre, half_size = np.array((0, outline.centre[1], -radius)), np.array((outer, half_height, outer))
-    _placed(head, tables.add(wrap.tobytes(), lambda: wrap), centre, half_size)
+    _place_at_source(head, tables.add(wrap.tobytes(), lambda: wrap), centre, half_size)
     cosine, sine = np.cos(outline.centre[0] / radius), np.sin(outline.centre[0] / radius)
     turn = np.array([(cosine, 0, sine, 0), (0, 1, 0, 0), (-sine, 0, cosine, 0), (0, 0, 0, 1)])
     head["shape"], head["matrix"] = WRAPPED_EXTRUSION, head["matrix"] @ turn
     return head
 
 
-def _tube(head: Array, curve: Curve) -> Array:
+def _tube(head: Array, curve: CurveSource) -> Array:
     """Returns a chain of capsules, each with its thicker end first."""
     radii = np.ones((len(curve.segments), 2)) if curve.radii is None else curve.radii
     points = transformed(head["matrix"][0], curve.segments)
@@ -91,12 +91,12 @@ def _tube(head: Array, curve: Curve) -> Array:
     sizes = np.column_stack([2 * thick, 2 * thick, half_lengths])
     links["matrix"][:, :3, :3] = frames_along(directions) * sizes[:, None]
     links["matrix"][:, :3, 3] = points[:, 0] + directions * (half_lengths - thick)[:, None]
-    rows = _in_place_of(head, links)
+    rows = _group_in_place_of(head, links)
     rows["blend"][1:] = 0
     return rows
 
 
-def _spheres(head: Array, points: Points) -> Array:
+def _spheres(head: Array, points: PointsSource) -> Array:
     matrix = head["matrix"][0]
     spheres = take(head, np.zeros(len(points.spheres), int))
     spheres["shape"] = SPHERE
@@ -104,18 +104,18 @@ def _spheres(head: Array, points: Points) -> Array:
     spheres["matrix"][:, :3, 3] = transformed(matrix, points.spheres[:, :3])
     if points.colors is not None:
         spheres["color"] = points.colors[:, :3]
-    return _in_place_of(head, spheres)
+    return _group_in_place_of(head, spheres)
 
 
-def _cloud(head: Array, points: Points, tables: SourceTablesBuilder) -> Array:
+def _cloud(head: Array, points: PointsSource, tables: SourceTablesBuilder) -> Array:
     scale = max(float(lengths(head["matrix"][0, :3, :3].T).min()), 1e-30)
     blend = min(float(head["blend"][0] * head["inherited_scale"][0]) / scale, 4 * points.typical_radius)
     head["cloud_blend"], head["has_point_colors"] = blend, points.colors is not None
-    return _placed(head, tables.add(points, lambda: points.table), points.centre, points.half_size + blend / 2)
+    return _place_at_source(head, tables.add(points, lambda: points.table), points.centre, points.half_size + blend / 2)
 
 
-def _in_place_of(head: Array, members: Array) -> Array:
+def _group_in_place_of(head: Array, members: Array) -> Array:
     """Returns a group of the members, which deforms and joins as the shape would."""
-    rows = grouped(members, moved=(*AMOUNTS, "shell"))
+    rows = wrap_in_group(members, moved=(*AMOUNTS, "shell"))
     rows["matrix"][0] = head["matrix"][0]
     return rows

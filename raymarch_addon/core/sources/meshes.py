@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..texels import Layout
-from .closing import closed
+from .closing import close_mesh
 from .tree import LEAF_SIZE, build_tree
 
 # Beyond the core, where the mesh is, vertex n lies n + GROWTH * n^2 voxels out. So few cells hold a wide margin.
@@ -18,7 +18,7 @@ GROWTH = 0.25
 COARSEST_STEP = 8  # baking starts with every so many vertices
 STEEPNESS = sqrt(3)  # of a trilinear field that changes by at most a cell's side along each edge
 THINNEST = 0.9  # in voxels: thin parts are thickened until they reach this deep
-MOST_VERTICES = 2**25
+MAX_VERTICES = 2**25
 _MARGIN = 0.5  # of the longest side
 _THINNEST_SHEET = 1.25  # half of it, in voxels
 _SUNK = 0.6  # in voxels: how far under a kept source its shape lies
@@ -53,7 +53,7 @@ class Lattice(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Mesh:
+class MeshSource:
     positions: Array  # in the source object's space
     triangles: Array
     options: MeshOptions
@@ -100,8 +100,8 @@ class Mesh:
         return 0 if self.options.keep_source else max(self.options.sheet_thickness / 2 / voxel, _THINNEST_SHEET)
 
     def tree_and_triangles(self) -> tuple[Array, Array]:
-        """Returns the boxes of a `Tree`, and rows of `TRIANGLE`. Both count voxels from the lattice's centre."""
-        positions, triangles, is_sheet = closed(self.positions, self.triangles, fill_holes=self.options.fill_holes)
+        """Returns the boxes of a `BoxTree`, and rows of `TRIANGLE`. Both count voxels from the lattice's centre."""
+        positions, triangles, is_sheet = close_mesh(self.positions, self.triangles, fill_holes=self.options.fill_holes)
         lattice = self.lattice
         points = np.zeros((len(positions), 4), "f4")
         points[:, :3] = (positions - lattice.centre) / lattice.voxel

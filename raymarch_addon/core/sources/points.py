@@ -12,12 +12,12 @@ from .tree import LEAF_SIZE, build_tree
 MAX_POINTS = 2**20
 # Up to this many become spheres of the program, which are the quickest to trace. More would overflow the cells' lists,
 # so they stay one operand, a cloud, which searches a tree (shaders/sources/cloud.glsl).
-MOST_SPHERES = 5000
+MAX_SPHERES = 5000
 CLOUD = Layout("cloud", "int leaves, int spheres, int colors")  # offsets from this texel; the tree's boxes follow it
 
 
 @dataclass(frozen=True, eq=False)
-class Points:
+class PointsSource:
     spheres: Array  # rows of position and radius, in the source object's space
     colors: Array | None
     is_cloud: bool

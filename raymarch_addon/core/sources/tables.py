@@ -9,24 +9,24 @@ import numpy as np
 
 from ..arrays import Array
 from ..texels import TABLE_WIDTH
-from .curves import Curve
-from .meshes import GRID, Mesh
-from .points import Points
+from .curves import CurveSource
+from .meshes import GRID, MeshSource
+from .points import PointsSource
 
-ShapeSource: TypeAlias = Curve | Mesh | Points
+ShapeSource: TypeAlias = CurveSource | MeshSource | PointsSource
 
 
 @dataclass(frozen=True, eq=False)
 class SourceTables:
     texels: Array  # outlines, clouds, and the rows of `GRID`
-    meshes: tuple[Mesh, ...]  # their grids stand one above the other, in this order
+    meshes: tuple[MeshSource, ...]  # their grids stand one above the other, in this order
 
     @cached_property
     def key(self) -> bytes:
         return b"".join([self.texels.tobytes(), *(mesh.digest for mesh in self.meshes)])
 
 
-def rows_of(mesh: Mesh) -> int:
+def grid_rows(mesh: MeshSource) -> int:
     """Returns the height of the table that holds its grid."""
     return -(-mesh.lattice.vertices // TABLE_WIDTH)
 
@@ -36,7 +36,7 @@ class SourceTablesBuilder:
 
     def __init__(self) -> None:
         self._texels = [np.zeros((1, 4), "f4")]
-        self._meshes: list[Mesh] = []
+        self._meshes: list[MeshSource] = []
         self._addresses: dict[Hashable, int] = {}
 
     def add(self, key: Hashable, build: Callable[[], Array]) -> int:
@@ -45,11 +45,11 @@ class SourceTablesBuilder:
             self._texels.append(build().view("f4").reshape(-1, 4))
         return self._addresses[key]
 
-    def add_mesh(self, mesh: Mesh) -> int:
+    def add_mesh(self, mesh: MeshSource) -> int:
         def header() -> Array:
             row = GRID.zeros(1)
             row["middle"], row["core"], row["voxel"] = mesh.lattice.middle, mesh.lattice.core, mesh.lattice.voxel
-            row["first_row"] = sum(map(rows_of, self._meshes))
+            row["first_row"] = sum(map(grid_rows, self._meshes))
             self._meshes.append(mesh)
             return row
 

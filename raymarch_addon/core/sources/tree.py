@@ -15,7 +15,7 @@ _BITS = 10  # of the curve's lattice, along each axis
 _NOWHERE = 1e15  # an empty box starts here and ends at its negative
 
 
-class Tree(NamedTuple):
+class BoxTree(NamedTuple):
     order: Array  # the items, as the leaves hold them
     boxes: Array  # two texels for each node: its low corner and its high one
 
@@ -25,7 +25,7 @@ class Tree(NamedTuple):
         return len(self.boxes) // 4
 
 
-def build_tree(low: Array, high: Array) -> Tree:
+def build_tree(low: Array, high: Array) -> BoxTree:
     """Builds a tree from the items' boxes, given with a row for each axis. Numpy is far faster along long rows."""
     order = np.argsort(_hilbert_keys(low + high))
     leaves = max(1 << (-(-len(order) // LEAF_SIZE) - 1).bit_length(), 2)
@@ -37,7 +37,7 @@ def build_tree(low: Array, high: Array) -> Tree:
             level = outer(level[:, ::2], level[:, 1::2])
             if count <= leaves:
                 boxes[count : 2 * count, side, :3] = level.T
-    return Tree(order, boxes.reshape(-1, 4))
+    return BoxTree(order, boxes.reshape(-1, 4))
 
 
 def _hilbert_keys(points: Array) -> Array:

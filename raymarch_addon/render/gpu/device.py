@@ -37,7 +37,7 @@ _TEXEL_BYTES = {
     "RGBA16F": 8,
     "RGBA32F": 16,
 }
-_MOST_INVOCATIONS = 2**21  # in one dispatch, which may have 65,535 groups
+_MAX_INVOCATIONS = 2**21  # in one dispatch, which may have 65,535 groups
 # The turns of an inner loop that one draw or dispatch may take at the very most. Windows resets a card that it cannot
 # interrupt for two seconds, and it can interrupt any card between draws.
 MOST_WORK = 2**30
@@ -257,7 +257,7 @@ class Device:
         """
         shader = self.shaders.variant(name, features)
         group = shader.local_size
-        batch = max(min(MOST_WORK // cost, _MOST_INVOCATIONS) // group, 1) * group
+        batch = max(min(MOST_WORK // cost, _MAX_INVOCATIONS) // group, 1) * group
         # A dispatch applies the state of whatever framebuffer is bound, and a render may have left any.
         with bound([self._idle_target]):
             for first in range(0, invocations, batch):

@@ -20,7 +20,7 @@ _UNPACKED = {
 _NO_UNROLLING = "#pragma optionNV(unroll none)"
 
 
-class Interface:
+class ShaderInterface:
     def __init__(self, stages: list[StageSource], statements: str = "") -> None:
         for stage in stages:
             _check_branches(stage)

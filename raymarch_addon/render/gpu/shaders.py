@@ -10,7 +10,7 @@ from ... import compat
 from ...core.problems import RaymarchError
 from . import mesa
 from .glsl import LINES_PER_FILE, StageSource, stages_of
-from .interface import Interface
+from .interface import ShaderInterface
 from .stub_gaps import as_buffer, enum_item
 from .variants import Features
 
@@ -30,7 +30,7 @@ class Shader:
             stages = stages_of(name, features | {"WRITES_DEPTH"})
         main = stages[0]
         self.local_size = main.local_size
-        self._interface = interface = Interface(stages, statements)
+        self._interface = interface = ShaderInterface(stages, statements)
         for slot, texture in enumerate(interface.textures):
             info.sampler(slot, "FLOAT_2D", texture)
         for slot, image in enumerate(interface.images):

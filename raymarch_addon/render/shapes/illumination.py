@@ -12,7 +12,7 @@ from ...core.world.environment import BLUR_LEVELS
 from ...core.world.lighting import Light, LightFlag, Lighting
 from ...core.world.meshes import Meshes
 from ..gpu.device import Device, Values
-from ..world.distance_maps import Atlas, Maps, ShadowView, map_size, no_maps
+from ..world.distance_maps import DistanceMapAtlas, DistanceMaps, ShadowView, empty_map_values, map_size
 from ..world.mesh_depth import MeshRasteriser
 from .field import PrunedField
 
@@ -36,7 +36,7 @@ class Illumination:
 class Illuminator:
     def __init__(self, device: Device, rasteriser: MeshRasteriser) -> None:
         self._device = device
-        self._atlas = Atlas(device, rasteriser, "shadow maps")
+        self._atlas = DistanceMapAtlas(device, rasteriser, "shadow maps")
 
     def prepare(
         self, lighting: Lighting, style: Style, field: PrunedField, camera: Array, load_meshes: Callable[[], Meshes]
@@ -58,7 +58,7 @@ class Illuminator:
         return self._device.cached("illumination", key, lambda: self._upload(lighting, style, camera, maps, counts))
 
     def _upload(
-        self, lighting: Lighting, style: Style, camera: Array, maps: Maps | None, counts: Array
+        self, lighting: Lighting, style: Style, camera: Array, maps: DistanceMaps | None, counts: Array
     ) -> Illumination:
         device, sky = self._device, lighting.sky
         lamps = lighting.table(camera)
@@ -69,7 +69,7 @@ class Illuminator:
         lamps["first_map"] = np.where(counts, np.cumsum(counts) - counts, -1)
         return Illumination(
             {
-                **(maps.seen_from(device, camera) if maps else no_maps(device)),
+                **(maps.seen_from(device, camera) if maps else empty_map_values(device)),
                 "t_lights": device.upload_table(lamps),
                 "u_lamp_count": len(lamps),
                 "t_sky": device.cached("sky", sky, lambda: device.upload(sky.atlas())),

@@ -11,11 +11,11 @@ from ..gpu.device import Values
 from .tracing import Rays
 
 # A smaller picture is quick anyway, and would show the grid.
-_LEAST_REFINED_HEIGHT = 200
-_LEAST_HALVED_HEIGHT = 400
+_MIN_REFINED_HEIGHT = 200
+_MIN_HALVED_HEIGHT = 400
 
 
-class Level(NamedTuple):
+class GridLevel(NamedTuple):
     target: GPUTexture
     values: Values
     region: Rect | None
@@ -28,7 +28,7 @@ class PixelGrid(NamedTuple):
 
     @staticmethod
     def for_shadows(height: int, seed: float) -> "PixelGrid":
-        return PixelGrid(2 if height >= _LEAST_HALVED_HEIGHT else 1, seed, height >= _LEAST_REFINED_HEIGHT)
+        return PixelGrid(2 if height >= _MIN_HALVED_HEIGHT else 1, seed, height >= _MIN_REFINED_HEIGHT)
 
     @property
     def offset(self) -> tuple[int, int]:
@@ -46,7 +46,7 @@ class PixelGrid(NamedTuple):
     def texels(self, pixels: Rect) -> Rect:
         return pixels.in_blocks(self.stride)
 
-    def levels(self, rays: Rays, target_for: Callable[[tuple[int, int]], GPUTexture]) -> Iterator[Level]:
+    def levels(self, rays: Rays, target_for: Callable[[tuple[int, int]], GPUTexture]) -> Iterator[GridLevel]:
         """Yields the draws that fill it, coarse to fine. The finer finds the coarser in `t_shadows`."""
         strides = (2 * self.stride, self.stride)
         targets = [target_for(rays.view.rect.in_blocks(stride)[2:]) for stride in strides]
@@ -54,7 +54,7 @@ class PixelGrid(NamedTuple):
             stride = strides[level]
             values = {"u_grid_stride": stride, "u_refines": level and self.is_refined, "t_shadows": targets[1 - level]}
             region = rays.region and rays.region.in_blocks(stride).grown(2 - level)
-            yield Level(targets[level], {**self.values(), **values}, region)
+            yield GridLevel(targets[level], {**self.values(), **values}, region)
 
     def view_of(self, view: View) -> View:
         """Returns the view whose rays are those of the grid's pixels."""

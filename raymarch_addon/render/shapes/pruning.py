@@ -18,9 +18,9 @@ _DENSE_SIDES = (8, 16, TOP_CELLS)
 _SHORTLISTS = _DENSE_SIDES[0] ** 3
 _FIRST_SPARSE_CELL = _SHORTLISTS + sum(side**3 for side in _DENSE_SIDES)
 _CHUNK = 2 * WORD_BITS  # the entries that one invocation of the shortlist pass tests
-_MOST_ENTRIES = 2**24  # indices are stored in floats, which count exactly up to this
-_MOST_BLOCKS = 160_000  # of eight cells; crowded levels stop splitting before they need more
-_MOST_SLOWDOWN = 8  # distances that fall short reach more cells, and so need larger pools
+_MAX_ENTRIES = 2**24  # indices are stored in floats, which count exactly up to this
+_MAX_BLOCKS = 160_000  # of eight cells; crowded levels stop splitting before they need more
+_MAX_SLOWDOWN = 8  # distances that fall short reach more cells, and so need larger pools
 _SURELY_FINISHED = 10_000  # entries: no driver is known to cut short a run through this many
 
 
@@ -37,7 +37,7 @@ def prune_into_cells(
     count = len(program.entries)
     cube = float(program.half_size.max()) + reach
     sparse_levels = max(_sparse_levels(program, cube) - skipped, 0)
-    entries, blocks = _pool_sizes(round(count * min(program.slowdown, _MOST_SLOWDOWN)))
+    entries, blocks = _pool_sizes(round(count * min(program.slowdown, _MAX_SLOWDOWN)))
     blocks = blocks if sparse_levels else 1
     chunks = ceil(count / _CHUNK)
     most_items = max(_SHORTLISTS * chunks, TOP_CELLS**3, 8 * blocks)
@@ -114,8 +114,8 @@ def _sparse_levels(program: ShapeProgram, cube: float) -> int:
 def _pool_sizes(count: int) -> tuple[int, int]:
     """Returns the entries and blocks for a program of this length. They grow in steps, so edits seldom allocate."""
     count = 1 << (count - 1).bit_length()
-    entries = min(2**15 * count, 2**21 + 2**12 * count, _MOST_ENTRIES)
-    return entries, min(2**12 + 128 * count, _MOST_BLOCKS)
+    entries = min(2**15 * count, 2**21 + 2**12 * count, _MAX_ENTRIES)
+    return entries, min(2**12 + 128 * count, _MAX_BLOCKS)
 
 
 def _tier_starts(items: int) -> list[int]:

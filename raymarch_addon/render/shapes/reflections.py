@@ -25,7 +25,7 @@ class Bounce(NamedTuple):
     share: GPUTexture | None
 
 
-class Mirrors(NamedTuple):
+class ReflectionStart(NamedTuple):
     """Says where the first reflections start."""
 
     grid: PixelGrid
@@ -54,10 +54,10 @@ def mirror_grid(program: ShapeProgram, style: Style, shadows: PixelGrid) -> Pixe
 
 def start_reflections(
     device: Device, grid: PixelGrid, surface: SurfaceHits, beyond: GPUTexture
-) -> tuple[Mirrors, GPUTexture]:
+) -> tuple[ReflectionStart, GPUTexture]:
     """Returns the mirrors, and the first reflection's colour target, filled with what its rays see if they miss."""
     if grid.stride == 1:
-        return Mirrors(grid, surface, beyond), beyond
+        return ReflectionStart(grid, surface, beyond), beyond
     view, region = grid.view_of(surface.rays.view), surface.rays.region
     rays = Rays(view, region and grid.texels(region))
     mirrors, color = device.target("mirrors", view.size, "RGBA32F"), device.target("mirrors' color", view.size)
@@ -65,13 +65,13 @@ def start_reflections(
     device.clear(color)
     values = {**grid.values(), "t_surface": surface.texture, "t_beyond": beyond}
     device.draw("thin_out", [mirrors, color], values, region=rays.region)
-    return Mirrors(grid, SurfaceHits(rays, mirrors), beyond), color
+    return ReflectionStart(grid, SurfaceHits(rays, mirrors), beyond), color
 
 
 def with_reflections(
     device: Device,
     bounces: tuple[Bounce, ...],
-    mirrors: Mirrors,
+    mirrors: ReflectionStart,
     spare: GPUTexture,
     paint_rings: Callable[[GPUTexture, SurfaceHits], None],
 ) -> GPUTexture:

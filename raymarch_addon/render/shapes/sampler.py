@@ -10,7 +10,7 @@ from ..gpu.variants import SAMPLES_MATERIAL, Features
 from .field import field_of, upload_materials
 
 # The blended material at a point, in the order that shaders/shapes/field/sample.frag.glsl writes it.
-# `node` is the one with the largest share; `Program.owner_of` names its object.
+# `node` is the one with the largest share; `ShapeProgram.owner_of` names its object.
 _SCALARS = ("reflectivity", "roughness", "metallic", "emission", "density", "transmission", "ior", "node", "unused")
 SAMPLED_MATERIAL = np.dtype([("color", "3f4"), *((name, "f4") for name in _SCALARS)])
 

@@ -19,7 +19,7 @@ from ..world.mesh_probe import draw_probe
 from .field import PrunedField, field_of, upload_materials
 from .illumination import Illumination, Illuminator
 from .pixel_grid import PixelGrid
-from .reflections import Bounce, Mirrors, bounces_of, mirror_grid, start_reflections
+from .reflections import Bounce, ReflectionStart, bounces_of, mirror_grid, start_reflections
 from .tracing import Rays, SurfaceHits, trace
 
 _REACH_PER_SIZE = 0.7  # how far occlusion and penumbras reach, for shapes of typical size
@@ -31,7 +31,7 @@ class Solids:
     materials: TextureVersion
     illumination: Illumination | None
     bounces: tuple[Bounce, ...]  # what the camera sees, then each reflection
-    mirrors: Mirrors | None
+    mirrors: ReflectionStart | None
     hits: TextureVersion  # of the last bounce
 
     @property
@@ -66,7 +66,7 @@ class SolidsTracer:
         last = bounces_of(program, style)
         probe = None
         if frame.reflects_meshes:
-            middle = program.middle_of_mirrors()
+            middle = program.centre_of_reflectors()
             centre = view.position if middle is None else middle
             probe = draw_probe(device, self._rasteriser, load_meshes(), centre, program.typical_size)
         needs_nodes = bool(frame.sonar and frame.sonar.has_links)

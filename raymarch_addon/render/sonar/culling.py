@@ -14,7 +14,7 @@ _BLOCK_TILES = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Tiles:
+class RingTiles:
     """Says which rings cross each tile."""
 
     table: GPUTexture
@@ -26,7 +26,7 @@ class Tiles:
         return device.read(self.table).reshape(-1, 4)[:: self.texels, 0][: self.columns * self.rows]
 
 
-def cull_rings(device: Device, name: str, visibility: Visibility, sonar: Sonar, tables: Values) -> Tiles:
+def cull_rings(device: Device, name: str, visibility: Visibility, sonar: Sonar, tables: Values) -> RingTiles:
     rect = visibility.rays.view.rect
     columns, rows = rect.in_blocks(TILE_SIZE)[2:]
 
@@ -53,4 +53,4 @@ def cull_rings(device: Device, name: str, visibility: Visibility, sonar: Sonar, 
         device.compute("cull_blocks", texels, values, cost=_BLOCK_TILES**2 + WORD_BITS)
     tiles = device.target(f"{name} tiles", table_size(columns * rows * (1 + words)), "RGBA32F")
     device.compute("cull", columns * rows, {**values, "i_tiles": tiles, "u_tile_texels": 1 + words}, cost=max(count, 1))
-    return Tiles(tiles, columns, rows, 1 + words)
+    return RingTiles(tiles, columns, rows, 1 + words)

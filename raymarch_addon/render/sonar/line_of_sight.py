@@ -14,13 +14,13 @@ from ...core.world.thinness import split_thin
 from ..gpu.device import Device
 from ..shapes.field import PrunedField, field_of
 from ..shapes.solids import solid_field
-from ..world.distance_maps import Atlas, Maps, ShadowView, map_size
+from ..world.distance_maps import DistanceMapAtlas, DistanceMaps, ShadowView, map_size
 from ..world.mesh_depth import MeshRasteriser
 
 _MAP_SIZE = 512
 
 
-class _Spot(NamedTuple):
+class _FiringSpot(NamedTuple):
     """Describes where a pulse was fired. Pulses that left the same spot share their maps."""
 
     position: tuple[float, ...]
@@ -34,7 +34,7 @@ class _Spot(NamedTuple):
 class LineOfSight(NamedTuple):
     """Holds the distance maps, and for each ring the first of its six, or -1."""
 
-    maps: Maps | None
+    maps: DistanceMaps | None
     first_maps: Array
     first_thin_maps: Array
 
@@ -42,14 +42,14 @@ class LineOfSight(NamedTuple):
 class LineOfSightMapper:
     def __init__(self, device: Device, rasteriser: MeshRasteriser) -> None:
         self._device = device
-        self._atlas = Atlas(device, rasteriser, "sight maps")
+        self._atlas = DistanceMapAtlas(device, rasteriser, "sight maps")
 
     def draw(self, frame: Frame, rings: Array, load_meshes: Callable[[], Meshes]) -> LineOfSight:
         firsts = np.full((len(rings), 2), -1)
-        rows_of: dict[_Spot, list[int]] = {}
+        rows_of: dict[_FiringSpot, list[int]] = {}
         for row in np.flatnonzero(rings["line_of_sight"]).tolist():
             rows_of.setdefault(_spot_of(rings[row]), []).append(row)
-        cubes: list[tuple[_Spot, Meshes, Array, PrunedField | None]] = []
+        cubes: list[tuple[_FiringSpot, Meshes, Array, PrunedField | None]] = []
         for spot, rows in rows_of.items():
             meshes, is_thin = self._blocking_meshes(load_meshes(), spot)
             firsts[rows, 0] = 6 * len(cubes)
@@ -67,13 +67,13 @@ class LineOfSightMapper:
         ]
         return LineOfSight(self._atlas.draw(shadow_views), *firsts.T)
 
-    def _blocking_meshes(self, meshes: Meshes, spot: _Spot) -> tuple[Meshes, Array]:
+    def _blocking_meshes(self, meshes: Meshes, spot: _FiringSpot) -> tuple[Meshes, Array]:
         """Returns the meshes that block a wave from this spot, and whether each is thin."""
         blocks = ((meshes.links & spot.blockers != 0) | (not spot.blockers)) & (meshes.links & spot.carrier == 0)
         name = "blocking meshes", spot.blockers, spot.carrier, spot.thin_size
         return self._device.cached(name, meshes.key_of(blocks), lambda: split_thin(meshes, blocks, spot.thin_size))
 
-    def _blocking_field(self, frame: Frame, spot: _Spot) -> PrunedField | None:
+    def _blocking_field(self, frame: Frame, spot: _FiringSpot) -> PrunedField | None:
         program = frame.shapes.blockers(spot.blockers, spot.carrier) if frame.shapes else None
         if program is None:
             return None
@@ -82,10 +82,10 @@ class LineOfSightMapper:
         return field_of(self._device, f"blockers {spot.blockers} {spot.carrier}", program)
 
 
-def _spot_of(ring: Array) -> _Spot:
+def _spot_of(ring: Array) -> _FiringSpot:
     # A flat wave's range does not bound how far it reaches sideways.
     far = float(ring["range"]) * (1 if FORM_NUMBERED[int(ring["form"])].is_bounded else 100)
     # Lifted a little, so that an emitter on the floor is clearly above it.
     lift = min(0.1 * float(ring["clearance"]), 0.01 * float(ring["range"]))
     position = tuple(ring["matrix"][:3, 3] + (0, 0, lift))
-    return _Spot(position, far + 2 * lift, *(ring[name].item() for name in _Spot._fields[2:]))
+    return _FiringSpot(position, far + 2 * lift, *(ring[name].item() for name in _FiringSpot._fields[2:]))

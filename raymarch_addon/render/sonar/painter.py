@@ -14,13 +14,13 @@ from ...core.view import View
 from ...core.world.meshes import Meshes
 from ..gpu.constants import POINT_MESH, POINT_SHAPE
 from ..gpu.device import Device, Values, camera_values
-from ..gpu.variants import RICH_LOOKS, SIGHT, Features
+from ..gpu.variants import LINE_OF_SIGHT, RICH_LOOKS, Features
 from ..request import DrawRequest
-from ..world.distance_maps import no_maps
+from ..world.distance_maps import empty_map_values
 from ..world.mesh_depth import MeshRasteriser
 from ..world.points import Visibility, points_for
 from . import receivers
-from .culling import Tiles, cull_rings
+from .culling import RingTiles, cull_rings
 from .line_of_sight import LineOfSight, LineOfSightMapper
 
 _SIGHT_TAPS = 12
@@ -57,12 +57,16 @@ class SonarPainter:
             table = sonar.table(view.position)
             table["first_map"], table["first_thin_map"] = line_of_sight.first_maps, line_of_sight.first_thin_maps
             values = {
-                **(line_of_sight.maps.seen_from(device, view.position) if line_of_sight.maps else no_maps(device)),
+                **(
+                    line_of_sight.maps.seen_from(device, view.position)
+                    if line_of_sight.maps
+                    else empty_map_values(device)
+                ),
                 "t_rings": device.upload_table(table),
                 "t_ramps": device.upload_table(sonar.ramps) if sonar.ramps.size else device.blank,
                 "t_pattern_images": device.cached("pattern_images", sonar.pattern_images, upload_pattern_images),
             }
-            wanted = {SIGHT: line_of_sight.maps, RICH_LOOKS: sonar.has_rich_looks}
+            wanted = {LINE_OF_SIGHT: line_of_sight.maps, RICH_LOOKS: sonar.has_rich_looks}
             return Rings(sonar, line_of_sight, values, frozenset(feature for feature in wanted if wanted[feature]))
 
         return device.cached(name, (sonar.key, view.position.tobytes(), line_of_sight.maps), upload)
@@ -132,8 +136,8 @@ class SonarPainter:
         features, region = rings.features | features, visibility.rays.region
         device.draw(shader, [target], values, region=region, blend="ALPHA_PREMULT", features=features, cost=cost)
 
-    def tiles(self, name: str, visibility: Visibility, rings: Rings) -> Tiles:
-        def cull() -> Tiles:
+    def tiles(self, name: str, visibility: Visibility, rings: Rings) -> RingTiles:
+        def cull() -> RingTiles:
             return cull_rings(self._device, name, visibility, rings.sonar, rings.values)
 
         return self._device.cached(f"{name} tiles", (visibility, rings), cull)

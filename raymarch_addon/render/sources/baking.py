@@ -5,8 +5,8 @@ from math import prod
 import numpy as np
 from gpu.types import GPUTexture
 
-from ...core.sources.meshes import COARSEST_STEP, Mesh
-from ...core.sources.tables import rows_of
+from ...core.sources.meshes import COARSEST_STEP, MeshSource
+from ...core.sources.tables import grid_rows
 from ...core.texels import TABLE_WIDTH
 from ..gpu.device import Device, Values
 
@@ -15,9 +15,9 @@ _CUBE = 4  # shaders/sources/distances.comp.glsl takes this many vertices along 
 _SEARCH_COST = 4096  # of one search of the tree, far above the usual
 
 
-def bake(device: Device, mesh: Mesh) -> GPUTexture:
+def bake(device: Device, mesh: MeshSource) -> GPUTexture:
     """Returns a table of distances in voxels, with x running fastest."""
-    lattice, size = mesh.lattice, (TABLE_WIDTH, rows_of(mesh))
+    lattice, size = mesh.lattice, (TABLE_WIDTH, grid_rows(mesh))
     boxes, triangles = mesh.tree_and_triangles()
     grid = device.new_texture("mesh grid", size, "R32F")
     values = {

@@ -44,7 +44,7 @@ def depth_error(view: View) -> tuple[float, float]:
     return (0, _DEPTH_ERROR / near) if view.is_perspective else (_DEPTH_ERROR * (far - near), 0)
 
 
-class _Copy:
+class _BufferCopy:
     """Copies one of Blender's buffers. Two arrays take turns, since new memory of this size is slow to touch."""
 
     def __init__(self, device: Device, name: str) -> None:
@@ -83,7 +83,7 @@ def _are_equal(first: Array, second: Array) -> bool:
 class Window:
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._depth, self._overlays = _Copy(device, "depth"), _Copy(device, "overlays")
+        self._depth, self._overlays = _BufferCopy(device, "depth"), _BufferCopy(device, "overlays")
 
     def capture(self, size: tuple[int, int], *, with_overlays: bool, has_changed: bool = False) -> Capture:
         """Copies the bound framebuffer.

@@ -31,7 +31,7 @@ class ShadowView(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Maps:
+class DistanceMaps:
     values: Values
     eyes: Array
     views: Array
@@ -43,7 +43,7 @@ class Maps:
         return {**self.values, "t_map_views": device.upload_table(views)}
 
 
-def no_maps(device: Device) -> Values:
+def empty_map_values(device: Device) -> Values:
     return {"t_maps": device.blank, "t_map_views": device.blank, "u_map_size": 1}
 
 
@@ -59,7 +59,7 @@ def _columns(count: int) -> int:
     return isqrt(count - 1) + 1
 
 
-class Atlas:
+class DistanceMapAtlas:
     """Redraws only the maps whose view or blockers have changed."""
 
     def __init__(self, device: Device, rasteriser: MeshRasteriser, name: str) -> None:
@@ -69,11 +69,11 @@ class Atlas:
         self._keys: list[object] = []
         self._layout: object = None
 
-    def draw(self, shadow_views: Sequence[ShadowView]) -> Maps:
+    def draw(self, shadow_views: Sequence[ShadowView]) -> DistanceMaps:
         keys = [(view.key, meshes.key_of(chosen), *rest) for view, meshes, chosen, *rest in shadow_views]
         return self._device.cached(self._name, keys, lambda: self._redraw(shadow_views, keys))
 
-    def _redraw(self, shadow_views: Sequence[ShadowView], keys: Sequence[object]) -> Maps:
+    def _redraw(self, shadow_views: Sequence[ShadowView], keys: Sequence[object]) -> DistanceMaps:
         device = self._device
         size, columns = shadow_views[0].view.size[0], _columns(len(shadow_views))
         atlas = device.target(self._name, (size * columns, size * columns), "R32F")
@@ -99,4 +99,4 @@ class Atlas:
             device.draw("map_face", [atlas], values, region=region)
         self._keys, self._layout = list(keys), layout
         eyes = np.array([shadow_view.view.position for shadow_view in shadow_views])
-        return Maps({"t_maps": atlas, "u_map_size": size}, eyes, views)
+        return DistanceMaps({"t_maps": atlas, "u_map_size": size}, eyes, views)

@@ -1,40 +1,39 @@
 """Reads the lines of the text or curve that an extrusion, a tube or a revolve follows."""
 
-import bpy
 import numpy as np
-from bpy.types import Mesh, Object, Spline
+from bpy.types import Curve, Mesh, Object, Spline
 
 from ...core.arrays import Array
 from ...core.problems import RaymarchError
-from ...core.sources.curves import Curve, profile_of, smoothed
+from ...core.sources.curves import CurveSource, profile_of, smooth_segments
 from ..access import data_of
 from ..attributes import attribute
 from ..values import column
 
 
-def read_outline(mesh: Mesh) -> Curve:
+def read_outline(mesh: Mesh) -> CurveSource:
     edges = _rim(mesh) if mesh.edges else np.zeros(0, int)
     if not edges.size or (np.bincount(edges.ravel()) % 2).any():
         raise RaymarchError("has no closed outline")
-    return Curve(_positions(mesh)[edges] * (1, 1, 0))
+    return CurveSource(_positions(mesh)[edges] * (1, 1, 0))
 
 
-def read_profile(mesh: Mesh, source: Object) -> Curve:
+def read_profile(mesh: Mesh, source: Object) -> CurveSource:
     edges = np.concatenate([_lines(mesh), _rim(mesh)]) if mesh.polygons else _lines(mesh)
-    is_curved = any(spline.type != "POLY" for spline in data_of(source, bpy.types.Curve).splines)
-    segments = smoothed(_positions(mesh), edges) if is_curved else _positions(mesh)[edges]
+    is_curved = any(spline.type != "POLY" for spline in data_of(source, Curve).splines)
+    segments = smooth_segments(_positions(mesh), edges) if is_curved else _positions(mesh)[edges]
     profile = profile_of(segments) if edges.size else None
     if not profile:
         raise RaymarchError("needs a line beside its axis, with no bevel")
     return profile
 
 
-def read_path(mesh: Mesh, source: Object) -> Curve:
+def read_path(mesh: Mesh, source: Object) -> CurveSource:
     edges = _lines(mesh)
     if not edges.size:
         raise RaymarchError("needs a plain line, with no fill, bevel or extrusion")
     radii = _radii(mesh, source, edges)
-    return Curve(_positions(mesh)[edges], None if radii is None else np.abs(np.nan_to_num(radii))[edges])
+    return CurveSource(_positions(mesh)[edges], None if radii is None else np.abs(np.nan_to_num(radii))[edges])
 
 
 def _positions(mesh: Mesh) -> Array:
@@ -62,9 +61,7 @@ def _radii(mesh: Mesh, source: Object, edges: Array) -> Array | None:
         return attribute(mesh, "radius").astype(float)
     # Blender's mesh of a curve has no radii. Each spline is one run of linked vertices in it.
     splines = [
-        spline
-        for spline in data_of(source, bpy.types.Curve).splines
-        if spline.point_count_u > 1 or len(spline.bezier_points) > 1
+        spline for spline in data_of(source, Curve).splines if spline.point_count_u > 1 or len(spline.bezier_points) > 1
     ]
     is_last = np.ones(len(mesh.vertices), bool)
     is_last[edges.min(axis=1)[np.ptp(edges, axis=1) == 1]] = False

@@ -13,7 +13,7 @@ from ...core.shapes.catalog import WITH_SOURCE
 from ...core.shapes.compiled import Shapes
 from ...core.shapes.expansion import check_count, expand
 from ...core.shapes.modifiers import WARPS
-from ...core.shapes.operands import SETTINGS, levels, parents_of, plain_group, take, with_members
+from ...core.shapes.operands import SETTINGS, levels, parents_of, plain_group, take, with_descendants
 from ...core.shapes.order import OrderEntry, in_order
 from ...core.sources.tables import ShapeSource
 from ..access import present
@@ -88,7 +88,7 @@ class ShapeReader:
         left_out |= operands["mute"]
         sources = self._follow_sources(operands, table, scene_objects, left_out, problems)
         if left_out.any():
-            operands = take(operands, ~with_members(left_out, operands["depth"]))
+            operands = take(operands, ~with_descendants(left_out, operands["depth"]))
 
         key = operands.tobytes(), sources
         if not self._last or self._last[0] != key:
@@ -164,7 +164,7 @@ def _tabulate(scene_objects: SceneObjects, orders: dict[int, int], links: Links)
     operands["use_auto_blend"][animated.get("blend", [])] = False
     for name, values in zip(("is_group", "owner", "selected", "links"), np.reshape(marks, (-1, 4)).T, strict=True):
         operands[name] = values
-    operands["selected"] = with_members(operands["selected"], operands["depth"])
+    operands["selected"] = with_descendants(operands["selected"], operands["depth"])
     operands["material"][real] = [listing.occurrences[row].record.material for row in occurrences[real]]
     holders = {int(operands["material"][row]): int(occurrences[row]) for row in np.flatnonzero(operands["material"])}
     _hand_down_materials(operands)
@@ -189,7 +189,7 @@ def _hand_down_materials(operands: Array) -> None:
     for rows in levels(operands["depth"], deepest_first=False):
         heirs = rows[(materials[rows] == 0) & (parents[rows] >= 0)]
         materials[heirs] = materials[parents[heirs]]
-    materials[with_members(operands["look"] != 0, operands["depth"])] = 0  # fog has no surface
+    materials[with_descendants(operands["look"] != 0, operands["depth"])] = 0  # fog has no surface
 
 
 def _in_order(scene_objects: SceneObjects, orders: dict[int, int]) -> Iterator[tuple[int, int, Occurrence]]:

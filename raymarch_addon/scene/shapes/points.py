@@ -8,7 +8,7 @@ from bpy.types import ByteColorAttribute, Depsgraph, FloatColorAttribute, Mesh, 
 from ... import compat
 from ...core.arrays import Array, transformed
 from ...core.problems import RaymarchError
-from ...core.sources.points import MAX_POINTS, MOST_SPHERES, Points
+from ...core.sources.points import MAX_POINTS, MAX_SPHERES, PointsSource
 from ..access import present
 from ..attributes import attribute
 from ..values import column
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def read_points(
     source: Object, mesh: Mesh | None, depsgraph: Depsgraph, radius: float, *, with_colors: bool
-) -> Points | None:
+) -> PointsSource | None:
     """Returns its particles if it emits any, else its point cloud, else its vertices.
 
     Returns None if there are none.
@@ -46,7 +46,7 @@ def read_points(
     if not (np.isfinite(spheres.sum()) and spheres[:, 3].min(initial=1) > 0):
         usable = np.isfinite(spheres).all(axis=1) & (spheres[:, 3] > 0)
         spheres, colors = spheres[usable], None if colors is None else colors[usable]
-    return Points(spheres, colors, most > MOST_SPHERES) if spheres.size else None
+    return PointsSource(spheres, colors, most > MAX_SPHERES) if spheres.size else None
 
 
 def instance_colors(instancer: Object, numbers: Array) -> Array | None:

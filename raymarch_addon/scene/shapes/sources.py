@@ -4,13 +4,12 @@ from collections.abc import Hashable
 from dataclasses import fields
 from typing import NamedTuple
 
-import bpy
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Depsgraph, Mesh, Object
 
 from ...core.problems import Problem, RaymarchError
 from ...core.shapes.catalog import EXTRUSION, MESH, POINTS, SHAPES, TUBE
-from ...core.sources.meshes import MOST_VERTICES, Mesh, MeshOptions
+from ...core.sources.meshes import MAX_VERTICES, MeshOptions, MeshSource
 from ...core.sources.tables import ShapeSource
 from ..attributes import attribute
 from ..properties.shape import RaymarchShape
@@ -53,8 +52,8 @@ class SourceReader:
             if found and previous and _is_same(found, previous):
                 found = previous
             self._current[key] = found
-        if isinstance(mesh := self._current[key], Mesh) and mesh.lattice.vertices > MOST_VERTICES:
-            raise RaymarchError(f"its Detail needs {mesh.lattice.vertices:,} voxels; the limit is {MOST_VERTICES:,}")
+        if isinstance(mesh := self._current[key], MeshSource) and mesh.lattice.vertices > MAX_VERTICES:
+            raise RaymarchError(f"its Detail needs {mesh.lattice.vertices:,} voxels; the limit is {MAX_VERTICES:,}")
         return self._current[key]
 
 
@@ -90,13 +89,13 @@ def _read(
         source.to_mesh_clear()
 
 
-def _read_mesh(mesh: bpy.types.Mesh, options: MeshOptions) -> Mesh:
+def _read_mesh(mesh: Mesh, options: MeshOptions) -> MeshSource:
     if not mesh.polygons:
         raise RaymarchError("has no faces; instances count only after Realize Instances")
     corners = attribute(mesh, ".corner_vert")
     if len(corners) != 3 * len(mesh.polygons):
         corners = corners.take(column(mesh.loop_triangles, "loops", "i4", 3))
-    return Mesh(attribute(mesh, "position"), corners.reshape(-1, 3), options)
+    return MeshSource(attribute(mesh, "position"), corners.reshape(-1, 3), options)
 
 
 def _is_same(first: ShapeSource, second: ShapeSource) -> bool:

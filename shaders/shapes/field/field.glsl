@@ -24,7 +24,7 @@ float field_result;
 int field_depth;
 vec4 outer_results[STACK_SIZE];
 #ifdef WITH_MATERIAL
-ShelvedMaterial outer_materials[STACK_SIZE];
+PackedMaterial outer_materials[STACK_SIZE];
 vec3 outer_gradients[STACK_SIZE];
 #endif
 
@@ -40,7 +40,7 @@ void join_sphere(int entry)
 void begin_group(int entry)
 {
 #ifdef WITH_MATERIAL
-  stack_push(outer_materials, field_depth, shelved(field_material))
+  stack_push(outer_materials, field_depth, pack_material(field_material))
   stack_push(outer_gradients, field_depth, field_gradient)
 #endif
   stack_push(outer_results, field_depth, vec4(field_point, field_result))
@@ -72,14 +72,14 @@ void join_operand(int entry)
     operand = group_slope(entry, field_point, operand, gradient_width);
     field_result = saved.w;
 #ifdef WITH_MATERIAL
-    ShelvedMaterial outer;
+    PackedMaterial outer;
     stack_pop(outer_materials, field_depth, outer)
-    field_material = unshelved(outer);
+    field_material = unpack_material(outer);
     stack_pop(outer_gradients, field_depth, field_gradient)
 #endif
   }
   operand = apply_shell(entry, operand);
-  vec4 joined = combined(entry, field_result, operand.w);
+  vec4 joined = apply_operation(entry, field_result, operand.w);
   field_result = joined.x;
   MIX_IN(operand_material(shape_of(entry), is_group, members), operand.xyz, joined)
 }

@@ -57,7 +57,7 @@ vec3 relief_of(int entry, float a, float b)
 
 // Joins an operand to the result so far. Gives the new distance, the operand's share of the material, and the shares
 // of its gradient and of the old one. Those are negative where a cut turns them round.
-vec4 combined(int entry, float a, float b)
+vec4 apply_operation(int entry, float a, float b)
 {
   int operation = node_operation(entry);
   float influence = node_influence(entry);

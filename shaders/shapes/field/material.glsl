@@ -58,7 +58,7 @@ Material mixed_material(Material first, Material second, float share)
 
 // A material while a group is open. Lighting has too few registers for whole ones, and cannot show what this rounds off.
 #ifdef LIT
-#define ShelvedMaterial ivec4
+#define PackedMaterial ivec4
 
 int upper_halves(float first, float second)
 {
@@ -70,7 +70,7 @@ vec2 from_upper_halves(int word)
   return vec2(intBitsToFloat(word & ~0xFFFF), intBitsToFloat(word << 16));
 }
 
-ivec4 shelved(Material material)
+ivec4 pack_material(Material material)
 {
   ivec4 bytes = ivec4(round(255.0 * clamp(vec4(material.color.a, material.finish.xy, material.glass.x), 0.0, 1.0)));
   return ivec4(upper_halves(material.color.r, material.color.g),
@@ -80,7 +80,7 @@ ivec4 shelved(Material material)
 }
 
 // Lighting takes neither the density nor the index of refraction from it.
-Material unshelved(ivec4 words)
+Material unpack_material(ivec4 words)
 {
   vec4 shares = vec4(ivec4(words.z, words.z >> 8, words.z >> 16, words.z >> 24) & 255) / 255.0;
   vec4 light = vec4(from_upper_halves(words.x), from_upper_halves(words.y));
@@ -92,7 +92,7 @@ Material unshelved(ivec4 words)
   return material;
 }
 #else
-#define ShelvedMaterial Material
-#define shelved(material) material
-#define unshelved(material) material
+#define PackedMaterial Material
+#define pack_material(material) material
+#define unpack_material(material) material
 #endif

@@ -204,7 +204,7 @@ void prune_operand(int entry)
   }
   int marked = starts ? entry | ENTRY_START : entry;
   kept.change = starts || kept.value == OUT_OF_REACH ? change : max(kept.change, change);
-  kept.value = combined(marked, kept.value, operand).x;
+  kept.value = apply_operation(marked, kept.value, operand).x;
   kept.detail = min(kept.detail, node_detail(entry));
   if (starts) {
     start_at(marked, position);

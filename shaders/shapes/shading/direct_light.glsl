@@ -42,7 +42,7 @@ float blocked_share(Receiver receiver, Incoming light, bool is_sky)
   if (!is_sky && (light.flags & LIGHT_SHADOWS) == 0) {
     return 0.0;
   }
-  return 1.0 - openness(receiver.origin,
+  return 1.0 - cone_visibility(receiver.origin,
                         is_sky ? receiver.normal : light.direction,
                         vec2(max(2.0 * receiver.footprint, 0.02 * u_grid.z), light.range),
                         is_sky ? 0.0 : clamp(light.spread, 0.03, 0.7),

@@ -11,7 +11,7 @@ uniform bool u_has_strays;
 
 // Returns how open a cone is, from 0 to 1. With no `spread` it is the hemisphere, for ambient occlusion.
 // `slope` is how fast the distance grows at the start, below 1 on stretched or twisted shapes.
-float openness(vec3 origin, vec3 direction, vec2 span, float spread, float slope, float jitter)
+float cone_visibility(vec3 origin, vec3 direction, vec2 span, float spread, float slope, float jitter)
 {
   bool ambient = spread == 0.0;
   float reach = u_grid.z;

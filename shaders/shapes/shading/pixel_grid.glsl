@@ -27,7 +27,7 @@ vec4 grid_weights(vec2 place, vec4 gaps)
 
 // Shadows are first found at every other texel. The mean of four of those serves in between, unless they disagree,
 // as on a sharp edge, or lie on other surfaces. Then this is negative, and the texel needs rays of its own.
-float agreed_mean(vec4 values, vec4 weights, float tolerance)
+float mean_if_consistent(vec4 values, vec4 weights, float tolerance)
 {
   float total = dot(weights, vec4(1.0));
   float mean = dot(weights, values) / max(total, 1e-30);

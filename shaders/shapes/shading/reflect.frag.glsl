@@ -14,7 +14,7 @@ uniform float u_seed;  // negative for no scatter
 out vec4 o_color;
 
 // A texel's mirror can stand in for the pixel's if it lies as deep and faces the same way.
-float apart_from(vec4 surface, vec3 normal, ivec2 texel)
+float mirror_mismatch(vec4 surface, vec3 normal, ivec2 texel)
 {
   vec4 mirror = pixel_texel(t_mirrors, texel);
   float apart = 150.0 * abs(mirror.x / surface.x - 1.0) + 18.0 * distance(normal_of(mirror), normal);
@@ -27,10 +27,10 @@ vec3 interpolated_reflection(ivec2 pixel, vec4 surface)
   vec2 place = grid_place(pixel);
   ivec2 corner = ivec2(floor(place));
   vec4 weights = grid_weights(place,
-                              vec4(apart_from(surface, normal, corner),
-                                   apart_from(surface, normal, corner + ivec2(1, 0)),
-                                   apart_from(surface, normal, corner + ivec2(0, 1)),
-                                   apart_from(surface, normal, corner + ivec2(1, 1))));
+                              vec4(mirror_mismatch(surface, normal, corner),
+                                   mirror_mismatch(surface, normal, corner + ivec2(1, 0)),
+                                   mirror_mismatch(surface, normal, corner + ivec2(0, 1)),
+                                   mirror_mismatch(surface, normal, corner + ivec2(1, 1))));
   vec4 sum = 1e-5 * vec4(texelFetch(t_beyond, pixel, 0).rgb, 1.0);  // for a sliver that the grid has missed
   for (int i = 0; i < 4; i++) {
     sum += weights[i] * vec4(pixel_texel(t_reflections, corner + ivec2(i & 1, i >> 1)).rgb, 1.0);
@@ -39,7 +39,7 @@ vec3 interpolated_reflection(ivec2 pixel, vec4 surface)
 }
 
 // Rough reflections are averaged over the block of texels that shared their scattered rays.
-vec3 without_grain(ivec2 pixel, vec4 surface, vec3 reflection)
+vec3 denoised_reflection(ivec2 pixel, vec4 surface, vec3 reflection)
 {
   float blur = soft_step(0.02, 0.1, roughness_of(surface));
   vec4 sum = 1e-5 * vec4(reflection, 1.0);
@@ -67,7 +67,7 @@ void main()
       reflection = texelFetch(t_reflections, pixel, 0).rgb;
     }
     if (u_seed >= 0.0) {
-      reflection = without_grain(pixel, surface, reflection);
+      reflection = denoised_reflection(pixel, surface, reflection);
     }
     o_color.rgb += share * reflection;
   }

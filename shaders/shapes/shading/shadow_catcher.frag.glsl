@@ -37,7 +37,7 @@ void main()
   }
   if (u_refines) {
     Caught coarser = caught_at(0.5 * floor(gl_FragCoord.xy), depth, 2 * u_grid_stride);
-    float darkness = agreed_mean(coarser.darkness, coarser.weights, DARKNESS_TOLERANCE);
+    float darkness = mean_if_consistent(coarser.darkness, coarser.weights, DARKNESS_TOLERANCE);
     if (darkness >= 0.0) {
       o_darkness.x = u_lamps.x > 0 ? 0.0 : is_same(coarser.darkness, vec4(0.0)) ? NO_SHADOW_NEAR : darkness;
       return;

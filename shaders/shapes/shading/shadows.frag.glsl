@@ -39,7 +39,7 @@ ivec4 interpolated_slots(ivec2 texel, float t, float footprint)
     vec4 shares = blocked_shares(coarser, slot);
     vec4 weights = known_weights(coarser, shares);
     bool faces_away = dot(coarser.weights, vec4(1.0)) > max(0.02, 10.0 * dot(weights, vec4(1.0)));
-    float share = agreed_mean(shares, weights, SHADOW_TOLERANCE);
+    float share = mean_if_consistent(shares, weights, SHADOW_TOLERANCE);
     found += faces_away   ? ivec4(in_slot(UNKNOWN_SHADOW, slot), 0) :
              share >= 0.0 ? ivec4(in_slot(as_byte(share), slot), 0) :
                             ivec4(0, 0, 0, 1 << slot);

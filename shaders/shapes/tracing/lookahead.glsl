@@ -104,7 +104,7 @@ Bound union_bound(Bound first, Bound second, float blend, bool chamfer)
   return bound_of(value, end - value, max(first.sag, second.sag));
 }
 
-Bound finished_bound(int entry, Bound operand, float span)
+Bound shelled_bound(int entry, Bound operand, float span)
 {
   vec4 own = apply_shell(entry, vec4(operand.rise, operand.sag, 1.0, operand.value));
   bool is_inner_wall = own.z < 0.0;  // of a shell, which is not convex
@@ -113,14 +113,14 @@ Bound finished_bound(int entry, Bound operand, float span)
 
 Bound joined_bound(int entry, Bound result, Bound operand, float span)
 {
-  operand = finished_bound(entry, operand, span);
+  operand = shelled_bound(entry, operand, span);
   if (entry_is(entry, ENTRY_START)) {
     result = bound_of(RS_FAR, 0.0, 0.0);
   }
   if (node_operation(entry) == OPERATION_UNION && node_influence(entry) == 1.0) {
     return union_bound(result, operand, node_blend(entry), node_joint(entry) != JOINT_SMOOTH);
   }
-  vec4 joined = combined(entry, result.value, operand.value);
+  vec4 joined = apply_operation(entry, result.value, operand.value);
   float kept = node_operation(entry) == OPERATION_UNION ? 0.0 : joined.w;
   return bound_of(joined.x, kept * result.rise - (1.0 - kept) * span, result.sag);
 }
@@ -172,7 +172,7 @@ Bound field_bound(Cell cell, vec3 origin, vec3 direction, float t, float rest)
         operand = shape_bound(shape_of(entry), stretch);
       }
       if (wraps_shape(entry)) {
-        operand = finished_bound(shape_of(entry), operand, length(stretch.travel));
+        operand = shelled_bound(shape_of(entry), operand, length(stretch.travel));
       }
       if (closes_group(entry) || wraps_shape(entry)) {
         depth--;

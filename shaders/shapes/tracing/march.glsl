@@ -7,18 +7,18 @@
 
 // Lookahead knows no bound for these.
 #ifdef MESHES
-#define SHORT_SIGHTED
+#define NO_LOOKAHEAD
 #endif
 #ifdef CLOUDS
-#define SHORT_SIGHTED
+#define NO_LOOKAHEAD
 #endif
 #ifdef JOINTS
-#define SHORT_SIGHTED
+#define NO_LOOKAHEAD
 #endif
 #ifdef RARE_MODIFIERS
-#define SHORT_SIGHTED
+#define NO_LOOKAHEAD
 #endif
-#ifdef SHORT_SIGHTED
+#ifdef NO_LOOKAHEAD
 #include "shapes/field/field.glsl"
 #else
 #include "shapes/tracing/lookahead.glsl"
@@ -215,7 +215,7 @@ void leap_through_cloud()
   vec3 start = source_point(entry, ray_march.origin + safe * ray_march.direction);
   vec3 travel = ray_march.direction * node_axes(entry) / node_size_x(entry);
   float rest = ray_march.cell_end - safe;
-  float run = clear_run(int(cloud.x), start, travel, swell, rest);
+  float run = free_run_length(int(cloud.x), start, travel, swell, rest);
   if (run > ray_march.overstep) {
     note_side(1.0);
     ray_march.t = run < rest ? safe + run : ray_march.cell_end;
@@ -233,7 +233,7 @@ void step_among_shapes()
     return;
   }
 #endif
-#ifdef SHORT_SIGHTED
+#ifdef NO_LOOKAHEAD
   take_step(field_distance(ray_march.cell, march_point()), 0.0);
 #else
   float rest = min(min(ray_march.cell_end, ray_march.end) - ray_march.t, u_longest_look);
