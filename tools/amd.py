@@ -17,9 +17,9 @@ os.environ.setdefault("RADV_PERFTEST", "pswave32,cswave32")  # the width at whic
 
 import vulkan as vk
 
-from raymarch_addon.render.gpu.glsl import StageSource, stages_of
+from raymarch_addon.render.gpu.glsl import StageSource, passes, stages_of
 from raymarch_addon.render.gpu.interface import ShaderInterface
-from raymarch_addon.render.gpu.variants import DEEP_GROUPS, all_variants
+from raymarch_addon.render.gpu.variants import DEEP_GROUPS, variants_of
 
 LEAST_WAVES = 10
 _STAGE_BITS = {
@@ -131,7 +131,8 @@ class Compiler:
 def main() -> None:
     compiler, named, checked, failed = Compiler(), sys.argv[1:], 0, 0
     print("| Pass | Features | Vector registers | Scratch bytes a wave | Waves of 16 |\n|---|---|---|---|---|")
-    for name, features in all_variants():
+    variants = [(name, features) for name in passes() for features in variants_of(name)]
+    for name, features in variants:
         is_wanted = name in named if named else DEEP_GROUPS not in features
         if not is_wanted:
             continue

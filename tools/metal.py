@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from raymarch_addon.render.gpu.glsl import stages_of
+from raymarch_addon.render.gpu.glsl import passes, stages_of
 from raymarch_addon.render.gpu.interface import ShaderInterface
-from raymarch_addon.render.gpu.variants import all_variants
+from raymarch_addon.render.gpu.variants import variants_of
 
 _HEADER = Path(__file__).with_suffix(".h")
 _CLANG = ["clang", "-x", "c++", "-std=c++17", "-fsyntax-only", "-w", "-fno-lax-vector-conversions", "-fno-builtin"]
@@ -83,7 +83,7 @@ def main() -> None:
         sys.exit(f"The check is blind: it accepts {passed[0]}")
     if not unfenced_images(_UNFENCED_CONTROL):
         sys.exit(f"The check is blind: it accepts {_UNFENCED_CONTROL}")
-    variants = [variant for variant in all_variants() if variant[0] in sys.argv[1:] or not sys.argv[1:]]
+    variants = [(name, features) for name in sys.argv[1:] or passes() for features in variants_of(name)]
     failures = {variant: errors for variant in variants if (errors := errors_of(*variant))}
     for (name, features), errors in failures.items():
         print(name, *sorted(features), *(f"\n    {error}" for error in errors[:5]))

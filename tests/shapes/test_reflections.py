@@ -123,7 +123,7 @@ def test_two_half_shadows_make_no_bright_seam(scene):
 
 
 def at_every_pixel(monkeypatch):
-    for least in ("_LEAST_HALVED_HEIGHT", "_LEAST_REFINED_HEIGHT"):
+    for least in ("_MIN_HALVED_HEIGHT", "_MIN_REFINED_HEIGHT"):
         monkeypatch.setattr(pixel_grid, least, 10_000)
     return stage.render()
 

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from .glsl import passes, stages_of
+from .glsl import stages_of
 
 Features = frozenset[str]
 
@@ -40,7 +40,3 @@ def variants_of(name: str) -> list[Features]:
     tested = stages_of(name)[0].tested
     found = {frozenset(tested).intersection(sum(choice, ())) for choice in product(*_CHOICES)}
     return sorted(found, key=lambda features: (len(features), sorted(features)))
-
-
-def all_variants() -> list[tuple[str, Features]]:
-    return [(name, features) for name in passes() for features in variants_of(name)]

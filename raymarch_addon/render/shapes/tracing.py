@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 from gpu.types import GPUTexture
 
-from ...core.arrays import Array
 from ...core.rect import Rect
 from ...core.style import MAX_BOUNCES, Tracing
 from ...core.view import View
-from ..gpu.constants import FAR, STEP_RANGE
+from ..gpu.constants import FAR
 from ..gpu.device import NO_DEPTH, Device, TextureVersion, Values, camera_values
 from ..gpu.variants import CAMERA_RAYS, Features
 from ..world.mesh_probe import MeshProbe, probe_values
@@ -47,13 +45,10 @@ class SurfaceHits:
     texture: GPUTexture
 
 
-def _beams(
-    device: Device, name: str, field: PrunedField, rays: Rays, tallies: list[GPUTexture] | None = None
-) -> Values:
+def draw_beams(device: Device, name: str, field: PrunedField, rays: Rays) -> Values:
     """Marches a cone for each block of the camera's rays, and returns the uniforms that let those rays skip ahead.
 
     A lone shape is too quick to trace to repay them, and rays leap through a cloud by themselves.
-    `tallies` gets a texture of each level's work.
     """
     view = rays.view
     if rays.bounces:
@@ -68,12 +63,7 @@ def _beams(
         beams = device.spare(size) if side == sides[-1] else device.target(f"{name} beams {side}", size, "RGBA32F")
         values = {**field.values(view), **camera_values(view), **wider, "u_own_block": side}
         region = rays.region and rays.region.in_blocks(side)
-        targets = [beams]
-        if tallies is not None:
-            tallies.append(device.target(f"beam work {side}", (beams.width, beams.height), "RG32F"))
-            device.clear(tallies[-1])
-            targets.append(tallies[-1])
-        device.draw("beam", targets, values, region=region, features=field.features, cost=_BEAM_COST)
+        device.draw("beam", [beams], values, region=region, features=field.features, cost=_BEAM_COST)
         wider |= {"t_beams": beams, "u_block": side}
     return wider
 
@@ -86,7 +76,7 @@ def trace(
     values = {
         **field.values(rays.view),
         **rays.values(device),
-        **_beams(device, name, field, rays),
+        **draw_beams(device, name, field, rays),
         "u_max_distance": tracing.max_distance,
         "u_tolerance": tracing.tolerance,
         "u_largest_tolerance": _TOLERANCE_PER_SIZE * field.program.typical_size,
@@ -105,17 +95,3 @@ def trace(
         cost=steps * field.program.step_cost,
     )
     return TextureVersion(hits)
-
-
-def work_of(device: Device, hits: TextureVersion) -> tuple[Array, Array, Array]:
-    """Returns, for each pixel, whether its ray hit, its steps, and the shapes that it evaluated."""
-    texels = device.read(hits.texture)
-    evaluations, steps = np.divmod(np.abs(texels[..., 1]), STEP_RANGE)
-    return texels[..., 0] < FAR / 2, steps, evaluations
-
-
-def beam_work(device: Device, field: PrunedField, rays: Rays) -> Array:
-    """Returns the steps that the beams of these rays take, and the shapes that they evaluate."""
-    tallies: list[GPUTexture] = []
-    _beams(device, "counted", field, rays, tallies)
-    return sum((device.read(tally)[..., :2].sum(axis=(0, 1), dtype=float) for tally in tallies), np.zeros(2))

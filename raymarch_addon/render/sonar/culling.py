@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from gpu.types import GPUTexture
 
-from ...core.arrays import Array
 from ...core.sonar.sonar import Sonar
 from ..gpu.constants import TILE_SIZE, WORD_BITS
 from ..gpu.device import Device, Values, table_size
@@ -21,9 +20,6 @@ class RingTiles:
     columns: int
     rows: int
     texels: int  # for each tile
-
-    def ring_counts(self, device: Device) -> Array:
-        return device.read(self.table).reshape(-1, 4)[:: self.texels, 0][: self.columns * self.rows]
 
 
 def cull_rings(device: Device, name: str, visibility: Visibility, sonar: Sonar, tables: Values) -> RingTiles:

@@ -80,7 +80,8 @@ class ShapeReader:
             if (colors := instance_colors(instancer, numbers)) is not None:
                 operands["color"][rows] = colors
         for uid, occurrence in table.material_holders.items():
-            for name, value in preview_values(settings_of(scene_objects.object(occurrence)).sdf.material).items():
+            material = present(settings_of(scene_objects.object(occurrence)).sdf.material)
+            for name, value in preview_values(material).items():
                 operands[name][operands["material"] == uid] = value
                 changing.add(name)
         problems += table.problems + replace_non_finite(operands, RaymarchShape, sorted(changing), table.names)

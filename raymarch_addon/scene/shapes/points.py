@@ -52,8 +52,7 @@ def read_points(
 def instance_colors(instancer: Object, numbers: Array) -> Array | None:
     """Returns the colours that Geometry Nodes gave the outermost instances with these persistent ids, if any."""
     with compat.instances_as_points(instancer) as cloud:
-        colors = _colors(cloud) if cloud else None
-        if colors is None:
+        if not cloud or (colors := _colors(cloud)) is None:
             return None
         ids = _on_points(cloud, "id", "INT")
     if ids is not None:  # Blender numbers instances by this attribute, where they have it
