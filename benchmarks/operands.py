@@ -167,7 +167,7 @@ def operands(options):
         scene = build()
         scene.render.resolution_percentage = 50
         # The same few frames repeat, and a deforming mesh would find their grids still kept.
-        with patch.object(grids, "_MOST_RECENT_BYTES", 0):
+        with patch.object(grids, "_MAX_RECENT_BYTES", 0):
             result = f"F12 at 50%: {ms(interfaces.render(scene))}"
         yield name, "", result
 

@@ -114,7 +114,7 @@ def test_a_moving_frame_never_waits_for_the_gpu(scene):
 
 def test_mirror_spheres_take_under_128_bytes_a_pixel_and_unused_targets_are_freed(scene, monkeypatch):
     """Blender's depth and overlays take as much as our own depth does here, and the outline one byte more."""
-    for least in ("_LEAST_HALVED_HEIGHT", "_LEAST_REFINED_HEIGHT"):
+    for least in ("_MIN_HALVED_HEIGHT", "_MIN_REFINED_HEIGHT"):
         monkeypatch.setattr(pixel_grid, least, 0)  # as at the sizes where memory matters
     scene = scenes.example("mirror_spheres")
     stage.assign(scene.render, resolution_x=1920, resolution_y=1080)
