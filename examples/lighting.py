@@ -16,7 +16,7 @@ _SKY_ROWS = 192
 
 
 class Softbox(NamedTuple):
-    """A bright patch of the sky, in degrees. A bearing of 0 is along +Y, and 90 along +X."""
+    """Describes a bright patch of the sky, in degrees. A bearing of 0 is along +Y, and 90 along +X."""
 
     bearing: float
     elevation: float

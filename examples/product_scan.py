@@ -5,7 +5,7 @@ from math import cos, pi, sin
 import bpy
 from bpy.types import Material, Mesh, Object
 
-from ..raymarch_addon.scene.access import data_of, present, set_default_value
+from ..raymarch_addon.scene.access import data_of
 from ..raymarch_addon.scene.properties.settings import settings_of
 from . import props
 from .lighting import Softbox, lamp, sky
@@ -95,9 +95,5 @@ def build() -> None:
 
     for part in parts:
         part.select_set(True)
-    props.operators.add_wave_effect(effect="HOLOGRAM")
-    for surface in {present(part.active_material) for part in parts}:
-        effect = next(node for node in present(surface.node_tree).nodes if node.type == "GROUP")
-        set_default_value(effect.inputs["Duration"], 0.25)
-        set_default_value(effect.inputs["Grain"], 0.06)
+    props.operators.add_wave_effect(effect="HOLOGRAM", duration=0.25, grain=0.06)
     props.finish(29, bloom=0.5)

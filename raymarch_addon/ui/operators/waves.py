@@ -1,18 +1,22 @@
 """Defines the operators that give the waves data of Blender's own: node groups, effects and ramps."""
 
+from collections.abc import Sequence
+from math import dist
+from typing import Literal
+
 import bpy
-from bpy.props import EnumProperty, StringProperty
-from bpy.types import Context, NodeTree, Object
+from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty, StringProperty
+from bpy.types import Context, NodeTree
 
 from ...core.problems import RaymarchError
+from ...output.wave_effects import settings as effect_settings
 from ...output.waves.stage import refresh
-from ...scene.access import present, view_layer_of
+from ...scene.access import SocketValue, present, scene_of, view_layer_of
 from ...scene.properties.declare import field, with_properties
 from ...scene.properties.settings import role_of, settings_of
 from ...scene.relations import look_owner
 from .base import Operator
 
-_SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD"}
 _EFFECTS = [
     ("MATERIALISE", "Materialise", "Invisible until the first crest passes", 0),
     ("DISSOLVE", "Dissolve", "Burns away behind the first crest", 1),
@@ -59,35 +63,104 @@ class RAYMARCH_OT_make_wave_nodes(WaveOperator):
         self.report({"INFO"}, f"{names} are under Add > Group in the node editors")
 
 
-def _surfaces(context: Context) -> list[Object]:
-    return [item for item in view_layer_of(context).objects.selected if item.type in _SURFACE_TYPES]
+def _has_selection(operator: type[Operator], context: Context) -> bool:
+    operator.poll_message_set("Select the objects to change, in Object mode")
+    return context.mode == "OBJECT" and bool(view_layer_of(context).objects.selected)
+
+
+def _number(name: str, default: float, soft_max: float, unit: Literal["NONE", "LENGTH", "TIME_ABSOLUTE"]) -> float:
+    tooltip = effect_settings.TOOLTIPS[name]
+    return field(
+        FloatProperty(
+            name=name, description=tooltip, default=default, min=0, soft_max=soft_max, unit=unit, options={"SKIP_SAVE"}
+        )
+    )
 
 
 @with_properties
 class RAYMARCH_OT_add_wave_effect(WaveOperator):
-    """Make the selected objects change as the waves pass over them"""
+    """Make the selected objects, and all that they instance, change as the waves pass over them"""
 
     bl_idname = "raymarch.add_wave_effect"
     bl_label = "Add Wave Effect"
 
     effect: str = field(EnumProperty(name="Effect", description="What the waves do to the objects", items=_EFFECTS))
+    duration: float = _number("Duration", effect_settings.DURATION, 5, "TIME_ABSOLUTE")
+    grain: float = _number("Grain", effect_settings.GRAIN, 2, "LENGTH")
+    color: Sequence[float] = field(
+        FloatVectorProperty(
+            name="Color",
+            description=effect_settings.TOOLTIPS["Color"],
+            size=4,
+            default=effect_settings.COLORS["MATERIALISE"],
+            min=0,
+            soft_max=1,
+            subtype="COLOR",
+            options={"SKIP_SAVE"},
+        )
+    )
+    glow: float = _number("Glow", effect_settings.GLOW, 20, "NONE")
+    height: float = _number("Height", effect_settings.HEIGHT, 1, "LENGTH")
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        cls.poll_message_set("Select the objects to change, in Object mode")
-        return context.mode == "OBJECT" and bool(_surfaces(context))
+        return _has_selection(cls, context)
 
     def draw(self, context: Context) -> None:
         super().draw(context)
-        layout = present(self.layout)
-        layout.prop(self, "effect")
+        own = ("height",) if self.effect == "RIPPLE" else ("duration", "grain", "color", "glow")
+        for name in ("effect", *own):
+            present(self.layout).prop(self, name)
 
     def run(self, context: Context) -> None:
-        from ...output.waves.effects import add_effect, check_editable
+        from ...output.nodes.formulas import GEOMETRY, SHADER
+        from ...output.wave_effects.effects import add_material_effect, add_ripple, check_selection, transparent_bounces
 
-        objects = _surfaces(context)
-        check_editable(objects, self.effect)
-        add_effect(objects, self.effect, self.current_groups(context))
+        objects = list(view_layer_of(context).objects.selected)
+        check_selection(objects, for_ripple=self.effect == "RIPPLE")
+        waves, earlier_bounces = self.current_groups(context), transparent_bounces(scene_of(context))
+        if self.effect == "RIPPLE":
+            messages = add_ripple(context, objects, waves[GEOMETRY], self.height)
+        else:
+            if self._has_default_color():
+                self.color = effect_settings.COLORS[self.effect]
+            settings: dict[str, SocketValue] = {
+                "Duration": self.duration,
+                "Grain": self.grain,
+                "Color": self.color[:],
+                "Glow": self.glow,
+            }
+            messages = add_material_effect(context, objects, self.effect, waves[SHADER], settings)
+        if (bounces := transparent_bounces(scene_of(context))) != earlier_bounces:
+            self.report(
+                {"INFO"}, f"Raised Cycles' transparent bounces to {bounces}, or hidden objects would show black"
+            )
+        for message in messages:
+            self.report({"WARNING"}, f"The effect does not reach {message}")
+
+    def _has_default_color(self) -> bool:
+        """Says whether the user has left the colour alone. The redo panel hands back that of the effect before."""
+        is_redone = self.options.is_repeat and any(
+            dist(self.color, own) < 1e-6 for own in effect_settings.COLORS.values()
+        )
+        return is_redone or not self.properties.is_property_set("color")
+
+
+class RAYMARCH_OT_remove_wave_effect(Operator):
+    """Take every wave effect off the selected objects, and give them back their own materials and collections"""
+
+    bl_idname = "raymarch.remove_wave_effect"
+    bl_label = "Remove Wave Effects"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return _has_selection(cls, context)
+
+    def run(self, context: Context) -> None:
+        from ...output.wave_effects.effects import remove_effects
+
+        for message in remove_effects(context, list(view_layer_of(context).objects.selected)):
+            self.report({"WARNING"}, f"The effect stays on {message}")
 
 
 class RAYMARCH_OT_new_trail_ramp(Operator):
@@ -113,4 +186,9 @@ class RAYMARCH_OT_new_trail_ramp(Operator):
         look.trail_ramp = texture
 
 
-CLASSES = (RAYMARCH_OT_make_wave_nodes, RAYMARCH_OT_add_wave_effect, RAYMARCH_OT_new_trail_ramp)
+CLASSES = (
+    RAYMARCH_OT_make_wave_nodes,
+    RAYMARCH_OT_add_wave_effect,
+    RAYMARCH_OT_remove_wave_effect,
+    RAYMARCH_OT_new_trail_ramp,
+)

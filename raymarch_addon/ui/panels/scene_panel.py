@@ -78,6 +78,7 @@ def _sonar(layout: UILayout, context: Context) -> None:
     column = layout.column(align=True)
     column.operator("raymarch.make_wave_nodes")
     column.operator_menu_enum("raymarch.add_wave_effect", "effect")
+    column.operator("raymarch.remove_wave_effect")
 
 
 def _shading(layout: UILayout, context: Context) -> None:
