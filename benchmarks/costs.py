@@ -10,8 +10,8 @@ import stage
 from timing import ms, seconds
 
 from raymarch_sonar.raymarch_addon.output.viewport.overlay import overlay
-from raymarch_sonar.raymarch_addon.render.gpu.device import Device, bound, shared_buffer
-from raymarch_sonar.raymarch_addon.render.viewport.framebuffer import Window
+from raymarch_sonar.raymarch_addon.render.gpu.device import Device, bound_framebuffer, shared_buffer
+from raymarch_sonar.raymarch_addon.render.viewport.framebuffer import WindowFramebuffer
 
 UHD = (3840, 2160)
 
@@ -64,7 +64,7 @@ def memory(_options):
 def capture(_options):
     """The worst case for the comparison with the last frame: only the top row differs."""
     device = Device(stage.main_shaders())
-    window = Window(device)
+    window = WindowFramebuffer(device)
     color, depth = device.target("color", UHD, "RGBA8"), device.target("depth", UHD, "DEPTH_COMPONENT32F")
     arrays = [np.empty(UHD[::-1], "f4") for _ in range(2)]
 
@@ -82,7 +82,7 @@ def capture(_options):
     def moving():
         window.capture(UHD, with_overlays=True, has_changed=True)
 
-    with bound([color], depth) as framebuffer:
+    with bound_framebuffer([color], depth) as framebuffer:
         framebuffer.clear(color=(0, 0, 0, 0), depth=1.0)
         moving()
         alone, ours, edited = np.min([(seconds(bare), seconds(moving), after_an_edit()) for _ in range(12)], axis=0)

@@ -2,15 +2,15 @@
 
 from bpy.types import Object
 
-from ..core.shapes.catalog import SHAPE_NAMED, Fold
+from ..core.shapes.catalog import SHAPE_NAMED, ScaleMode
 from ..scene.access import array_values, matrix_axis
 from ..scene.properties.settings import role_of, settings_of
 
 # These axes change along with each axis, so that what is round stays round.
-_TIED_AXES: dict[Fold, list[tuple[int, ...]]] = {
-    Fold.UNIFORM: [(0, 1, 2)] * 3,
-    Fold.RADIAL: [(0, 1), (0, 1), (2,)],
-    Fold.AXES: [(0,), (1,), (2,)],
+_TIED_AXES: dict[ScaleMode, list[tuple[int, ...]]] = {
+    ScaleMode.UNIFORM: [(0, 1, 2)] * 3,
+    ScaleMode.RADIAL: [(0, 1), (0, 1), (2,)],
+    ScaleMode.AXES: [(0,), (1,), (2,)],
 }
 _SMALLEST = 1e-4
 
@@ -26,5 +26,5 @@ def half_size(item: Object, axis: int) -> float:
 def resize(shape: Object, axis: int, wanted: float) -> None:
     """Scales a shape until `half_size` along this axis is the wanted one."""
     growth = max(wanted, _SMALLEST) / max(half_size(shape, axis), _SMALLEST)
-    for tied in _TIED_AXES[SHAPE_NAMED[settings_of(shape).sdf.shape].fold][axis]:
+    for tied in _TIED_AXES[SHAPE_NAMED[settings_of(shape).sdf.shape].scale_mode][axis]:
         shape.scale[tied] *= 1 if array_values(shape.lock_scale)[tied] else growth

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from .problems import Problem
 from .rect import Rect, enclosing
-from .shapes.compiled import Shapes
+from .shapes.compiled import CompiledShapes
 from .shapes.program import ShapeProgram
 from .sonar.sonar import Sonar
 from .style import MAX_VOLUME_STEPS, SHADOW_STEPS, Style
@@ -15,7 +15,7 @@ from .world.lighting import Lighting
 @dataclass(frozen=True, eq=False)
 class Frame:
     style: Style = Style()
-    shapes: Shapes | None = None
+    shapes: CompiledShapes | None = None
     sonar: Sonar | None = None
     lighting: Lighting | None = None  # the studio's if None
     owners: tuple[str, ...] = ()  # the names of the objects that operands' `owner` counts

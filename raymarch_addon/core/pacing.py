@@ -43,7 +43,7 @@ class Pacer:
         self._finer = None
 
 
-class Playback:
+class PlaybackTimer:
     """Finds what a frame takes outside the layer. Only a late frame shows that: in any other, Blender also waits."""
 
     def __init__(self) -> None:
@@ -63,7 +63,7 @@ class Playback:
         return max(self._elsewhere, _BLENDERS_SHARE * frame_time)
 
 
-class Forecast:
+class DrawTimeForecast:
     """Predicts a draw's time from its work: its pixels times `Frame.pixel_cost`."""
 
     def __init__(self) -> None:

@@ -44,6 +44,6 @@ def packed(scalars: list[str]) -> list[str]:
     return [", ".join(scalars[first : first + 4]) for first in range(0, len(scalars), 4)]
 
 
-def copied(table: Array) -> Array:
+def copy_table(table: Array) -> Array:
     """Copies it as bytes. Numpy would go field by field, and leave the padding undefined."""
     return table.view("u1").copy().view(table.dtype)

@@ -18,7 +18,7 @@ from .shapes.tracing import Rays
 from .shapes.upsampling import enlarged_surface
 from .shapes.volumes import draw_volume
 from .sonar.painter import SonarPainter
-from .world.mesh_depth import Depth, MeshRasteriser
+from .world.mesh_depth import MeshDepth, MeshRasteriser
 from .world.points import Visibility
 
 __all__ = ["CROP_OVERLAP", "Layer", "Renderer", "ViewportQuality"]
@@ -39,7 +39,7 @@ class Renderer:
         view: View,
         load_meshes: Callable[[], Meshes],
         *,
-        depth: Depth | None = None,
+        depth: MeshDepth | None = None,
         sample: Sample = Sample(),
         preview: ViewportQuality = ViewportQuality(),
         full_height: int | None = None,
@@ -76,27 +76,27 @@ class Renderer:
         key = frame.style.holds_out, solids, rings, visibility, shadows, volume, sample, preview
         return device.cached("layer", key, painter.compose)
 
-    def _visibility(self, request: DrawRequest, depth: Depth | None, solids: Solids | None) -> Visibility:
+    def _visibility(self, request: DrawRequest, depth: MeshDepth | None, solids: Solids | None) -> Visibility:
         view, sonar = request.view, request.frame.sonar
         surface = enlarged_surface(self.device, solids.surface, view) if solids else None
         links = solids.materials if solids and sonar and sonar.has_links else None
         rays = self.device.cached("camera rays", view.key, lambda: Rays(view))
         return Visibility(rays, depth, surface, request.preview.ghost == 1, links)
 
-    def _mesh_depth(self, meshes: Meshes, view: View, sample: Sample, preview: ViewportQuality) -> Depth | None:
-        def draw() -> Depth | None:
+    def _mesh_depth(self, meshes: Meshes, view: View, sample: Sample, preview: ViewportQuality) -> MeshDepth | None:
+        def draw() -> MeshDepth | None:
             depth = self._rasteriser.draw("depth", meshes, view, meshes.is_seen, sample=sample)
-            return depth and Depth(depth.texture, preview.depth_error)
+            return depth and MeshDepth(depth.texture, preview.depth_error)
 
         return self.device.cached("depth", (meshes, view.key, sample, preview.depth_error), draw)
 
-    def _shifted_depth(self, depth: Depth, shift: tuple[float, float], size: tuple[int, int]) -> Depth:
+    def _shifted_depth(self, depth: MeshDepth, shift: tuple[float, float], size: tuple[int, int]) -> MeshDepth:
         if not any(shift) and size == (depth.texture.width, depth.texture.height):
             return depth
 
-        def draw() -> Depth:
+        def draw() -> MeshDepth:
             shifted = self.device.target("shifted depth", size, enum_item(depth.texture.format))
             self.device.draw("shift_depth", [shifted], {"t_depth": depth.texture, "u_shift": shift})
-            return Depth(shifted, depth.error)
+            return MeshDepth(shifted, depth.error)
 
         return self.device.cached("shifted depth", (depth, shift, size), draw)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from raymarch_sonar.raymarch_addon.core.pacing import Forecast, Pacer, Playback
+from raymarch_sonar.raymarch_addon.core.pacing import DrawTimeForecast, Pacer, PlaybackTimer
 from raymarch_sonar.raymarch_addon.core.rect import Rect
 
 FRAME_TIME = 1 / 30
@@ -24,7 +24,7 @@ def test_the_second_frame_has_the_finest_step_that_holds_the_rate(seconds, settl
 @pytest.mark.parametrize("fixed", [0, 0.003])
 @pytest.mark.parametrize("blender", [0.002, 0.015, 0.022])
 def test_playback_learns_what_blender_takes_and_then_runs_on_time_without_flicker(blender, fixed):
-    pacer, playback, now, intervals, resolutions = Pacer(), Playback(), 0.0, [], []
+    pacer, playback, now, intervals, resolutions = Pacer(), PlaybackTimer(), 0.0, [], []
     for _ in range(30):
         resolutions.append(pacer.resolution)
         seconds = fixed + 0.04 * pacer.resolution**2
@@ -52,14 +52,14 @@ def test_it_keeps_the_resolution_where_the_time_goes_elsewhere_and_tries_again_a
 
 @pytest.mark.parametrize("seconds", [0.5, 3, 40, 250])
 def test_no_redraw_is_forecast_to_take_over_a_second(seconds):
-    forecast = Forecast()
+    forecast = DrawTimeForecast()
     forecast.record(seconds / 16, 1e9 / 16)
     assert min(seconds, 0.2) <= seconds * forecast.resolution(1e9) ** 2 <= 1
     assert min(seconds, 0.2) <= seconds / forecast.strips(1e9) <= 1
 
 
 def test_the_overhead_of_a_coarse_frame_does_not_send_a_light_scene_into_strips():
-    forecast = Forecast()
+    forecast = DrawTimeForecast()
     forecast.record(0.5, 1e9)
     forecast.record(0.1, 1e9 / 16, resolution=0.25)
     assert forecast.strips(1e9) == 1
@@ -68,7 +68,7 @@ def test_the_overhead_of_a_coarse_frame_does_not_send_a_light_scene_into_strips(
 
 
 def test_overhead_does_not_shrink_the_strips_without_end():
-    forecast = Forecast()
+    forecast = DrawTimeForecast()
     forecast.record(2, 1e9)
     for _ in range(20):
         strips = forecast.strips(1e9)

@@ -152,7 +152,7 @@ def test_lamps_steps_and_pixels_split_draws_and_leave_the_picture(scene, monkeyp
         stage.link(bpy.data.objects["Lamp"].copy())
     assert stage.differing(stage.render(), one) < 0.01
 
-    monkeypatch.setattr(device, "MOST_WORK", 2**19)
+    monkeypatch.setattr(device, "MAX_WORK", 2**19)
     assert stage.differing(stage.render(), one) < 0.01
     counter = counts.Counter(scene)
     counter.draw()

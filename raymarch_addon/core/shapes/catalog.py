@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 
-class Fold(IntEnum):
+class ScaleMode(IntEnum):
     """Says how much of the empty's scale becomes the shape's own size. The rest stretches its distances."""
 
     UNIFORM = 0
@@ -18,7 +18,7 @@ class Shape(NamedTuple):
     label: str
     description: str
     icon: str
-    fold: Fold = Fold.RADIAL
+    scale_mode: ScaleMode = ScaleMode.RADIAL
     extent: tuple[float, float, float] = (1, 1, 1)
     thick: tuple[float, float, float] = (0, 0, 0)  # how much `thickness` adds to the extent
     convex: bool = False
@@ -32,47 +32,48 @@ class Shape(NamedTuple):
 # fmt: off
 SHAPES = (
     Shape(0, "SPHERE", "Sphere", "A sphere, or an ellipsoid when stretched", "MESH_UVSPHERE",
-          Fold.UNIFORM, convex=True),
-    Shape(1, "BOX", "Box", "A box", "MESH_CUBE", Fold.AXES, convex=True, has_edges=True),
+          ScaleMode.UNIFORM, convex=True),
+    Shape(1, "BOX", "Box", "A box", "MESH_CUBE", ScaleMode.AXES, convex=True, has_edges=True),
     Shape(2, "CYLINDER", "Cylinder", "A cylinder along Z", "MESH_CYLINDER", convex=True, has_edges=True),
     Shape(3, "CONE", "Cone", "A cone that points along Z", "MESH_CONE", convex=True, has_edges=True),
     Shape(4, "CAPSULE", "Capsule", "A rod whose ends stay round when it is stretched", "MESH_CAPSULE",
           extent=(0.5, 0.5, 1), convex=True),
-    Shape(5, "TORUS", "Torus", "A ring around Z", "MESH_TORUS", Fold.UNIFORM, (1, 1, 0), (1, 1, 1),
+    Shape(5, "TORUS", "Torus", "A ring around Z", "MESH_TORUS", ScaleMode.UNIFORM, (1, 1, 0), (1, 1, 1),
           parameters=("thickness",)),
     Shape(6, "PLANE", "Plane", "Endless ground that fills everything below the empty", "MESH_PLANE",
-          Fold.AXES, convex=True),
+          ScaleMode.AXES, convex=True),
     Shape(7, "TAPERED_CAPSULE", "Tapered Capsule", "A capsule with a smaller top, for limbs", "BONE_DATA",
           extent=(0.5, 0.5, 1), convex=True, parameters=("taper",)),
     Shape(8, "PRISM", "Prism", "A regular polygon, extruded along Z", "SEQ_CHROMA_SCOPE",
           convex=True, has_edges=True, parameters=("sides",)),
     Shape(9, "PYRAMID", "Pyramid", "A square pyramid that points along Z", "CONE", convex=True, has_edges=True),
-    Shape(10, "ARC", "Arc", "Part of a ring, with round ends", "SPHERECURVE", Fold.UNIFORM, (1, 1, 0),
+    Shape(10, "ARC", "Arc", "Part of a ring, with round ends", "SPHERECURVE", ScaleMode.UNIFORM, (1, 1, 0),
           (1, 1, 1), parameters=("thickness", "angle")),
     Shape(11, "STAR", "Star", "A star, extruded along Z", "SOLO_OFF",
           has_edges=True, parameters=("sides", "inner_radius")),
     Shape(12, "HELIX", "Helix", "A spring along Z, with flat ends", "MOD_SCREW", thick=(1, 1, 0),
           has_edges=True, parameters=("thickness", "turns")),
-    Shape(13, "GYROID", "Gyroid", "A box filled with a curving lattice", "MESH_GRID", Fold.AXES,
+    Shape(13, "GYROID", "Gyroid", "A box filled with a curving lattice", "MESH_GRID", ScaleMode.AXES,
           has_edges=True, parameters=("thickness", "turns")),
     Shape(14, "EXTRUSION", "Extrusion", "A text or closed curve, given depth", "OUTLINER_DATA_FONT",
           extent=(0, 0, 0), thick=(0, 0, 1), has_edges=True, parameters=("thickness", "outline"),
           sources=("CURVE", "FONT"), options=("wrap_radius",), slack=1.5),
     Shape(15, "TUBE", "Tube", "A round tube along a curve", "CURVE_DATA",
           parameters=("thickness",), sources=("CURVE",)),
-    Shape(16, "MESH", "Mesh", "Any mesh, with its modifiers and animation", "MESH_MONKEY", Fold.UNIFORM, (0, 0, 0),
+    Shape(16, "MESH", "Mesh", "Any mesh, with its modifiers and animation", "MESH_MONKEY", ScaleMode.UNIFORM, (0, 0, 0),
           parameters=("outline",), sources=("MESH", "CURVE", "SURFACE", "FONT", "META"),
           options=("detail", "sheet_thickness", "fill_holes", "keep_source"), slack=1.5),
-    Shape(17, "POINTS", "Points", "A sphere on each vertex, point or particle", "POINTCLOUD_DATA", Fold.UNIFORM,
+    Shape(17, "POINTS", "Points", "A sphere on each vertex, point or particle", "POINTCLOUD_DATA", ScaleMode.UNIFORM,
           (0, 0, 0), parameters=("outline", "cloud_blend"), sources=("MESH", "POINTCLOUD"), options=("point_radius",)),
-    Shape(18, "REVOLVE", "Revolve", "A profile curve, turned as on a lathe", "MOD_SCREW", Fold.UNIFORM, (0, 0, 0),
+    Shape(18, "REVOLVE", "Revolve", "A profile curve, turned as on a lathe", "MOD_SCREW", ScaleMode.UNIFORM, (0, 0, 0),
           parameters=("outline",), sources=("CURVE",), slack=1.5),
 )
 # What some settings turn a shape into, so that the plain one need not pay for them. No file holds these numbers.
 _DERIVED = (
-    Shape(0, "RIMMED_BOX", "", "", "", Fold.AXES, convex=True, parameters=("top_rounding", "bottom_rounding")),
+    Shape(0, "RIMMED_BOX", "", "", "", ScaleMode.AXES, convex=True, parameters=("top_rounding", "bottom_rounding")),
     Shape(0, "RIMMED_CYLINDER", "", "", "", convex=True, parameters=("top_rounding", "bottom_rounding")),
-    Shape(0, "WRAPPED_EXTRUSION", "", "", "", Fold.UNIFORM, (0, 0, 0), parameters=("thickness", "outline"), slack=3),
+    Shape(0, "WRAPPED_EXTRUSION", "", "", "", ScaleMode.UNIFORM, (0, 0, 0),
+          parameters=("thickness", "outline"), slack=3),
 )
 # fmt: on
 

@@ -13,7 +13,7 @@ from .operands import has_any, with_ancestors, with_descendants
 from .program import ShapeProgram, active_operands, compile_program, effective_operands
 
 
-class Shapes:
+class CompiledShapes:
     """Holds the programs of a frame's expanded operands."""
 
     def __init__(self, operands: Array, sources: SourceTables) -> None:

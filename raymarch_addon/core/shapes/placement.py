@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array, lengths
-from .catalog import ALL_SHAPES, PLANE, SPHERE, Fold
+from .catalog import ALL_SHAPES, PLANE, SPHERE, ScaleMode
 
 SMALLEST_SCALE = 1e-9
 
-_FOLD = np.array([shape.fold for shape in ALL_SHAPES])
+_SCALE_MODE = np.array([shape.scale_mode for shape in ALL_SHAPES])
 _EXTENT = np.array([shape.extent for shape in ALL_SHAPES], float)
 _THICK = np.array([shape.thick for shape in ALL_SHAPES], float)
 _SLACK = np.array([shape.slack for shape in ALL_SHAPES], float)
-_IS_ROUND = (_FOLD == Fold.UNIFORM) & _EXTENT.any(axis=1)  # it lies within the sphere of its largest extent
+_IS_ROUND = (_SCALE_MODE == ScaleMode.UNIFORM) & _EXTENT.any(axis=1)  # it lies within the sphere of its largest extent
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,10 @@ def place(operands: Array) -> Placement:
     linear[:, :, vanished] = np.eye(3)[:, :, None] * SMALLEST_SCALE
     scale[:, vanished] = SMALLEST_SCALE
 
-    fold = _FOLD[shape]
+    mode = _SCALE_MODE[shape]
     size = scale.copy()
-    size[:2] = np.where(fold == Fold.RADIAL, scale[:2].min(axis=0), size[:2])
-    size = np.where(fold == Fold.UNIFORM, scale.min(axis=0), size)
+    size[:2] = np.where(mode == ScaleMode.RADIAL, scale[:2].min(axis=0), size[:2])
+    size = np.where(mode == ScaleMode.UNIFORM, scale.min(axis=0), size)
     unit = linear / scale
     to_local = (unit * (size / scale)).transpose(2, 1, 0)
     distance_scale = np.ones(len(operands))

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array
-from ..texels import copied
+from ..texels import copy_table
 from .looks import RAMP_STEPS, Pattern, PatternSpace
 from .pattern_images import PatternImage
 from .rings import MAX_NATIVE_RINGS, ring_table
@@ -90,7 +90,7 @@ class Sonar:
 
     def table(self, camera: Array) -> Array:
         """Its rings, with no distance maps assigned."""
-        table = copied(self._table)
+        table = copy_table(self._table)
         table["origin"] = self.rings["matrix"][:, :3, 3] - camera
         if self.has_looks:
             period = self.rings["pattern_spacing"][:, None]

@@ -22,7 +22,7 @@ def directions(rows: int) -> Array:
     return np.stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)], axis=-1)
 
 
-def shrunk(picture: Array, rows: int) -> Array:
+def resample_sky(picture: Array, rows: int) -> Array:
     """Returns the picture averaged down, or repeated up, to `rows` by twice as many columns."""
     for axis, size in enumerate((rows, 2 * rows)):
         starts = np.arange(size) * picture.shape[axis] // size
@@ -40,7 +40,7 @@ class Sky:
         if self.picture.shape[:2] == (1, 1):
             return np.tile(self.picture, (BLUR_LEVELS, 1, 1))
         towards = directions(_BLURRED_ROWS).reshape(-1, 3).astype("f4")
-        colors = shrunk(self.picture, _BLURRED_ROWS).reshape(-1, 4)
+        colors = resample_sky(self.picture, _BLURRED_ROWS).reshape(-1, 4)
         solid_angle = np.hypot(towards[:, 0], towards[:, 1])
         cosines = np.clip(towards @ towards.T, 0, 1)
         levels = []

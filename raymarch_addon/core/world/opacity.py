@@ -9,7 +9,7 @@ MAX_ATTRIBUTES = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class OpacityImage:
     """Holds an image's rows from the bottom, as single values, or as linear RGB with a zero in place of alpha."""
 
     pixels: Array
@@ -19,5 +19,5 @@ class Picture:
 class Opacity:
     code: str  # statements that set `opacity` and `holdout`. They hold no socket's value, so a new one compiles nothing
     constants: Array  # the table of those values
-    pictures: tuple[Picture, ...]
+    pictures: tuple[OpacityImage, ...]
     varies: bool  # across the surface

@@ -13,9 +13,9 @@ from ...core.style import Shading, Style
 from ...core.world.environment import WHITE_SKY
 from ...core.world.lighting import Light, Lighting
 from ...render.gpu.accumulator import Accumulator
-from ...render.gpu.device import bound
+from ...render.gpu.device import bound_framebuffer
 from ...render.renderer import Layer, Renderer
-from ...render.viewport.framebuffer import ViewTransform, Window
+from ...render.viewport.framebuffer import ViewTransform, WindowFramebuffer
 from .scenes import RING_COLOR, floor, pixel_centres, rings, shape, shapes, view_from_above
 
 Comparison = tuple[Array, Array]
@@ -86,12 +86,12 @@ def _rings(form: str) -> Callable[[Renderer], Comparison]:
 
 def _under_overlays(renderer: Renderer) -> Comparison:
     """An opaque overlay must keep its pixel, and a half transparent one its half, whatever their colour."""
-    device, view, window = renderer.device, view_from_above(), Window(renderer.device)
+    device, view, window = renderer.device, view_from_above(), WindowFramebuffer(renderer.device)
     layer = _layer(renderer, Frame(sonar=rings(amplitude=1000, color=(1, 0, 0))), with_floor=True)
     buffers = device.target("overlays", view.size, "RGBA8"), device.target("z", view.size, "DEPTH_COMPONENT32F")
     alphas, shown = np.array((0, 0.5, 1)), []
     for alpha in alphas:
-        with bound(buffers[:1], buffers[1]) as framebuffer:
+        with bound_framebuffer(buffers[:1], buffers[1]) as framebuffer:
             framebuffer.clear(color=(0, 0, 1, alpha), depth=1.0)
             capture = window.capture(view.size, with_overlays=True)
             window.present(layer, Accumulator(device, "unused"), capture, view, ViewTransform())

@@ -9,7 +9,7 @@ import numpy as np
 from ...core.frame import Frame
 from ...core.view import View
 from ...render.gpu.context import main_shaders
-from ...render.gpu.device import own_state
+from ...render.gpu.device import isolated_gpu_state
 from ...render.gpu.glsl import passes
 from ...render.gpu.variants import variants_of
 from ...render.renderer import Renderer
@@ -49,7 +49,7 @@ class GpuReport:
             yield index / len(checks)
             renderer = Renderer(main_shaders())
             try:
-                with own_state():
+                with isolated_gpu_state():
                     self.lines.append(f"{name}: {check(renderer)}")
             except Exception as error:  # a report of every failure is worth more than the first one's traceback
                 self.failures += 1

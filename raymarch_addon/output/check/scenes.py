@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from ...core.arrays import Array, translation
 from ...core.shapes.catalog import SHAPE_NAMED
-from ...core.shapes.compiled import Shapes
+from ...core.shapes.compiled import CompiledShapes
 from ...core.shapes.expansion import expand
 from ...core.shapes.operands import joined, plain_group
 from ...core.sonar.rings import RING
@@ -38,8 +38,8 @@ def shape(kind: str, centre: ArrayLike, size: float = 1.0, **settings: ArrayLike
     return row
 
 
-def shapes(*rows: Array) -> Shapes:
-    return Shapes(*expand(joined(list(rows)), []))
+def shapes(*rows: Array) -> CompiledShapes:
+    return CompiledShapes(*expand(joined(list(rows)), []))
 
 
 def rings(**settings: ArrayLike) -> Sonar:

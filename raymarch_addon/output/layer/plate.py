@@ -15,7 +15,7 @@ from ...core.view import View
 from ...core.world.meshes import Meshes
 from ...render.gpu.accumulator import Accumulator
 from ...render.gpu.context import main_shaders
-from ...render.gpu.device import own_state
+from ...render.gpu.device import isolated_gpu_state
 from ...render.renderer import CROP_OVERLAP, Renderer
 from .passes import DATA, LAYER, MATTE, SHAPES, SONAR
 
@@ -70,7 +70,7 @@ def draw_plate(
             tiles = [_Tile(renderer, slot, rect, names, mist_at, len(exposures)) for slot, rect in enumerate(padded)]
             for step, (exposure, tile) in enumerate(product(exposures, tiles)):
                 yield (first + step / len(exposures)) / len(rects)
-                with own_state():
+                with isolated_gpu_state():
                     tile.expose(exposure)
             for rect, tile in zip(batch, tiles, strict=True):
                 for name, pixels in tile.pictures().items():

@@ -14,7 +14,7 @@ from ...core.sonar.rings import RING
 from ...core.sonar.sonar import Sonar
 from ...core.world.meshes import bits_of
 from ...render.gpu.context import main_shaders
-from ...render.gpu.device import Device, own_state
+from ...render.gpu.device import Device, isolated_gpu_state
 from ...render.sonar.lookups import draw_lookups
 from ...scene.access import set_array
 from ...scene.sonar.speed import fps_of
@@ -87,7 +87,7 @@ class RingNodes:
         sonar, depsgraph = self._sonar, now.depsgraph
         device = Device(main_shaders())
         try:
-            with own_state():
+            with isolated_gpu_state():
                 lookups = draw_lookups(device, now.frame, sonar, lambda: now.meshes)
         finally:
             device.release()

@@ -11,7 +11,7 @@ from bpy.types import Context
 from mathutils import Color
 
 from ...core.frame import Frame
-from ...core.pacing import Forecast, Pacer, Playback
+from ...core.pacing import DrawTimeForecast, Pacer, PlaybackTimer
 from ...core.rect import Rect
 from ...core.sampling import Sample, samples
 from ...core.view import View
@@ -22,7 +22,7 @@ from ...render.renderer import CROP_OVERLAP, Layer, Renderer, ViewportQuality
 from ...render.shapes.reflections import has_sharp_mirrors
 from ...render.shapes.tracing import SurfaceHits
 from ...render.sonar.wavefront import draw_wavefronts
-from ...render.viewport.framebuffer import Capture, Outline, Window, depth_error
+from ...render.viewport.framebuffer import FramebufferCopy, Outline, WindowFramebuffer, depth_error
 from ...scene.access import (
     present,
     scene_of,
@@ -47,10 +47,10 @@ class Canvas:
     def __init__(self, shaders: Shaders) -> None:
         self.renderer = Renderer(shaders)
         self.refine_at: float | None = None
-        self._window = Window(self.renderer.device)
+        self._window = WindowFramebuffer(self.renderer.device)
         self._depth_source = DepthSource(self._window)
         self._samples = Accumulator(self.renderer.device, "viewport")
-        self._pacer, self._forecast, self._playback = Pacer(), Forecast(), Playback()
+        self._pacer, self._forecast, self._playback = Pacer(), DrawTimeForecast(), PlaybackTimer()
         self._geometry: object = None  # what the shapes' resolution depends on
         self._picture: object = None  # and everything else
         self._changed_at = 0.0
@@ -58,7 +58,7 @@ class Canvas:
         self._shapes: object = None
         self._was_paced = False  # the last draw was of a moving frame too, however long Blender took since
         self._layer: Layer | None = None
-        self._shown: tuple[Capture | None, View] | None = None
+        self._shown: tuple[FramebufferCopy | None, View] | None = None
         self._outline: Outline | None = None
 
     def draw(

@@ -8,8 +8,8 @@ from typing import cast
 from bpy.types import BoolProperty, Context, Depsgraph, Mesh, Struct, bpy_struct
 
 from ...core.view import View
-from ...render.viewport.framebuffer import Capture, Window
-from ...render.world.mesh_depth import Depth
+from ...render.viewport.framebuffer import FramebufferCopy, WindowFramebuffer
+from ...render.world.mesh_depth import MeshDepth
 from ...scene.access import (
     data_of,
     present,
@@ -24,7 +24,7 @@ _FEW_FACES = 50_000  # our own pass draws this many in less time than Blender's 
 
 
 class DepthSource:
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: WindowFramebuffer) -> None:
         self._window = window
         self._listener = ChangeListener(detailed=True)
         self._key: object = None
@@ -33,7 +33,7 @@ class DepthSource:
 
     def read(
         self, context: Context, view: View, *, needs_own: bool, has_room: bool
-    ) -> tuple[Capture | None, Depth | None]:
+    ) -> tuple[FramebufferCopy | None, MeshDepth | None]:
         """Returns Blender's buffers if needed, and the depth of the surfaces in them unless our own pass serves.
 
         Overlays need the buffers in any case. Without `has_room` for our own depth beside them, theirs is repaired.

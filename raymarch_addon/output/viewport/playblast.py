@@ -18,9 +18,9 @@ from ...core.sampling import samples
 from ...core.view import View
 from ...render.gpu.accumulator import Accumulator
 from ...render.gpu.context import main_shaders
-from ...render.gpu.device import own_state
+from ...render.gpu.device import isolated_gpu_state
 from ...render.renderer import Renderer, ViewportQuality
-from ...render.viewport.framebuffer import Window
+from ...render.viewport.framebuffer import WindowFramebuffer
 from ...scene.access import (
     present,
     scene_of,
@@ -73,7 +73,7 @@ class _Recorder:
         self._through_camera = through_camera
         self._renderer = Renderer(main_shaders())
         self._reader = SceneReader()
-        self._window = Window(self._renderer.device)
+        self._window = WindowFramebuffer(self._renderer.device)
         self._total = Accumulator(self._renderer.device, "playblast")
         self._offscreen = gpu.types.GPUOffScreen(*render_size(scene))
 
@@ -106,7 +106,7 @@ class _Recorder:
         matrices = Matrix(np.linalg.inv(view.camera).tolist()), Matrix(view.projection.tolist())
         self._offscreen.draw_view3d(scene, self._view_layer, space, self._region, *matrices, do_color_management=True)
 
-        with own_state():
+        with isolated_gpu_state():
             # Overlays spoil the depth, and off screen they leave no alpha to repair it by.
             depth = None
             if not (space.overlay.show_overlays or self._reader.needs_own_depth(frame)) and has_surface_depth(

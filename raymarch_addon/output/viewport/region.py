@@ -9,7 +9,7 @@ from ...core.arrays import Array
 from ...core.frame import Frame
 from ...core.world.meshes import Meshes
 from ...render.gpu.constants import FAR
-from ...render.gpu.device import own_state
+from ...render.gpu.device import isolated_gpu_state
 from ...render.gpu.shaders import Shaders
 from ...render.renderer import Renderer
 from ...scene.access import (
@@ -68,7 +68,7 @@ class Viewport:
             )
 
         reading = time.perf_counter() - started
-        with own_state():
+        with isolated_gpu_state():
             self._canvas = self._canvas or Canvas(self._shaders)
             needs_own_depth = has_stand_ins or self._reader.needs_own_depth(self.frame)
             statistics = self._canvas.draw(context, self.frame, load_meshes, needs_own_depth)
@@ -80,7 +80,7 @@ class Viewport:
         """Returns the name of the object whose shape shows at this pixel of the region."""
         if not self._canvas or not self.frame.solid:
             return None
-        with own_state():
+        with isolated_gpu_state():
             node = self._canvas.node_at(pixel)
         return None if node is None else self.frame.owners[self.frame.solid.owner_of(node)]
 
@@ -91,7 +91,7 @@ class Viewport:
             return set()
         view = surface.rays.view
         traced = (surface.rays.region or view.rect).within(view.rect).slices_in(view.rect)
-        with own_state():
+        with isolated_gpu_state():
             texels = self._canvas.renderer.device.read(surface.texture)[traced][mask[traced]]
         nodes = np.unique(texels[texels[:, 0] < FAR / 2, 3]).astype(int)
         return {self.frame.owners[self.frame.solid.owner_of(node)] for node in nodes}

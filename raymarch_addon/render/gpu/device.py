@@ -40,7 +40,7 @@ _TEXEL_BYTES = {
 _MAX_INVOCATIONS = 2**21  # in one dispatch, which may have 65,535 groups
 # The turns of an inner loop that one draw or dispatch may take at the very most. Windows resets a card that it cannot
 # interrupt for two seconds, and it can interrupt any card between draws.
-MOST_WORK = 2**30
+MAX_WORK = 2**30
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +82,7 @@ def shared_buffer(array: Array) -> Buffer:
 
 
 @contextmanager
-def bound(targets: Sequence[GPUTexture], depth: GPUTexture | None = None) -> Iterator[GPUFrameBuffer]:
+def bound_framebuffer(targets: Sequence[GPUTexture], depth: GPUTexture | None = None) -> Iterator[GPUFrameBuffer]:
     """Binds a framebuffer of these targets.
 
     It is made anew each time, so that none is ever used in another GPU context.
@@ -93,7 +93,7 @@ def bound(targets: Sequence[GPUTexture], depth: GPUTexture | None = None) -> Ite
 
 
 @contextmanager
-def own_state() -> Iterator[None]:
+def isolated_gpu_state() -> Iterator[None]:
     """Starts from known GPU state, whatever another add-on left, and puts back what Blender lets us read."""
     state = gpu.state
     saved = state.blend_get(), state.depth_test_get(), state.depth_mask_get()
@@ -195,13 +195,13 @@ class Device:
         """Returns rows of RGBA, from the bottom. A region must start at the origin: Blender misreads any other."""
         width, height = region[2:] if region else (texture.width, texture.height)
         pixels = np.empty(width * height * 4, "f4")
-        with bound([texture]) as framebuffer:
+        with bound_framebuffer([texture]) as framebuffer:
             framebuffer.read_color(0, 0, width, height, 4, 0, "FLOAT", data=shared_buffer(pixels))
         self.counts.update({"read-backs": 1, "bytes read back": pixels.nbytes})
         return pixels.reshape(height, width, 4)
 
     def clear(self, texture: GPUTexture, color: Color = NOTHING) -> None:
-        with bound([texture]) as framebuffer:
+        with bound_framebuffer([texture]) as framebuffer:
             framebuffer.clear(color=color)
 
     def draw(
@@ -219,10 +219,10 @@ class Device:
         """Runs a fragment pass over the targets, or over a region of them. `cost` bounds one pixel's work."""
         size = targets[0].width, targets[0].height
         whole = Rect(0, 0, *size)
-        with bound(targets) as framebuffer:
+        with bound_framebuffer(targets) as framebuffer:
             if clear:
                 framebuffer.clear(color=NOTHING)
-            for piece in (region or whole).within(whole).pieces(max(MOST_WORK // cost, 1)):
+            for piece in (region or whole).within(whole).pieces(max(MAX_WORK // cost, 1)):
                 self._draw_quad(self.shaders.variant(name, features), values, blend, size, piece)
                 self._note_work(piece.width * piece.height * cost)
         self.counts[name] += 1
@@ -257,9 +257,9 @@ class Device:
         """
         shader = self.shaders.variant(name, features)
         group = shader.local_size
-        batch = max(min(MOST_WORK // cost, _MAX_INVOCATIONS) // group, 1) * group
+        batch = max(min(MAX_WORK // cost, _MAX_INVOCATIONS) // group, 1) * group
         # A dispatch applies the state of whatever framebuffer is bound, and a render may have left any.
-        with bound([self._idle_target]):
+        with bound_framebuffer([self._idle_target]):
             for first in range(0, invocations, batch):
                 count = min(batch, invocations - first)
                 self.shaders.guard_dispatch()

@@ -5,7 +5,7 @@ import numpy as np
 from ...core.arrays import Array
 from ...core.shapes.program import ShapeProgram
 from ..gpu.constants import TABLE_WIDTH
-from ..gpu.device import Device, own_state
+from ..gpu.device import Device, isolated_gpu_state
 from ..gpu.variants import SAMPLES_MATERIAL, Features
 from .field import field_of, upload_materials
 
@@ -23,7 +23,7 @@ class Sampler:
 
     def __init__(self, device: Device, program: ShapeProgram, *, prune: bool = True) -> None:
         self._device = device
-        with own_state():
+        with isolated_gpu_state():
             field = field_of(device, "sampled", program, prune=prune)
         materials = upload_materials(device, "sampled", program)
         # Rays skip the space beyond the cells, but a sample there needs the whole program.
@@ -56,7 +56,7 @@ class Sampler:
             positions = device.upload(np.ascontiguousarray(bands[0]).reshape(-1, TABLE_WIDTH, 1).view("f4"))
             size = positions.width, positions.height
             targets = [device.target(f"samples {index}", size, "RGBA32F") for index in range(outputs)]
-            with own_state():
+            with isolated_gpu_state():
                 device.draw(
                     "sample", targets, {**self._values, "u_width": width, "t_positions": positions}, features=features
                 )

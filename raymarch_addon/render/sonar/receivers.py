@@ -7,7 +7,7 @@ from ...core.arrays import lengths
 from ...core.frame import Frame
 from ...core.world.meshes import Meshes
 from ..gpu.device import Device, Values
-from ..world.mesh_depth import Depth, MeshRasteriser
+from ..world.mesh_depth import MeshDepth, MeshRasteriser
 from ..world.points import Visibility, points_for
 
 _CROWD_RADIUS = 7  # in widths of a line
@@ -62,6 +62,6 @@ def hidden_receivers(
         values = {"t_chosen": chosen.texture if chosen else device.no_depth, "u_chosen_bits": bits}
         values["t_materials"] = visibility.links.texture if visibility.links else device.blank
         device.draw("hidden", [target], {**visibility.values(device), **values})
-        return Visibility(visibility.rays, Depth(target), None)
+        return Visibility(visibility.rays, MeshDepth(target), None)
 
     return device.cached("hidden receivers", (visibility, meshes, bits), draw)

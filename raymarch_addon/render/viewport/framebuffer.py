@@ -13,7 +13,7 @@ from ...core.view import View
 from ..gpu.accumulator import Accumulator
 from ..gpu.device import NOTHING, Color, Device, TextureVersion, Values, camera_values, shared_buffer
 from ..layer import Layer
-from ..world.mesh_depth import Depth
+from ..world.mesh_depth import MeshDepth
 
 _DEPTH_ERROR = 4 / 2**24  # a few steps of the depth buffer
 _SPILL = 12  # pixels
@@ -26,7 +26,7 @@ class ViewTransform(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Capture:
+class FramebufferCopy:
     """Holds the bound framebuffer's depth, and its overlays if there are any."""
 
     depth: TextureVersion
@@ -39,7 +39,7 @@ class Outline(NamedTuple):
 
 
 def depth_error(view: View) -> tuple[float, float]:
-    """Returns the error of Blender's depth buffer, in the form of `Depth.error`."""
+    """Returns the error of Blender's depth buffer, in the form of `MeshDepth.error`."""
     near, far = view.clip
     return (0, _DEPTH_ERROR / near) if view.is_perspective else (_DEPTH_ERROR * (far - near), 0)
 
@@ -80,12 +80,12 @@ def _are_equal(first: Array, second: Array) -> bool:
     return first.shape == second.shape and all(np.array_equal(first[b].view("u4"), second[b].view("u4")) for b in bands)
 
 
-class Window:
+class WindowFramebuffer:
     def __init__(self, device: Device) -> None:
         self._device = device
         self._depth, self._overlays = _BufferCopy(device, "depth"), _BufferCopy(device, "overlays")
 
-    def capture(self, size: tuple[int, int], *, with_overlays: bool, has_changed: bool = False) -> Capture:
+    def capture(self, size: tuple[int, int], *, with_overlays: bool, has_changed: bool = False) -> FramebufferCopy:
         """Copies the bound framebuffer.
 
         Python can reach these buffers only by way of the CPU. `has_changed` saves comparing them with the last.
@@ -99,13 +99,13 @@ class Window:
             )
         self._device.counts["depth reads"] += 1
         depth = self._depth.upload(has_changed)
-        return Capture(depth, self._overlays.upload(has_changed) if with_overlays else None)
+        return FramebufferCopy(depth, self._overlays.upload(has_changed) if with_overlays else None)
 
-    def last_capture(self, *, with_overlays: bool) -> Capture:
+    def last_capture(self, *, with_overlays: bool) -> FramebufferCopy:
         """Returns the last capture, for a redraw that is known to have left the buffers as they were."""
-        return Capture(self._depth.current(), self._overlays.current() if with_overlays else None)
+        return FramebufferCopy(self._depth.current(), self._overlays.current() if with_overlays else None)
 
-    def _values(self, capture: Capture, view: View) -> Values:
+    def _values(self, capture: FramebufferCopy, view: View) -> Values:
         overlays = capture.overlays
         return {
             "t_window_depth": capture.depth.texture,
@@ -117,15 +117,15 @@ class Window:
             **camera_values(view),
         }
 
-    def surface_depth(self, capture: Capture, view: View) -> Depth:
-        def repair() -> Depth:
+    def surface_depth(self, capture: FramebufferCopy, view: View) -> MeshDepth:
+        def repair() -> MeshDepth:
             target = self._device.target("window depth", view.size, "R32F")
             self._device.draw("repair", [target], self._values(capture, view))
-            return Depth(target, depth_error(view))
+            return MeshDepth(target, depth_error(view))
 
         return self._device.cached("window depth", (capture.depth, capture.overlays, view.key), repair)
 
-    def node_at(self, layer: Layer, capture: Capture | None, view: View, pixel: tuple[int, int]) -> int | None:
+    def node_at(self, layer: Layer, capture: FramebufferCopy | None, view: View, pixel: tuple[int, int]) -> int | None:
         """Returns the program's node that shows at a pixel, unless a wire in front of it is the likelier aim."""
         if not layer.surface:
             return None
@@ -135,8 +135,8 @@ class Window:
         node = int(self._device.read(target)[0, 0, 0])
         return node if node >= 0 else None
 
-    def _overlay_values(self, layer: Layer, capture: Capture | None, view: View) -> Values:
-        buffers = self._values(capture or Capture(TextureVersion(self._device.blank), None), view)
+    def _overlay_values(self, layer: Layer, capture: FramebufferCopy | None, view: View) -> Values:
+        buffers = self._values(capture or FramebufferCopy(TextureVersion(self._device.blank), None), view)
         return {**layer.visibility.values(self._device), **buffers}
 
     def outline(self, layer: Layer, color: Color, width: float) -> Outline | None:
@@ -156,7 +156,7 @@ class Window:
         self,
         layer: Layer,
         samples: Accumulator,
-        capture: Capture | None,
+        capture: FramebufferCopy | None,
         view: View,
         transform: ViewTransform,
         outline: Outline | None = None,

@@ -10,7 +10,7 @@ import numpy as np
 from ...core.arrays import Array
 from ...core.rect import Rect
 from ...core.style import Tracing
-from ...core.texels import copied
+from ...core.texels import copy_table
 from ...core.view import View
 from ...core.world.meshes import Meshes
 from ..gpu.constants import MAP_VIEW
@@ -38,7 +38,7 @@ class DistanceMaps:
 
     def seen_from(self, device: Device, camera: Array) -> Values:
         """Returns the values of shaders/world/distance_maps.glsl."""
-        views = copied(self.views)
+        views = copy_table(self.views)
         views["eye"] = self.eyes - camera
         return {**self.values, "t_map_views": device.upload_table(views)}
 

@@ -12,9 +12,9 @@ from ...core.arrays import Array, lengths
 from ...core.sampling import Sample
 from ...core.view import View
 from ...core.world.meshes import Geometry, Meshes, Triangles
-from ...core.world.opacity import MAX_IMAGES, Opacity, Picture
+from ...core.world.opacity import MAX_IMAGES, Opacity, OpacityImage
 from ..gpu.constants import INSTANCE
-from ..gpu.device import NO_DEPTH, Device, Values, bound, vertex_buffer
+from ..gpu.device import NO_DEPTH, Device, Values, bound_framebuffer, vertex_buffer
 from ..gpu.stub_gaps import as_buffer
 
 # Multiplying by a prime shuffles evenly spread seeds, and leaves one half as it is.
@@ -22,7 +22,7 @@ _STRIDES = np.array([1, 131, 149, 151, 137, 139, 157, 191])
 
 
 @dataclass(frozen=True, eq=False)
-class Depth:
+class MeshDepth:
     """Holds each pixel's nearest mesh: its depth, or FAR, and its links."""
 
     texture: GPUTexture
@@ -36,11 +36,11 @@ class MeshRasteriser:
         self._batches: WeakKeyDictionary[Geometry, GPUBatch] = WeakKeyDictionary()
         self._loose_batches: WeakKeyDictionary[Geometry, GPUBatch] = WeakKeyDictionary()  # sharing no vertex
         self._indices: WeakKeyDictionary[Triangles, GPUIndexBuf] = WeakKeyDictionary()
-        self._textures: WeakKeyDictionary[Geometry | Opacity | Picture, GPUTexture] = WeakKeyDictionary()
+        self._textures: WeakKeyDictionary[Geometry | Opacity | OpacityImage, GPUTexture] = WeakKeyDictionary()
 
     def draw(
         self, name: str, meshes: Meshes, view: View, chosen: Array, clearance: float = 0.0, sample: Sample = Sample()
-    ) -> Depth | None:
+    ) -> MeshDepth | None:
         """Draws the chosen meshes' depth, or returns None if none is in view.
 
         Over all the samples, a surface is there as often as it is opaque.
@@ -52,7 +52,7 @@ class MeshRasteriser:
         values = {**self._placement(meshes, rows, view, sample.seed), "u_clearance": clearance}
         target = device.target(name, view.size, "RG32F")
         sorter = device.target(f"{name} order", view.size, "DEPTH_COMPONENT32F")
-        with bound([target], sorter) as framebuffer:
+        with bound_framebuffer([target], sorter) as framebuffer:
             gpu.state.blend_set("NONE")
             gpu.state.depth_test_set("LESS")
             gpu.state.depth_mask_set(True)
@@ -67,14 +67,14 @@ class MeshRasteriser:
             gpu.state.depth_test_set("NONE")
             gpu.state.depth_mask_set(False)
         device.counts["mesh"] += 1
-        return Depth(target)
+        return MeshDepth(target)
 
     def draw_details(self, target: GPUTexture, meshes: Meshes, view: View, nearest: Values) -> None:
         """Runs shaders/world/mesh_details.frag.glsl over the meshes. `nearest` says which of them show."""
         rows = np.flatnonzero(_in_view(meshes, view) & meshes.is_seen)
         values = {**self._placement(meshes, rows, view), **nearest}
         shader = self._device.shaders["mesh_details"]
-        with bound([target]):
+        with bound_framebuffer([target]):
             gpu.state.blend_set("NONE")
             for index, first, count in _runs(meshes.which[rows]):
                 geometry = meshes.geometries[index]

@@ -7,14 +7,14 @@ from gpu.types import GPUTexture
 from ..gpu.device import Device, TextureVersion, Values, camera_values
 from ..gpu.variants import MESHES_ONLY, Features
 from ..shapes.tracing import Rays, SurfaceHits
-from .mesh_depth import Depth
+from .mesh_depth import MeshDepth
 
 
 class Visibility(NamedTuple):
     """Holds the meshes and shapes along some rays."""
 
     rays: Rays
-    depth: Depth | None
+    depth: MeshDepth | None
     surface: SurfaceHits | None
     see_through: bool = False
     links: TextureVersion | None = None  # the shapes' materials, if it matters which collections they are in

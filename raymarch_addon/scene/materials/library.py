@@ -9,7 +9,7 @@ from bpy.types import Depsgraph, Material, Object, ShaderNodeTexImage
 from ... import compat
 from ...core.arrays import Array
 from ...core.problems import Problem
-from ...core.world.opacity import Opacity, Picture
+from ...core.world.opacity import Opacity, OpacityImage
 from ..access import array_values, present
 from ..tracking.changes import uid_of
 from ..world.images import derived_from, srgb_to_linear
@@ -24,7 +24,7 @@ from .waves import wave_output
 
 WORKBENCH = "BLENDER_WORKBENCH"
 _HANDLERS = CONVERTERS | INPUTS | TEXTURES | {"GROUP": wave_output}
-_MISSING_COLOR, _MISSING_ALPHA = Picture(np.array([[(1, 0, 1, 0)]], "f4")), Picture(np.ones((1, 1), "f4"))
+_MISSING_COLOR, _MISSING_ALPHA = OpacityImage(np.array([[(1, 0, 1, 0)]], "f4")), OpacityImage(np.ones((1, 1), "f4"))
 
 
 class DepthMaterial(NamedTuple):
@@ -120,18 +120,18 @@ def _depth_material(program: MaterialProgram, transparency: Transparency) -> Dep
     return DepthMaterial(True, opacity, tuple(program.attributes))
 
 
-def _picture(node: ShaderNodeTexImage, frame: int, *, alpha: bool) -> Picture:
+def _picture(node: ShaderNodeTexImage, frame: int, *, alpha: bool) -> OpacityImage:
     picture = derived_from(node, frame, _alpha if alpha else _color) if node.image else None
     return picture or (_MISSING_ALPHA if alpha else _MISSING_COLOR)
 
 
-def _alpha(pixels: Array, _is_srgb: bool) -> Picture:
+def _alpha(pixels: Array, _is_srgb: bool) -> OpacityImage:
     alpha = pixels[..., 3]
-    return Picture(alpha.copy() if alpha.min() < 1 else _MISSING_ALPHA.pixels)
+    return OpacityImage(alpha.copy() if alpha.min() < 1 else _MISSING_ALPHA.pixels)
 
 
-def _color(pixels: Array, is_srgb: bool) -> Picture:
+def _color(pixels: Array, is_srgb: bool) -> OpacityImage:
     red, green, blue, _ = np.moveaxis(pixels, -1, 0)
     is_grey = np.array_equal(red, green) and np.array_equal(red, blue)
     values = red.copy() if is_grey else pixels * np.array((1, 1, 1, 0), "f4")
-    return Picture(srgb_to_linear(values) if is_srgb else values)
+    return OpacityImage(srgb_to_linear(values) if is_srgb else values)

@@ -10,7 +10,7 @@ import numpy as np
 from ...core.arrays import Array, determinants
 from ...core.problems import Problem, RaymarchError
 from ...core.shapes.catalog import WITH_SOURCE
-from ...core.shapes.compiled import Shapes
+from ...core.shapes.compiled import CompiledShapes
 from ...core.shapes.expansion import check_count, expand
 from ...core.shapes.modifiers import WARPS
 from ...core.shapes.operands import SETTINGS, levels, parents_of, plain_group, take, with_descendants
@@ -52,11 +52,11 @@ class ShapeReader:
         self._key: object = None
         self._table: _Table | None = None
         self._sources = SourceReader()
-        self._last: tuple[object, Shapes] | None = None
+        self._last: tuple[object, CompiledShapes] | None = None
 
     def read(
         self, scene_objects: SceneObjects, links: Links, problems: list[Problem]
-    ) -> tuple[Shapes | None, tuple[str, ...]]:
+    ) -> tuple[CompiledShapes | None, tuple[str, ...]]:
         """Returns the shapes, and the names of their owners."""
         listing = scene_objects.listing
         if not listing.rows["SHAPE"]:
@@ -93,7 +93,7 @@ class ShapeReader:
 
         key = operands.tobytes(), sources
         if not self._last or self._last[0] != key:
-            self._last = key, Shapes(*expand(operands, sources))
+            self._last = key, CompiledShapes(*expand(operands, sources))
         shapes = self._last[1]
         cause = "nothing comes before it in its group, so it has no effect"
         problems += [Problem(table.owners[owner], cause) for owner in shapes.stranded_owners]

@@ -19,7 +19,7 @@ from bpy.types import (
 from ... import compat
 from ...core.arrays import Array, lengths
 from ...core.problems import Problem
-from ...core.world.environment import WHITE_SKY, Sky, shrunk
+from ...core.world.environment import WHITE_SKY, Sky, resample_sky
 from ...core.world.lighting import Light, LightFlag, Lighting
 from ..access import default_value, present
 from ..materials.colors import rgb
@@ -87,7 +87,7 @@ def _light(light: _BlenderLight, matrix: Array) -> Light:
 
 def _sky(pixels: Array, is_srgb: bool) -> Sky:
     pixels = srgb_to_linear(pixels) if is_srgb else pixels
-    return Sky(shrunk(np.nan_to_num(pixels, posinf=0), min(len(pixels), _MAX_SKY_ROWS)))
+    return Sky(resample_sky(np.nan_to_num(pixels, posinf=0), min(len(pixels), _MAX_SKY_ROWS)))
 
 
 def _rotation(texture: Node) -> Array:

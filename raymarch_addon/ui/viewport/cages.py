@@ -10,7 +10,7 @@ from bpy.types import Context, Object, Scene, SpaceView3D
 from gpu.types import GPUBatch
 
 from ...core.arrays import Array, transformed
-from ...render.gpu.device import own_state, vertex_buffer
+from ...render.gpu.device import isolated_gpu_state, vertex_buffer
 from ...scene.access import active_object, narrowed, present, scene_of, view_layer_of
 from ...scene.properties.settings import role_of, settings_of
 from ...scene.relations import ancestors
@@ -81,7 +81,7 @@ def draw_cages(context: Context) -> None:
         return
     shader = gpu.shader.from_builtin("POLYLINE_FLAT_COLOR")
     batch = GPUBatch(type="LINES", buf=vertex_buffer(pos=np.concatenate(positions), color=np.concatenate(colors)))
-    with own_state():
+    with isolated_gpu_state():
         gpu.state.blend_set("ALPHA")
         gpu.state.depth_test_set("LESS_EQUAL")
         shader.bind()
