@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from bpy.types import Context, Menu, Operator, Panel, PropertyGroup, UILayout
 
@@ -73,7 +73,7 @@ def paragraph(layout: UILayout, context: Context, text: str, icon: "IconItems" =
     return column
 
 
-def labelled_row(layout: UILayout, label: str) -> Any:
+def labelled_row(layout: UILayout, label: str) -> UILayout:
     """Returns a row for buttons, lined up with the properties round it."""
     split = layout.split(factor=0.4)
     heading = split.row()

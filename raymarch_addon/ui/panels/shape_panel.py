@@ -124,7 +124,7 @@ def _draw_repeat(layout: UILayout, context: Context) -> None:
     sdf = _sdf(context)
     row = labelled_row(layout, "Mirror")
     for axis, label in enumerate("XYZ"):
-        row.operator("raymarch.toggle_mirror", text=label, depress=sdf.mirror[axis]).axis = axis
+        present(row.operator("raymarch.toggle_mirror", text=label, depress=sdf.mirror[axis])).axis = axis
     if any(sdf.mirror):
         layout.prop(sdf, "mirror_bisect")
     if any(sdf.mirror) and sdf.mirror_bisect:
