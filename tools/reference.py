@@ -51,6 +51,7 @@ def page() -> str:
     for name in ("sonar", "sdf"):
         lines += _settings(f"Object.raymarch.{name}", own.properties[name].fixed_type)
     lines += _settings("Scene.raymarch", scene)
+    lines += _settings("ViewLayer.raymarch", bpy.types.ViewLayer.bl_rna.properties["raymarch"].fixed_type)
     lines += ["## `bpy.ops.raymarch`", "", "| Operator | Arguments | Meaning |", "|---|---|---|"]
     for name in sorted(set(dir(bpy.ops.raymarch)) - {"save_preset", "save_material_preset"}):
         if "INTERNAL" in getattr(bpy.ops.raymarch, name).bl_options:

@@ -8,6 +8,7 @@ from bpy.types import Depsgraph, Scene
 
 from ..lifetime import release_with_file
 from ..scene.tracking.other_frames import is_scratch
+from .layer.engine import RaymarchEngine
 from .layer.migration import migrate, update_for_render
 from .renders import session
 from .renders.gpu_memory import recycle_gpu_buffers
@@ -19,8 +20,13 @@ from .stages import stages_for
 release_with_file(session.shut_down)
 
 
+def _is_the_users(scene: Scene) -> bool:
+    """We render too: to start the GPU, to encode a playblast, and to walk through a shot."""
+    return not (is_scratch(scene) or RaymarchEngine.visitor)
+
+
 def _session_of(scene: Scene) -> RenderSession | None:
-    return session.running[-1] if session.running and not is_scratch(scene) else None
+    return session.running[-1] if session.running and _is_the_users(scene) else None
 
 
 def _update_and_choose_stages(scene: Scene) -> list[Stage]:
@@ -30,7 +36,7 @@ def _update_and_choose_stages(scene: Scene) -> list[Stage]:
 
 @persistent
 def _render_began(scene: Scene, *_arguments: object) -> None:
-    if not is_scratch(scene):
+    if _is_the_users(scene):
         RenderSession(scene).begin(scene, _update_and_choose_stages)
 
 

@@ -11,7 +11,7 @@ from ..core.problems import LimitError, Problem
 from ..core.sonar.sonar import Sonar
 from ..core.style import Shading, Style, Tracing
 from ..core.world.meshes import Meshes
-from .access import present
+from .access import present, view_layer_of
 from .materials.library import MaterialLibrary
 from .properties.settings import FORMAT_VERSION, RaymarchScene, settings_of
 from .shapes.operands import ShapeReader
@@ -125,7 +125,8 @@ class SceneReader:
         sonar = shapes = None
         owners: tuple[str, ...] = ()
         try:
-            if settings.show_sonar or not options.obeys_switches:
+            has_sonar = settings_of(view_layer_of(scene_objects.depsgraph)).use_sonar
+            if has_sonar and (settings.show_sonar or not options.obeys_switches):
                 sonar = self._sonar(scene_objects, original, scene, moment, problems)
         except LimitError as error:
             problems.append(Problem(scene.name, f"no sonar is drawn: {error}", is_fatal=True))

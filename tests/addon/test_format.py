@@ -33,13 +33,11 @@ def test_a_file_keeps_its_values_and_its_picture(name):
 
 def open_links(saved_by, number=1):
     """Gives the pictures that its scenes had."""
-    if saved_by == "5_2" and bpy.app.version < (4, 5):
-        pytest.skip("this Blender cannot open files of Blender 5")
     bpy.ops.wm.open_mainfile(filepath=str(DATA / f"format_{number}_links_{saved_by}.blend"))
     return np.load(DATA / f"format_{number}_links_{saved_by}.npz")
 
 
-@pytest.mark.parametrize("saved_by", ["4_2", "5_2"])
+@pytest.mark.parametrize("saved_by", ["4_2", pytest.param("5_2", marks=pytest.mark.needs_blender_5_files)])
 @pytest.mark.parametrize("number", [1, 2])
 def test_compositors_keep_their_picture_and_no_hidden_scene(saved_by, number):
     pictures = open_links(saved_by, number)

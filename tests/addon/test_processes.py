@@ -140,7 +140,7 @@ def test_upgrading_a_running_blender_keeps_the_scene_and_leaves_nothing_behind(p
     assert_draws(own, ENABLE + UPGRADE.format(newer=str(newer), module=MODULE))
 
 
-@pytest.mark.skipif(not bpy.app.binary_path, reason="the bpy module has no command line")
+@pytest.mark.needs_binary
 def test_the_gpu_check_runs_from_the_command_line(tmp_path, archive):
     environment = {**os.environ, "BLENDER_USER_RESOURCES": str(tmp_path)}
     for command in (["extension", "install-file", "-r", "user_default", "-e", archive], ["raymarch_check"]):
@@ -149,13 +149,12 @@ def test_the_gpu_check_runs_from_the_command_line(tmp_path, archive):
     assert "passed" in result.stdout
 
 
-@pytest.mark.skipif(bool(bpy.app.binary_path) and not shutil.which("git"), reason="needs git")
 def test_a_clone_in_a_local_repository_draws(tmp_path, repository):
     subprocess.run(["git", "clone", "-q", repository, tmp_path / "extensions/user_default/raymarch_sonar"], check=True)
     assert_draws(tmp_path, ENABLE)
 
 
-@pytest.mark.skipif(bool(bpy.app.binary_path), reason="pip installs beside the bpy module, not into a binary")
+@pytest.mark.needs_module
 def test_a_pip_install_draws(tmp_path, repository):
     subprocess.run(
         [sys.executable, "-m", "pip", "install", "-q", "--target", tmp_path / "site", f"git+{repository.as_uri()}"],
@@ -175,7 +174,7 @@ bpy.ops.wm.open_mainfile(filepath={str(path)!r}, use_scripts=False)
 scene = bpy.context.scene
 scene.render.filepath, scene.frame_start, scene.frame_end = {f"{folder}/"!r}, {first}, {last}
 bpy.ops.render.render(animation=True)"""
-    return blender(profile, script, "-a", **options)
+    return blender(profile, script, **options)
 
 
 @pytest.fixture
@@ -229,19 +228,34 @@ def test_a_baked_file_renders_the_effect_without_the_add_on(shot, tmp_path):
     assert stage.load(tmp_path / "bare/0007.exr") == pytest.approx(live, abs=3e-3)
 
 
-def test_a_farms_job_ends_with_an_error_rather_than_write_a_bad_frame(profile, shot, tmp_path):
+@pytest.fixture
+def failing_shot(shot):
     bpy.data.objects["Shape"].raymarch.sdf.repeat_count = (99, 99, 99)
     bpy.ops.wm.save_mainfile()
-    result = render_frames(profile, shot, 1, 2, tmp_path / "frames", check=False)
+    return shot
+
+
+@pytest.mark.needs_binary
+def test_a_farms_job_ends_with_an_error_rather_than_write_a_bad_frame(profile, failing_shot, tmp_path):
+    result = render_frames(profile, failing_shot, 1, 2, tmp_path / "frames", check=False)
     assert result.returncode == 1
-    assert "could not render: Scene: no shapes are drawn" in result.stdout
+    assert "could not render: Shape: no shapes are drawn" in result.stdout
     assert not list(tmp_path.glob("frames/*"))
+
+
+def test_a_script_with_flags_of_its_own_outlives_a_failed_frame(profile, failing_shot):
+    script = (
+        f"{ENABLE}bpy.ops.wm.open_mainfile(filepath={str(failing_shot)!r})\nbpy.ops.render.render()\nprint('alive')"
+    )
+    result = blender(profile, script, *["--"] * bool(bpy.app.binary_path), "-f", "-a")
+    assert "could not render" in result.stdout
+    assert "alive" in result.stdout
 
 
 NO_GPU = {"__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent", "DISPLAY": ""}
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="takes the GPU away through glvnd")
+@pytest.mark.needs_linux
 def test_a_node_without_a_gpu_can_enable_it_but_writes_no_frame(profile, shot, tmp_path):
     blender(profile, f"{ENABLE}bpy.ops.raymarch.add_shape()", **NO_GPU)
     result = render_frames(profile, shot, 1, 1, tmp_path / "frames", check=False, **NO_GPU)

@@ -66,8 +66,10 @@ def test_frames_show_the_effect_as_f12_does(shot, tmp_path, overlays, shading, t
         assert (opaque != mostly_red).mean() < 0.005
 
 
+@pytest.mark.needs_audio
 def test_video_with_sound(shot, tmp_path):
-    aud = pytest.importorskip("aud")
+    import aud
+
     aud.Sound.sine(440, 44100).limit(0, 2).write(
         str(tmp_path / "tone.wav"), 44100, aud.CHANNELS_MONO, aud.FORMAT_S16, aud.CONTAINER_WAV, aud.CODEC_PCM
     )

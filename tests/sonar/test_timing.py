@@ -309,8 +309,8 @@ def test_contacts_take_their_strength_from_speed(scene):
     assert rings_at(100)["strength"] == pytest.approx([1, 0.5, 0.75], abs=1e-3)
 
 
+@pytest.mark.needs_audio
 def test_pulses_from_sound(scene, tmp_path):
-    pytest.importorskip("aud")  # the 4.2 wheel and Debian's 4.3 lack it
     time = np.arange(3 * 22050) / 22050
     samples = np.random.default_rng(0).normal(0, 0.003, len(time)) + 0.05 * np.sin(900 * time) * np.minimum(time, 1)
     for start, loudness in ((0.5, 0.8), (1.25, 0.4), (2.0, 0.8)):

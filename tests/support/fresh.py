@@ -40,17 +40,36 @@ def _summary(meshes, row):
     return len(corners), *np.abs(corners).mean(axis=0).round(4), round(opacity, 4), *marks
 
 
+def command_for(script):
+    """Starts another Blender of this kind, in which the tests' modules can be imported."""
+    start = (
+        [bpy.app.binary_path, "-b", "--factory-startup", "--python-expr"]
+        if bpy.app.binary_path
+        else [sys.executable, "-c"]
+    )
+    paths = [str(checkout.ROOT / "tools"), str(Path(__file__).parent)]
+    return [*start, f"import sys; sys.path[:0] = {paths!r}\n{script}"]
+
+
+def picture_without_add_on(path):
+    """The file's render and its snapshot, from a Blender that has never loaded the add-on."""
+    import stage
+
+    script = f"""import bpy, pickle, snapshot
+bpy.ops.wm.open_mainfile(filepath={str(path)!r})
+open({f"{path}.pickle"!r}, "wb").write(pickle.dumps(snapshot.snapshot()))
+bpy.context.scene.render.image_settings.file_format, bpy.context.scene.cycles.samples = "OPEN_EXR", 1
+bpy.context.scene.render.filepath = {f"{path}.exr"!r}
+bpy.ops.render.render(write_still=True)"""
+    subprocess.run(command_for(script), check=True, timeout=120, capture_output=True)
+    return stage.load(f"{path}.exr"), pickle.loads(Path(f"{path}.pickle").read_bytes())
+
+
 class FreshBlender:
     def __init__(self, folder):
         self._file = folder / "state.blend"
-        start = (
-            [bpy.app.binary_path, "-b", "--factory-startup", "--python-expr"]
-            if bpy.app.binary_path
-            else [sys.executable, "-c"]
-        )
-        paths = [str(checkout.ROOT / "tools"), str(Path(__file__).parent)]
-        script = f"import sys; sys.path[:0] = {paths!r}; import fresh; fresh.serve({str(self._file)!r})"
-        self._process = subprocess.Popen([*start, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        script = f"import fresh; fresh.serve({str(self._file)!r})"
+        self._process = subprocess.Popen(command_for(script), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
     def close(self):
         self._process.communicate(timeout=60)

@@ -1,9 +1,11 @@
 """Interrupts F12 with real keys, in a Blender of its own: one that simulates events ignores the real ones.
 
-F12_PRESSES sets how many whole renders come first.
+Its arguments are a folder and the name of a scenario. F12_PRESSES sets how many whole renders come first.
 """
 
 import os
+import pickle
+import signal
 import subprocess
 import sys
 import time
@@ -19,16 +21,22 @@ import checkout  # noqa: E402
 checkout.load().register()
 import screen  # noqa: E402
 import stage  # noqa: E402
+from snapshot import snapshot  # noqa: E402
 
-from raymarch_sonar.raymarch_addon.output.renders import main_thread  # noqa: E402
+from raymarch_sonar.raymarch_addon.output.renders import deadlock, edits, main_thread  # noqa: E402
+from raymarch_sonar.raymarch_addon.output.status import status  # noqa: E402
 
 ENDLESS = 100_000  # samples
 F12_KEYCODE = 96  # by name, xdotool adds a modifier
-PROMPT = 5  # seconds; the last resort against a deadlock takes longer
-FOLDER = Path(checkout.arguments()[0])
+PROMPT = 4  # seconds; the last resort against a deadlock takes twice as long
+FOLDER, SCENARIO = Path(checkout.arguments()[0]), checkout.arguments()[1]
 events = []
-for name in ("render_complete", "render_cancel"):
+for name in ("render_complete", "render_cancel", "undo_post"):
     getattr(bpy.app.handlers, name).append(bpy.app.handlers.persistent(lambda *_, name=name: events.append(name)))
+in_engine = []
+bpy.app.handlers.render_stats.append(
+    bpy.app.handlers.persistent(lambda text, *_: "Sample" in text and in_engine.append(1))
+)
 
 
 def xdotool(*arguments):
@@ -41,66 +49,158 @@ def aim_at_viewport():
     xdotool("windowfocus", "--sync", window, "mousemove", "--window", window, *place)
 
 
-def f12(samples):
-    bpy.context.scene.raymarch.render_samples = samples
-    events.clear()
+def f12(held_up_by=None):
+    """Starts a render, which never ends if it is held up by "ours", the layer, or by "theirs", Cycles."""
+    scene = bpy.context.scene
+    scene.raymarch.render_samples = ENDLESS if held_up_by == "ours" else 1
+    scene.cycles.samples = 100 * ENDLESS if held_up_by == "theirs" else 1
+    events.clear(), in_engine.clear()
     xdotool("key", F12_KEYCODE)
-    if samples == ENDLESS:
-        yield from screen.until(lambda: any(task.turns > 2 for task in main_thread._waiting))
+    if held_up_by == "ours":
+        yield from screen.until(lambda: any(task.share for task in main_thread._waiting))
+    elif held_up_by:
+        yield from screen.until(lambda: in_engine)
 
 
 def ending():
-    yield from screen.until(lambda: events and not main_thread.is_render_job_running(), 20)
+    yield from screen.until(lambda: events and not bpy.app.is_job_running("RENDER"), 20)
     yield 0.05
     return events
 
 
-def use():
+def restored(before):
+    yield from screen.until(lambda: not edits.added(*edits.Purpose))
+    assert snapshot() == before
+
+
+def in_window(operator, window=0, **arguments):
+    """Calls an operator that ends the render, and checks that it does so promptly."""
+    start = time.monotonic()
+    with bpy.context.temp_override(window=bpy.context.window_manager.windows[window]):
+        operator(**arguments)
+    assert time.monotonic() - start < PROMPT
+
+
+def set_up():
+    """Outlines need the layer too, so this has all the stages."""
     scene = bpy.context.scene
     stage.assign(scene.render, engine="CYCLES", resolution_percentage=4)
-    stage.assign(scene.cycles, samples=1, use_denoising=False)
+    stage.assign(scene.cycles, use_denoising=False, use_adaptive_sampling=False)
     with screen.context():
         bpy.ops.raymarch.add_shape(location=(2, 0, 0))
-    stage.assign(scene.raymarch, show_sdf=False, render_shapes="LAYER")
+        stage.plane(), stage.emitter(shell=0.5)
+        stage.assign(scene.raymarch, show_sdf=False, show_sonar=False, render_sonar="NATIVE")
+        bpy.ops.ed.undo_push(), bpy.ops.ed.undo_push(), bpy.ops.ed.undo_push()
     bpy.ops.wm.save_as_mainfile(filepath=str(FOLDER / "shot.blend"))
     aim_at_viewport()
     yield 0.3
-    for _ in range(int(os.environ.get("F12_PRESSES", 2))):
-        yield from f12(1)
+    before = snapshot()
+    for _ in range(int(os.environ.get("F12_PRESSES", 1))):
+        yield from f12()
         assert (yield from ending()) == ["render_complete"]
-    assert not any(image.is_dirty for image in bpy.data.images)
+    assert not status.render_failure
+    return before
 
-    for engine, is_locked in (("CYCLES", False), ("CYCLES", True), ("RAYMARCH", False)):
-        stage.assign(scene.render, engine=engine, use_lock_interface=is_locked)
-        yield from f12(ENDLESS)
+
+def escape_and_open(before):
+    for engine, is_locked, busy in (
+        ("CYCLES", False, "ours"),
+        ("CYCLES", True, "ours"),
+        ("RAYMARCH", False, "ours"),
+        ("CYCLES", False, "theirs"),
+    ):
+        stage.assign(bpy.context.scene.render, engine=engine, use_lock_interface=is_locked)
+        yield from f12(busy)
         xdotool("click", 1, "sleep", 0.05, "key", "Escape")
         assert (yield from ending()) == ["render_cancel"], (engine, is_locked)
-
-    scene.render.engine = "CYCLES"
-    yield from f12(ENDLESS)
-    start = time.monotonic()
-    with bpy.context.temp_override(window=screen.window()):
-        bpy.ops.wm.open_mainfile(filepath=str(FOLDER / "shot.blend"))
-    assert time.monotonic() - start < PROMPT
-    yield 0.3
-    yield from f12(1)
+    yield from restored(before)
+    for busy in ("ours", "theirs"):
+        yield from f12(busy)
+        in_window(bpy.ops.wm.open_mainfile, filepath=str(FOLDER / "shot.blend"))
+        yield 0.3
+        yield from restored(before)
+    yield from f12()
     assert (yield from ending()) == ["render_complete"]
 
-    bpy.context.preferences.view.render_display_type = "WINDOW"
-    yield from f12(ENDLESS)
-    start = time.monotonic()
-    with bpy.context.temp_override(window=bpy.context.window_manager.windows[1]):
-        bpy.ops.wm.window_close()
-    assert time.monotonic() - start < PROMPT
-    assert not main_thread.is_render_job_running()
-    yield 0.3
-    aim_at_viewport()
 
-    bpy.context.preferences.view.render_display_type = "NONE"
-    yield from f12(ENDLESS)
+def close_window(before):
+    bpy.context.preferences.view.render_display_type = "WINDOW"
+    for busy in ("ours", "theirs"):
+        yield from f12(busy)
+        in_window(bpy.ops.wm.window_close, window=1)
+        assert not bpy.app.is_job_running("RENDER")
+        yield from restored(before)
+        aim_at_viewport()
+        yield 0.3
+
+
+def undo(before):
+    for busy in ("ours", "theirs"):
+        yield from f12(busy)
+        with screen.context():
+            bpy.ops.ed.undo_push(), bpy.ops.ed.undo_push()  # these steps hold what the render has borrowed
+        start = time.monotonic()
+        xdotool("key", "ctrl+z")
+        yield from screen.until(lambda: "undo_post" in events)
+        assert time.monotonic() - start < PROMPT
+        yield from restored(before)
+        yield from f12(busy)
+        in_window(lambda: bpy.ops.ed.undo())
+        yield from restored(before)
+    yield from f12()
+    assert (yield from ending()) == ["render_complete"]
+
+
+def stand_still(_before):
+    """As while the title bar is held on Windows: no timer runs, and nothing computes."""
+    deadlock._LOOKS_WITHOUT_CAUSE = 4 * 120
+    yield from f12("ours")
+    xdotool("mousemove_relative", 5, 5)
+    yield 0.3
+    time.sleep(10)
+    yield 0.5
+    assert main_thread._waiting
+    assert not events
+    xdotool("key", "Escape")
+    assert (yield from ending()) == ["render_cancel"]
+
+
+def material_tab(before):
+    """Icons of the wrapped materials are asked for in mid-render, and made after it."""
+    properties = next(area.spaces[0] for area in screen.window().screen.areas if area.type == "PROPERTIES")
+    stage.select(bpy.data.objects["Cube"])
+    for pause in (0.1, 1.0, 2.2):
+        yield 0.2
+        properties.context = "MATERIAL"
+        yield from f12("theirs")
+        yield 0.5
+        properties.context = "RENDER"
+        xdotool("key", "Escape")
+        yield from ending()
+        yield pause
+    yield from restored(before)
+
+
+def save_and_quit(before, busy="theirs"):
+    yield from f12(busy)
+    assert not snapshot()["unsaved images"]
+    bpy.ops.wm.save_as_mainfile(filepath=str(FOLDER / "busy.blend"), copy=True)
+    (FOLDER / "before.pickle").write_bytes(pickle.dumps(before))
     (FOLDER / "reached the end").touch()
+    signal.alarm(2 * PROMPT)
     with bpy.context.temp_override(window=screen.window()):
         bpy.ops.wm.quit_blender()
+    yield 60
+
+
+def save_and_quit_in_the_layer(before):
+    yield from save_and_quit(before, "ours")
+
+
+def use():
+    yield from globals()[SCENARIO]((yield from set_up()))
+    (FOLDER / "reached the end").touch()
+    os._exit(0)
 
 
 def step(steps=use()):
@@ -111,5 +211,6 @@ def step(steps=use()):
         os._exit(1)
 
 
+bpy.context.preferences.filepaths.temporary_directory = str(FOLDER)  # for quit.blend
 stage.assign(bpy.context.preferences.view, show_splash=False, render_display_type="NONE")
 bpy.app.timers.register(step, first_interval=0.5, persistent=True)

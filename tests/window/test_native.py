@@ -1,7 +1,6 @@
 """Native shapes and sonar in the real window: under F12, where the engine has a thread of its own, and in viewports."""
 
 import bpy
-import gpu
 import pytest
 import screen
 import stage
@@ -13,10 +12,15 @@ from raymarch_sonar.raymarch_addon.output.native_shapes import preview
 
 
 @steps
-@pytest.mark.parametrize("engine", ["CYCLES", "BLENDER_WORKBENCH", pytest.param(compat.EEVEE, marks=pytest.mark.eevee)])
+@pytest.mark.parametrize(
+    "engine",
+    [
+        "CYCLES",
+        pytest.param("BLENDER_WORKBENCH", marks=pytest.mark.needs_opengl),
+        pytest.param(compat.EEVEE, marks=pytest.mark.eevee),
+    ],
+)
 def test_f12_after_the_first_add_equals_stills_from_a_script(tmp_path, engine):
-    if engine == "BLENDER_WORKBENCH" and gpu.platform.backend_type_get() == "VULKAN":
-        pytest.skip("on Mesa's software Vulkan, a few of Workbench's own pixels differ from thread to thread")
     scene = bpy.context.scene
     stage.assign(scene.render, engine=engine, resolution_percentage=5, use_motion_blur=True)
     stage.assign(scene.cycles, samples=1, use_denoising=False)
@@ -39,7 +43,7 @@ def test_f12_after_the_first_add_equals_stills_from_a_script(tmp_path, engine):
     yield from f12(animation=True)
     for frame, still in stills.items():
         assert stage.differing(stage.load(tmp_path / f"{frame:04}.exr"), still) == 0
-    assert (len(bpy.data.objects), len(bpy.data.meshes), len(bpy.data.materials)) == before
+    yield from screen.until(lambda: (len(bpy.data.objects), len(bpy.data.meshes), len(bpy.data.materials)) == before)
 
 
 def is_previewed():
@@ -106,5 +110,21 @@ def test_a_rendered_view_shows_native_shapes_at_rest_and_the_overlay_in_motion(t
     with bpy.data.libraries.load(str(tmp_path / "saved.blend")) as (saved, _):
         assert not [name for name in saved.objects + saved.meshes if "Surface" in name]
     yield from screen.until(is_previewed)
+    assert all(item.is_runtime_data and item.data.is_runtime_data for item in previews())  # so not in quit.blend either
     screen.space().shading.type = "SOLID"
     yield from screen.until(lambda: not previews())
+
+
+@steps
+def test_a_material_that_is_taken_or_copied_from_the_preview_stays():
+    scene = bpy.context.scene
+    stage.assign(scene.cycles, preview_samples=1, max_bounces=0)
+    scene.render.engine, scene.render.preview_pixel_size = "CYCLES", "8"
+    scene.raymarch.render_shapes, scene.raymarch.viewport_samples, scene.raymarch.shading = "NATIVE", 1, "FLAT"
+    shape, screen.space().shading.type = stage.shape(location=(3, 0, 0)), "RENDERED"
+    yield from screen.until(is_previewed)
+    material, slots = previews()[0].active_material, bpy.data.objects["Cube"].data.materials
+    slots.append(material), slots.append(material.copy())
+    first, shape.location.x = previews()[0].session_uid, 4
+    yield from screen.until(lambda: is_previewed() and previews()[0].session_uid != first)
+    assert [own.is_runtime_data for own in slots] == [False] * 3

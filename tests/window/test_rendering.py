@@ -1,11 +1,6 @@
 """F12 in the real window, where it runs on a thread of its own."""
 
-import subprocess
-import sys
-from pathlib import Path
-
 import bpy
-import gpu
 import numpy as np
 import pytest
 import screen
@@ -32,18 +27,6 @@ def small_shot(engine="CYCLES"):
     stage.emitter((2, -2, 2))
     bpy.ops.raymarch.enable_render()
     return scene
-
-
-@steps
-@pytest.mark.skipif(gpu.platform.backend_type_get() == "VULKAN", reason="a second Blender compiles for a minute there")
-def test_esc_a_click_opening_a_file_closing_a_window_and_quitting_never_hang_a_render(tmp_path):
-    script = ["--python-use-system-env", "--python", Path(__file__).with_name("keyboard.py"), "--", tmp_path]
-    with subprocess.Popen([bpy.app.binary_path, "--factory-startup", *script], stderr=sys.__stderr__) as child:
-        try:
-            yield from screen.until(lambda: child.poll() is not None, 150)
-        finally:
-            child.kill()
-    assert (child.returncode, (tmp_path / "reached the end").exists()) == (0, True)
 
 
 @steps
@@ -112,7 +95,7 @@ def test_a_render_leaves_no_image_to_save_and_saving_keeps_it_for_the_compositor
     assert np.array(image.pixels) == pytest.approx(pixels, abs=1e-3)
     yield from screen.loading(bpy.ops.wm.revert_mainfile)
     image = bpy.data.images["Raymarch Layer"]
-    assert (image.source, image.packed_file, max(image.pixels)) == ("GENERATED", None, 0)
+    assert image.pixels[:] == (0, 0, 0, 0)
 
 
 @steps

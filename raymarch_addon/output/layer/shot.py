@@ -25,7 +25,7 @@ from ..modes import has_native_shapes, has_native_sonar, needs_layer
 from ..renders.main_thread import part_of
 from ..renders.moment import Moment
 from ..renders.stage import ShutterReader
-from .passes import DATA, LAYER, MATTE, loses_added_light, view_names
+from .passes import DATA, LAYER, MATTE, SONAR, loses_added_light, view_names
 from .plate import NO_SHAPE, Drawing, Exposure, Pictures, blank_pictures, draw_plate, ray_lengths
 
 _BLUR_SAMPLES = 4  # times as many with depth of field or motion blur
@@ -56,8 +56,15 @@ class ViewPasses(NamedTuple):
 class Shot(ShutterReader):
     """Reads all that a frame needs before it draws, so that drawing touches no Blender data."""
 
-    def __init__(self, now: Moment, camera: Object, pictures: Collection[str]) -> None:
+    def __init__(self, now: Moment, camera: Object, pictures: Collection[str], *, has_all_rings: bool = False) -> None:
+        """With `has_all_rings`, it also draws the rings that materials emit."""
         scene, engine = now.evaluated_scene, now.engine
+        self._is_sonar_native = has_native_sonar(now.scene, engine) and not has_all_rings
+        # The Sonar pass holds the rings in either mode.
+        needs_second_shot = self._is_sonar_native and SONAR in pictures
+        self._for_sonar_pass: Shot | None = (
+            Shot(now, camera, {SONAR}, has_all_rings=True) if needs_second_shot else None
+        )
         count = settings_of(scene).render_samples
         shutter = _shutter(scene, engine) if count > 1 else 0
         has_mist = MATTE in pictures and present(now.depsgraph.view_layer_eval).use_pass_mist
@@ -76,7 +83,7 @@ class Shot(ShutterReader):
         self._snapshots: dict[float, _Snapshot] = {}
         if frame.is_blank and not (shutter and _may_appear(now.scene, engine)):
             return
-        self.read(now)
+        self._take_snapshot(now)
         blurs = count > 1 and (shutter or any(eye.aperture for eye in self._snapshots[now.time].eyes.values()))
         self._count = count * (_BLUR_SAMPLES if blurs else 1)
         opens = shutter_span(scene)[0] if shutter else now.time
@@ -84,16 +91,22 @@ class Shot(ShutterReader):
 
     @property
     def times(self) -> list[float]:
-        return [time for time in self._sample_times if time not in self._snapshots]
+        own = [time for time in self._sample_times if time not in self._snapshots]
+        return list({*own, *(self._for_sonar_pass.times if self._for_sonar_pass else ())})
 
     def read(self, moment: Moment) -> None:
+        self._take_snapshot(moment)
+        if self._for_sonar_pass:
+            self._for_sonar_pass.read(moment)
+
+    def _take_snapshot(self, moment: Moment) -> None:
         eyes = {name: read_eye(moment.depsgraph, self._camera, name, moment.engine) for name in self.views}
         self._snapshots[moment.time] = _Snapshot(self._share_of_layer(moment), eyes, moment.meshes)
 
     def _share_of_layer(self, moment: Moment) -> Frame:
         """Leaves out what the engine renders itself."""
         frame, is_native = moment.frame, has_native_shapes(moment.scene, moment.engine)
-        if frame.sonar and has_native_sonar(moment.scene, moment.engine):
+        if frame.sonar and self._is_sonar_native:
             frame = frame.with_sonar_in_materials(has_bare_meshes=moment.meshes.has_bare, has_native_shapes=is_native)
         return frame.held_out(needs_surface=self._needs_surface) if is_native else frame
 
@@ -107,6 +120,10 @@ class Shot(ShutterReader):
         for index, view in enumerate(self.views):
             by_view[view] = yield from part_of(self._render_view(view), index, len(self.views))
             self._finish(by_view[view].pictures)
+        if self._for_sonar_pass:
+            for view, with_rings in (yield from self._for_sonar_pass.render()).items():
+                pictures = {name: by_view[view].whole(name, self.border) for name in self._names}
+                by_view[view] = ViewPasses(self.border, pictures | {SONAR: with_rings.whole(SONAR, self.border)})
         return by_view
 
     def _render_view(self, name: str) -> Generator[float, None, ViewPasses]:

@@ -176,8 +176,7 @@ def _give_back() -> None:
     if _unclosed:
         from ...scene.tracking.history import history
 
-        history.is_for_render = False
-        changes.publish(changes.Changes(reset=True))  # viewports must not keep the render's answers
+        history.end_render()
     while _unclosed:
         _unclosed.pop().close()
 

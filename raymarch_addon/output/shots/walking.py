@@ -8,6 +8,10 @@ import bpy
 from bpy.types import Depsgraph, Scene
 
 from ...core.problems import RaymarchError
+from ...scene.sonar.anchors import settle
+from ...scene.tracking.changes import Changes, publish
+from ...scene.tracking.history import history
+from ...scene.tracking.jobs import is_job_running
 from ...scene.tracking.other_frames import restoring_playhead
 from ..layer.engine import RaymarchEngine
 from ..modes import ENGINE
@@ -20,11 +24,18 @@ def walk_shot(scene: Scene, frames: range, visit: Callable[[Depsgraph], None]) -
     """Calls `visit` for each frame and view layer. Closing it early puts the playhead back."""
     if not scene.camera and not any(marker.camera for marker in scene.timeline_markers):
         raise RaymarchError(f"{scene.name} has no camera")
-    with restoring_playhead(scene), _sparing_last_render():
-        for index, frame in enumerate(frames):
-            scene.frame_set(frame)
-            _visit_frame(scene, visit)
-            yield (index + 1) / len(frames)
+    if is_job_running():
+        raise RaymarchError(f"wait with {scene.name} until the render or bake that is running has ended")
+    publish(Changes(reset=True))  # like a render, it trusts nothing that was kept from before it
+    try:
+        with restoring_playhead(scene), _sparing_last_render():
+            settle(scene)
+            for index, frame in enumerate(frames):
+                scene.frame_set(frame)
+                _visit_frame(scene, visit)
+                yield (index + 1) / len(frames)
+    finally:
+        history.end_render()
 
 
 def _visit_frame(scene: Scene, visit: Callable[[Depsgraph], None]) -> None:

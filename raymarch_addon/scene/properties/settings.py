@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, overload
 
 import bpy
-from bpy.types import Collection, Object, PropertyGroup, Scene
+from bpy.types import Collection, Object, PropertyGroup, Scene, ViewLayer
 
 from ...core.style import MAX_BOUNCES, MAX_STEPS, Shading, Style, Tracing
 from . import declare
@@ -132,6 +132,13 @@ class RaymarchScene(PropertyGroup):
     format_version: int = _version()
 
 
+@with_properties
+class RaymarchViewLayer(PropertyGroup):
+    use_sonar: bool = declare.switch(
+        "Sonar", "This view layer has the sonar, its light and its darkness", True, keyable=False
+    )
+
+
 # At run time `typing` would keep these overloads alive, and the bpy module of Blender 4 would crash on exit.
 if TYPE_CHECKING:
 
@@ -139,10 +146,12 @@ if TYPE_CHECKING:
     def settings_of(owner: Object) -> RaymarchObject: ...
     @overload
     def settings_of(owner: Scene) -> RaymarchScene: ...
+    @overload
+    def settings_of(owner: ViewLayer) -> RaymarchViewLayer: ...
 
 
-def settings_of(owner: Object | Scene) -> RaymarchObject | RaymarchScene:
-    """Returns the add-on's settings on an object or scene."""
+def settings_of(owner: Object | Scene | ViewLayer) -> RaymarchObject | RaymarchScene | RaymarchViewLayer:
+    """Returns the add-on's settings on an object, a scene or a view layer."""
     return owner.raymarch  # type: ignore[union-attr]
 
 
@@ -163,15 +172,15 @@ def _stamp_scenes(*_arguments: object) -> None:
             stamp(settings_of(scene))
 
 
-CLASSES = (RaymarchSonar, RaymarchShape, RaymarchObject, RaymarchScene)
+CLASSES = (RaymarchSonar, RaymarchShape, RaymarchObject, RaymarchScene, RaymarchViewLayer)
 HANDLERS = (("save_pre", _stamp_scenes),)
 
 
 def register() -> None:
-    for owner, group in ((Object, RaymarchObject), (Scene, RaymarchScene)):
+    for owner, group in ((Object, RaymarchObject), (Scene, RaymarchScene), (ViewLayer, RaymarchViewLayer)):
         owner.raymarch = declare.pointer("Raymarch & Sonar", "Sonar and shape settings", group)  # type: ignore[union-attr]
 
 
 def unregister() -> None:
-    for owner in (Object, Scene):
+    for owner in (Object, Scene, ViewLayer):
         del owner.raymarch  # type: ignore[union-attr]

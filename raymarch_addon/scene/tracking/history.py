@@ -19,7 +19,7 @@ from ..access import present, scene_of
 from ..properties.settings import settings_of
 from ..properties.sonar import RaymarchSonar
 from ..values import getter
-from .changes import ChangeListener, uid_of
+from .changes import ChangeListener, Changes, publish, uid_of
 from .frame_range import shot_range
 from .jobs import is_render_job_running
 from .objects import instance_path
@@ -68,6 +68,10 @@ class History:
     def overlook_edits(self) -> None:
         """Forgets edits of our own, which move no emitter."""
         self._listener.take()
+
+    def end_render(self) -> None:
+        self.is_for_render = False
+        publish(Changes(reset=True))  # viewports must not keep the render's answers
 
     def forget(self) -> None:
         self.is_for_render = False

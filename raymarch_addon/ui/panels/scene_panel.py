@@ -108,6 +108,10 @@ def draw_render(layout: UILayout, context: Context) -> None:
         paragraph(layout, context, notes[getattr(settings, name)]).active = False
     layout.separator()
     layout.prop(settings, "use_passes")
+    if len(scene.view_layers) > 1:
+        column = layout.column(heading="Sonar In", align=True)
+        for view_layer in scene.view_layers:
+            column.prop(settings_of(view_layer), "use_sonar", text=view_layer.name, translate=False)
     column = layout.column(align=True)
     is_included = graph.effect_nodes(scene) or (
         has_native_shapes(scene, scene.render.engine) and is_rendered_live(scene)
