@@ -58,8 +58,9 @@ def write(image: Image, pixels: "Array") -> None:
 
 def clear(image: Image) -> None:
     if image.packed_file:
-        image.unpack(method="REMOVE")
-    image.source, image.filepath_raw = "GENERATED", ""
+        image.buffers_free()
+        return
+    image.source, image.filepath_raw = "GENERATED", ""  # earlier versions packed nothing
     image.use_generated_float = True
     image.generated_width = image.generated_height = 1
     _keep_exact(image)

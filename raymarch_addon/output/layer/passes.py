@@ -5,7 +5,6 @@ from typing import NamedTuple
 from bpy.types import Scene
 
 from ...scene.properties.settings import settings_of
-from ..modes import ENGINE
 
 LAYER, SONAR, SHAPES = "layer", "sonar", "shapes"
 DATA = "data"  # the shapes' normal and depth
@@ -42,7 +41,7 @@ def view_names(scene: Scene) -> list[str]:
     return [view.name for view in views if view.use and render.use_multiview] or [""]
 
 
-def loses_added_light(scene: Scene) -> bool:
-    """Only OpenEXR can hold a colour where alpha is 0."""
-    is_transparent = scene.render.film_transparent or scene.render.engine == ENGINE
+def loses_added_light(scene: Scene, *, is_alone: bool = False) -> bool:
+    """Only OpenEXR can hold a colour where alpha is 0. The effect alone is always on a transparent film."""
+    is_transparent = scene.render.film_transparent or is_alone
     return is_transparent and not scene.render.image_settings.file_format.startswith("OPEN_EXR")

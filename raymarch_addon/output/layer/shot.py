@@ -21,7 +21,7 @@ from ...scene.properties.settings import settings_of
 from ...scene.relations import file_has_roles
 from ...scene.world.cameras import border_of, shutter_span
 from ...scene.world.lenses import Eye, read_eye
-from ..modes import has_native_shapes, has_native_sonar, needs_layer
+from ..modes import ENGINE, has_native_shapes, has_native_sonar, needs_layer
 from ..renders.main_thread import part_of
 from ..renders.moment import Moment
 from ..renders.stage import ShutterReader
@@ -77,7 +77,7 @@ class Shot(ShutterReader):
 
         frame = self._share_of_layer(now)
         adds_light = frame.sonar and (frame.sonar.rings["blend_mode"] == BlendMode.ADD).any()
-        self._keeps_added_light = bool(adds_light) and loses_added_light(scene)
+        self._keeps_added_light = bool(adds_light) and loses_added_light(scene, is_alone=engine == ENGINE)
         self._names |= {MATTE, DATA} if self._keeps_added_light else set()
         self._sample_times: list[float] = []  # none for a blank frame
         self._snapshots: dict[float, _Snapshot] = {}

@@ -90,7 +90,7 @@ def note_main_thread_will_wait(*_arguments: object) -> None:
 
 
 @persistent
-def _note_harmless_command(*_arguments: object) -> None:
+def _forget_causes(*_arguments: object) -> None:
     _main.is_waiting = _main.has_command = False
 
 
@@ -123,5 +123,5 @@ class RAYMARCH_OT_listen_for_commands(Operator):
 CLASSES = (RAYMARCH_OT_listen_for_commands,)
 HANDLERS = (
     *((event, note_main_thread_will_wait) for event in ("load_pre", *compat.EXIT_EVENTS)),
-    *((event, _note_harmless_command) for event in ("load_post", "save_pre")),
+    *((event, _forget_causes) for event in ("load_post", "save_pre", "render_complete", "render_cancel")),
 )

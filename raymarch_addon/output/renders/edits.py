@@ -11,7 +11,7 @@ from enum import IntEnum
 from typing import TypeVar
 
 import bpy
-from bpy.types import ID, Material, Mesh, Node, NodeTree, Object, ShaderNodeTree, World
+from bpy.types import ID, Image, Material, Mesh, Node, Object, ShaderNodeTree, World
 
 from ... import compat
 from ...scene.access import (
@@ -99,6 +99,13 @@ def added(*purposes: Purpose) -> list[ID]:
     return [block for block in blocks if block.is_runtime_data and block.get(ADDED) in purposes]
 
 
+def pack_added_images() -> None:
+    """Otherwise Blender would ask whether to save them, if the user quits in mid-render."""
+    for block in added(Purpose.SHADING):
+        if isinstance(block, Image) and block.is_dirty:
+            block.pack()
+
+
 def retire(purpose: Purpose) -> None:
     """Takes data out of the scene in mid-render. It can be removed once the depsgraph has been rebuilt."""
     for block in added(purpose):
@@ -148,9 +155,8 @@ def undo_all() -> None:
             if slot.material in fillers:
                 slot.material = None
     for block in shading:
-        if isinstance(block, NodeTree | Material):
-            block[ADDED], block.name = int(Purpose.LINGERING), ".Retired"
-    remove(Purpose.STAND_IN, Purpose.FAILURE, Purpose.SHADING, Purpose.RETIRED)
+        block[ADDED], block.name = int(Purpose.LINGERING), ".Retired"
+    remove(Purpose.STAND_IN, Purpose.FAILURE, Purpose.RETIRED)
 
 
 def _remove_added_nodes(owner: Material | World) -> None:

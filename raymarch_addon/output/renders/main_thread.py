@@ -31,10 +31,6 @@ class CancelledError(RaymarchError):
     """The work was dropped, because the render is stopping."""
 
 
-class DeadlockError(CancelledError):
-    """The work was dropped, because the main thread seems to be waiting for the render to stop."""
-
-
 @dataclass(eq=False)
 class _Task:
     steps: Generator[float, None, object]
@@ -93,12 +89,11 @@ def _hand_over(task: _Task, proceed: Callable[[float], bool]) -> None:
     watch = deadlock.DeadlockWatch()
     _waiting.append(task)
     while not task.is_done:
-        is_deadlocked = watch.is_deadlocked()
-        if is_deadlocked or not proceed(task.share):
+        if watch.is_deadlocked() or not proceed(task.share):
             with suppress(ValueError):  # the main thread has it just now
                 _waiting.remove(task)
                 _dropped.append(task)
-                raise DeadlockError if is_deadlocked else CancelledError
+                raise CancelledError
         time.sleep(_WAIT)
 
 

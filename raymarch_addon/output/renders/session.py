@@ -17,7 +17,7 @@ from ...scene.tracking.other_frames import evaluate_edits
 from ..status import status
 from . import deadlock, edits, main_thread, overrides
 from .failures import add_failure_card, report_failure
-from .main_thread import CancelledError, DeadlockError, Steps
+from .main_thread import CancelledError, Steps
 from .progress import Escapes, escapes, with_progress
 from .shutter import evaluate_handlers_edits, step_shutter
 from .stage import Stage
@@ -81,8 +81,8 @@ class RenderSession:
 
     def frame_saved(self, scene: Scene) -> None:
         if self._is_frame_dropped:
-            cause = "Blender's interface stopped responding"
-            report_failure(RaymarchError(f"{scene.name}: frame {scene.frame_current} lacks the effect, as {cause}"))
+            cause = f"frame {scene.frame_current} lacks the effect, since the render seemed to be stopping"
+            report_failure(RaymarchError(f"{scene.name}: {cause}"))
             return
         for stage in self._stages:
             stage.frame_saved()
@@ -136,6 +136,8 @@ class RenderSession:
         edits.retire(edits.Purpose.FAILURE)
         for index, stage in enumerate(self._stages):
             yield from main_thread.part_of(stage.write(now), index, len(self._stages))
+        if not bpy.app.background:
+            edits.pack_added_images()
 
     def _leave_out(self) -> None:
         for stage in self._stages:
@@ -148,13 +150,11 @@ class RenderSession:
                 stage.show_failure(scene)
             add_failure_card(scene)
 
-        if not isinstance(error, CancelledError):
+        self._is_frame_dropped = isinstance(error, CancelledError)
+        if not self._is_frame_dropped:
             report_failure(error)
-        self._is_frame_dropped = True
-        if not isinstance(error, DeadlockError):
-            with suppress(CancelledError):
-                main_thread.call(show_failure)
-                self._is_frame_dropped = False
+        with suppress(CancelledError):
+            main_thread.call(show_failure)
 
 
 running: list[RenderSession] = []  # a Scene strip's render runs inside that of its edit
