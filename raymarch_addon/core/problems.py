@@ -1,6 +1,7 @@
 """Says what is wrong with a scene, in words for its author."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 
@@ -18,7 +19,22 @@ class RaymarchError(Exception):
 
 
 class LimitError(RaymarchError):
-    """The scene asks for more than a stated limit."""
+    """The scene asks for more than a stated limit. `subject` names what asks for the most, where that is known."""
+
+    def __init__(self, message: str, subject: str = "", *, row: int | None = None) -> None:
+        """Code that knows no names gives the subject's row in its table instead; see `naming_rows`."""
+        super().__init__(message)
+        self.subject, self.row = subject, row
+
+
+@contextmanager
+def naming_rows(names: Sequence[str]) -> Iterator[None]:
+    try:
+        yield
+    except LimitError as error:
+        if error.row is not None and not error.subject:
+            error.subject = names[error.row]
+        raise
 
 
 class FatalProblemsError(RaymarchError):

@@ -129,12 +129,12 @@ class SceneReader:
             if has_sonar and (settings.show_sonar or not options.obeys_switches):
                 sonar = self._sonar(scene_objects, original, scene, moment, problems)
         except LimitError as error:
-            problems.append(Problem(scene.name, f"no sonar is drawn: {error}", is_fatal=True))
+            problems.append(Problem(error.subject or scene.name, f"no sonar is drawn: {error}", is_fatal=True))
         try:
             if settings.show_sdf or not options.obeys_switches:
                 shapes, owners = self._shapes.read(scene_objects, self._links, problems)
         except LimitError as error:
-            problems.append(Problem(scene.name, f"no shapes are drawn: {error}", is_fatal=True))
+            problems.append(Problem(error.subject or scene.name, f"no shapes are drawn: {error}", is_fatal=True))
 
         style = _style(settings, options, problems)
         is_lit = shapes and options.lights_shapes and style.shading == Shading.SCENE

@@ -353,6 +353,49 @@ def test_a_refused_shape_fails_its_frame_and_only_that(scene, wall, tmp_path, mo
     assert np.array([failed, sound]) == pytest.approx(np.array([(1, 0, 1), (1, 0, 0)]), abs=0.1)
 
 
+def scattered(source, count):
+    points = stage.assign(stage.plane(), name="Scatterer", instance_type="VERTS")
+    points.data.vertices.add(count)
+    source.parent = points
+
+
+def nested(depth):
+    parent = None
+    for _ in range(depth):
+        parent = stage.group(parent=parent)
+    stage.shape(name="Deepest", parent=parent)
+
+
+def many_points(count):
+    source = stage.assign(stage.plane(), hide_render=True)
+    source.data.vertices.add(count)
+    stage.shape("POINTS", name="Cloud", source=source)
+
+
+def many_collections(count):
+    for index in range(count):
+        stage.emitter(name=f"Emitter {index:02}", receivers=stage.collection(f"Receivers {index:02}"))
+
+
+BUSY = {"mode": "PULSES", "use_schedule": True, "schedule_every": 1, "speed": 0.001, "name": "Busy"}
+TOO_MUCH = {
+    "Crowd": lambda: stage.shape(name="Crowd", repeat_count=(40, 40, 40)),
+    "Scatterer": lambda: scattered(stage.emitter(), 9000),
+    "Deepest": lambda: nested(22),
+    "Cloud": lambda: many_points(1_100_000),
+    "Receivers 21": lambda: many_collections(22),
+    "Busy": lambda: (stage.emitter(**BUSY), bpy.context.scene.frame_set(20_000)),
+}
+
+
+@pytest.mark.parametrize("culprit", TOO_MUCH)
+def test_each_limit_fails_a_render_and_names_what_asks_for_too_much(scene, culprit):
+    stage.shape(), stage.emitter(name="Quiet")
+    TOO_MUCH[culprit]()
+    with pytest.raises(RuntimeError, match=f"could not render: {culprit}: "):
+        stage.render()
+
+
 def test_an_exr_replaces_a_file_that_is_held_for_a_moment(tmp_path, monkeypatch):
     free_at, replace = time.monotonic() + 0.2, Path.replace
 

@@ -20,9 +20,16 @@ from .modifiers import AMOUNTS
 from .operands import MAX_SHAPES, ends_of, has_any, joined, take, with_descendants, wrap_in_group
 
 
-def check_count(shapes: int | np.integer) -> None:
+def check_count(shapes: int, subject: str = "", *, owner: int | None = None) -> None:
     if shapes > MAX_SHAPES:
-        raise LimitError(f"there are {shapes:,} shapes with copies and instances; the limit is {MAX_SHAPES:,}")
+        message = f"there are {shapes:,} shapes with copies and instances; the limit is {MAX_SHAPES:,}"
+        raise LimitError(message, subject, row=owner)
+
+
+def _check_rows(rows: Array) -> None:
+    if len(rows) > MAX_SHAPES:
+        owners = rows["owner"][~rows["is_group"]]
+        check_count(len(owners), owner=int(np.bincount(owners, minlength=1).argmax()))
 
 
 def expand(operands: Array, sources: Sequence[ShapeSource]) -> tuple[Array, SourceTables]:
@@ -30,7 +37,7 @@ def expand(operands: Array, sources: Sequence[ShapeSource]) -> tuple[Array, Sour
     operands = _move_kept_apart_last(_resolve_blends_and_rims(operands, sources))
     expansion = _Expansion(operands, sources)
     expanded = expansion.siblings(0, len(operands), np.eye(4)) if expansion.special.size else operands
-    check_count(np.count_nonzero(~expanded["is_group"]))
+    _check_rows(expanded)
     return expanded, expansion.tables.finish()
 
 
@@ -85,7 +92,7 @@ class _Expansion:
             pieces += [self._operands[start:sibling], self._operand(sibling, group_matrix)]
             start = self._ends[sibling]
         rows = joined(pieces)
-        check_count(np.count_nonzero(~rows["is_group"]))
+        _check_rows(rows)
         return rows
 
     def _operand(self, row: int, group_matrix: Array) -> Array:
@@ -118,7 +125,8 @@ def _copies(rows: Array, operand: np.void, pivot: Array) -> Array:
     flips = list(itertools.product(*((1, -1) if mirrored else (1,) for mirrored in operand["mirror"] & ~bisected)))
     if rows["is_group"].all():
         return rows  # however many copies of nothing are asked for
-    check_count(int(np.count_nonzero(~rows["is_group"])) * prod(counts.tolist()) * turns * len(flips))
+    count = int(np.count_nonzero(~rows["is_group"])) * prod(counts.tolist()) * turns * len(flips)
+    check_count(count, owner=int(operand["owner"]))
 
     shifts = np.tile(np.eye(4), (counts.prod(), 1, 1))
     steps = np.indices(counts).reshape(3, -1).T * operand["repeat_offset"]

@@ -203,7 +203,8 @@ def compile_program(
     if not alive.all():
         operands = take(operands, alive)
     if operands["depth"].max() > MAX_DEPTH:
-        raise LimitError(f"groups, instances and modifiers nest more than {MAX_DEPTH} deep")
+        owner = int(operands["owner"][operands["depth"].argmax()])
+        raise LimitError(f"groups, instances and modifiers nest more than {MAX_DEPTH} deep", row=owner)
     operands = without_needless_groups(operands)
     placement = place(operands)
     parents = parents_of(operands["depth"])

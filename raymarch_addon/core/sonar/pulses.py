@@ -29,7 +29,8 @@ def firings(table: Array, earliest: Array | float, latest: float, emitters: Arra
     first, last = table["first"], table["last"]
     counts = np.maximum(last - first + 1, 0)
     if counts.sum() > 16 * MAX_RINGS:
-        raise LimitError(f"more than {MAX_RINGS:,} pulses are in flight at once")
+        row = None if emitters is None else int(emitters[counts.argmax()])
+        raise LimitError(f"more than {MAX_RINGS:,} pulses are in flight at once", row=row)
     counts = counts.astype(int)
     rows = np.repeat(np.arange(len(table)), counts)
     repeat = first[rows] + np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Depsgraph, Panel, Scene, ViewLayer
 
 from ...core.problems import Problem
-from ...scene.access import original_of, present, set_array
+from ...scene.access import original_of, present, scene_of, set_array
 from ..modes import ENGINE
 from ..renders import main_thread
 from ..renders.failures import report_failure
@@ -51,7 +51,7 @@ class RaymarchEngine(bpy.types.RenderEngine):
             pass
         except Exception as error:
             if not self.test_break():
-                self._fail(error)
+                self._fail(error, scene_of(depsgraph).name)
 
     def _read(self, depsgraph: Depsgraph) -> tuple["Shot", list[Problem]]:
         from ..renders.moment import Moment
@@ -62,8 +62,8 @@ class RaymarchEngine(bpy.types.RenderEngine):
         step_shutter(now, [shot])
         return shot, [*now.frame.problems, *mismatches(now.scene)]
 
-    def _fail(self, error: Exception) -> None:
-        message = report_failure(error)
+    def _fail(self, error: Exception, scene: str) -> None:
+        message = report_failure(error, scene)
         self.error_set(message)
         self.report({"ERROR"}, message)
 

@@ -8,7 +8,6 @@ from bpy.types import Scene
 
 from ... import compat
 from ...core.problems import RaymarchError
-from ..renders.failures import report_failure
 from .passes import DATA, Pass
 
 if TYPE_CHECKING:
@@ -63,4 +62,4 @@ class PendingPasses:
             try:
                 exr.append(written, parts, destination.view)
             except OSError as error:
-                report_failure(RaymarchError(f"cannot add the passes to {written}: {error.strerror}"))
+                raise RaymarchError(f"{written}: the passes cannot be added: {error.strerror}") from error

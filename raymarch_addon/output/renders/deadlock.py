@@ -8,6 +8,7 @@ import sys
 import time
 from _thread import get_ident
 from dataclasses import dataclass
+from pathlib import Path
 from traceback import walk_stack
 
 import bpy
@@ -50,6 +51,7 @@ class DeadlockWatch:
 
     def __init__(self) -> None:
         self._waits = self._idle_looks = 0
+        self._started = time.time()
         self._turns, self._processor_time = _main.turns, time.process_time()
 
     def is_deadlocked(self) -> bool:
@@ -58,16 +60,20 @@ class DeadlockWatch:
             is_idle = _main.turns == self._turns and time.process_time() - self._processor_time < _IDLE_SECONDS
             self._turns, self._processor_time = _main.turns, time.process_time()
             self._idle_looks = self._idle_looks + 1 if is_idle else 0
-            if self._idle_looks >= _LOOKS_WITHOUT_CAUSE or (self._idle_looks >= _LOOKS_WITH_CAUSE and _has_cause()):
+            if self._idle_looks >= _LOOKS_WITHOUT_CAUSE or (
+                self._idle_looks >= _LOOKS_WITH_CAUSE and _has_cause(self._started)
+            ):
                 _main.is_waiting = True
         return _main.is_waiting
 
 
-def _has_cause() -> bool:
+def _has_cause(since: float) -> bool:
     """Says whether the main thread has just begun something that may end jobs."""
     script = sys._current_frames().get(_MAIN_THREAD)
     is_scripted = script and any(_ENDS_JOBS.intersection(frame.f_code.co_names) for frame, _ in walk_stack(script))
-    return bool(is_scripted) or _main.has_command or len(windows()) < _main.window_count
+    last_session = Path(bpy.app.tempdir).with_name("quit.blend")
+    is_quitting = last_session.exists() and last_session.stat().st_mtime > since
+    return bool(is_scripted) or is_quitting or _main.has_command or len(windows()) < _main.window_count
 
 
 def listen_for_commands() -> None:

@@ -9,7 +9,7 @@ import bpy
 from bpy.types import Camera, Scene
 
 from ... import compat
-from ...core.problems import RaymarchError
+from ...core.problems import LimitError, RaymarchError
 from ...scene.access import set_array, set_default_value
 from ..modes import is_editable
 from ..status import status
@@ -20,11 +20,13 @@ MAGENTA = (1, 0, 1, 1)  # Blender's colour for what it could not load
 _RENDER_FLAGS = frozenset({"-a", "--render-anim", "-f", "--render-frame"})
 
 
-def report_failure(error: Exception) -> str:
+def report_failure(error: Exception, scene: str) -> str:
     """Returns the message. A farm's job ends here: it has nothing unsaved, and only its exit code shows failure."""
     if not isinstance(error, RaymarchError):
         traceback.print_exception(error)
-    status.render_failure = message = f"Raymarch & Sonar could not render: {error}"
+    is_named = isinstance(error, RaymarchError) and not isinstance(error, LimitError)
+    subject = "" if is_named else f"{getattr(error, 'subject', '') or scene}: "
+    status.render_failure = message = f"Raymarch & Sonar could not render: {subject}{error}"
     print(f"Error: {message}", flush=True)
     if _is_command_line_render():
         os._exit(1)  # `sys.exit` can hang in mid-render

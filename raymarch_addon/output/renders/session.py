@@ -82,10 +82,13 @@ class RenderSession:
     def frame_saved(self, scene: Scene) -> None:
         if self._is_frame_dropped:
             cause = f"frame {scene.frame_current} lacks the effect, since the render seemed to be stopping"
-            report_failure(RaymarchError(f"{scene.name}: {cause}"))
+            report_failure(RaymarchError(f"{scene.name}: {cause}"), scene.name)
             return
-        for stage in self._stages:
-            stage.frame_saved()
+        try:
+            for stage in self._stages:
+                stage.frame_saved()
+        except RaymarchError as error:
+            report_failure(error, scene.name)
 
     def end(self) -> None:
         """A job's thread must not wait here, since the main thread may be waiting for it. A timer restores the file."""
@@ -152,7 +155,7 @@ class RenderSession:
 
         self._is_frame_dropped = isinstance(error, CancelledError)
         if not self._is_frame_dropped:
-            report_failure(error)
+            report_failure(error, scene.name)
         with suppress(CancelledError):
             main_thread.call(show_failure)
 

@@ -8,12 +8,12 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array, determinants
-from ...core.problems import Problem, RaymarchError
+from ...core.problems import LimitError, Problem, RaymarchError, naming_rows
 from ...core.shapes.catalog import WITH_SOURCE
 from ...core.shapes.compiled import CompiledShapes
 from ...core.shapes.expansion import check_count, expand
 from ...core.shapes.modifiers import WARPS
-from ...core.shapes.operands import SETTINGS, levels, parents_of, plain_group, take, with_descendants
+from ...core.shapes.operands import MAX_SHAPES, SETTINGS, levels, parents_of, plain_group, take, with_descendants
 from ...core.shapes.order import OrderEntry, in_order
 from ...core.sources.tables import ShapeSource
 from ..access import present
@@ -61,7 +61,8 @@ class ShapeReader:
         listing = scene_objects.listing
         if not listing.rows["SHAPE"]:
             return None, ()
-        check_count(len(listing.rows["SHAPE"]))
+        if len(listing.rows["SHAPE"]) > MAX_SHAPES:
+            check_count(len(listing.rows["SHAPE"]), listing.most_frequent("SHAPE"))
         orders = {row: settings_of(scene_objects.object(row)).sdf.order for row in listing.reordered}
         if self._table is None or self._key != (listing, orders, links):
             self._table, self._key = _tabulate(scene_objects, orders, links), (listing, orders, links)
@@ -93,7 +94,8 @@ class ShapeReader:
 
         key = operands.tobytes(), sources
         if not self._last or self._last[0] != key:
-            self._last = key, CompiledShapes(*expand(operands, sources))
+            with naming_rows(table.owners):
+                self._last = key, CompiledShapes(*expand(operands, sources))
         shapes = self._last[1]
         cause = "nothing comes before it in its group, so it has no effect"
         problems += [Problem(table.owners[owner], cause) for owner in shapes.stranded_owners]
@@ -113,7 +115,7 @@ class ShapeReader:
                 source = self._sources.read(settings, int(shape[row]), scene_objects.depsgraph, problems)
             except RaymarchError as error:
                 source = None
-                problems.append(Problem(table.names[row], str(error)))
+                problems.append(Problem(table.names[row], str(error), is_fatal=isinstance(error, LimitError)))
             left_out[row] = not source
             operands["outline"][row] = numbers.setdefault(source, len(numbers)) if source else 0
         return list(numbers)

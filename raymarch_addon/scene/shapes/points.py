@@ -7,7 +7,7 @@ from bpy.types import ByteColorAttribute, Depsgraph, FloatColorAttribute, Mesh, 
 
 from ... import compat
 from ...core.arrays import Array, transformed
-from ...core.problems import RaymarchError
+from ...core.problems import LimitError
 from ...core.sources.points import MAX_POINTS, MAX_SPHERES, PointsSource
 from ..access import present
 from ..attributes import attribute
@@ -42,7 +42,7 @@ def read_points(
             spheres = np.column_stack([positions, np.full(len(positions), radius, "f4") if radii is None else radii])
             colors, most = _colors(data) if with_colors else None, len(spheres)
     if len(spheres) > MAX_POINTS:
-        raise RaymarchError(f"has {len(spheres):,} points; the limit is {MAX_POINTS:,}")
+        raise LimitError(f"has {len(spheres):,} points; the limit is {MAX_POINTS:,}")
     if not (np.isfinite(spheres.sum()) and spheres[:, 3].min(initial=1) > 0):
         usable = np.isfinite(spheres).all(axis=1) & (spheres[:, 3] > 0)
         spheres, colors = spheres[usable], None if colors is None else colors[usable]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
 
-from ...core.problems import Problem, RaymarchError
+from ...core.problems import LimitError, Problem, RaymarchError
 from ...core.shapes.catalog import EXTRUSION, MESH, POINTS, SHAPES, TUBE
 from ...core.sources.meshes import MAX_VERTICES, MeshOptions, MeshSource
 from ...core.sources.tables import ShapeSource
@@ -47,13 +47,13 @@ class SourceReader:
             try:
                 found = _read(source, shape, options, depsgraph)
             except RaymarchError as error:
-                raise RaymarchError(f"its source, {source.name}, {error}") from error
+                raise type(error)(f"its source, {source.name}, {error}") from error
             previous = self._previous.get(key)
             if found and previous and _is_same(found, previous):
                 found = previous
             self._current[key] = found
         if isinstance(mesh := self._current[key], MeshSource) and mesh.lattice.vertices > MAX_VERTICES:
-            raise RaymarchError(f"its Detail needs {mesh.lattice.vertices:,} voxels; the limit is {MAX_VERTICES:,}")
+            raise LimitError(f"its Detail needs {mesh.lattice.vertices:,} voxels; the limit is {MAX_VERTICES:,}")
         return self._current[key]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from bpy.types import Scene
 
 from ...core.arrays import Array
-from ...core.problems import LimitError, Problem
+from ...core.problems import LimitError, Problem, naming_rows
 from ...core.shapes.operands import take
 from ...core.sonar import pulses
 from ...core.sonar.highlights_and_echoes import echo_looks, highlight_looks
@@ -40,7 +40,8 @@ class EmitterReader:
         if not count:
             return Sonar(np.zeros(0, RING))
         if count > MAX_EMITTERS:
-            raise LimitError(f"there are {count:,} emitters with instances; the limit is {MAX_EMITTERS:,}")
+            message = f"there are {count:,} emitters with instances; the limit is {MAX_EMITTERS:,}"
+            raise LimitError(message, scene_objects.listing.most_frequent("EMITTER"))
         key = scene_objects.listing, links, history.revision
         table = self._table if key == self._key else None
         if not table or not table.has_odometers_for(emitters := _at_this_frame(table, scene_objects, problems)):
@@ -56,7 +57,7 @@ class EmitterReader:
             rings = np.concatenate([rings, *_echoes(table, emitters, scene_objects, frame, scene)])
         if table.highlights.any():
             rings = np.concatenate([rings, _rings_of(table, highlight_looks(emitters, table.highlights), frame, scene)])
-        _check_count(len(rings))
+        _check_count(table, rings["emitter"])
 
         def look_of(index: int) -> RaymarchSonar:
             return settings_of(look_owner(scene_objects.object(table.emitters[index].row))).sonar
@@ -68,9 +69,11 @@ class EmitterReader:
         return Sonar(rings, ramps=ramps, pattern_images=pattern_images)
 
 
-def _check_count(rings: int) -> None:
-    if rings > MAX_RINGS:
-        raise LimitError(f"{rings:,} pulses are in flight at once; the limit is {MAX_RINGS:,}")
+def _check_count(table: EmitterTable, sources: Array) -> None:
+    """Takes each ring's row in the table."""
+    if len(sources) > MAX_RINGS:
+        message = f"{len(sources):,} pulses are in flight at once; the limit is {MAX_RINGS:,}"
+        raise LimitError(message, table.names[np.bincount(sources).argmax()])
 
 
 def _rings_of(
@@ -84,7 +87,7 @@ def _rings_of(
         return take(emitters, endless)
     fired, travelled = _in_flight(table, emitters, frame, lifespan_of(emitters) + extra_lifespan)
     sources = np.concatenate([endless, fired["emitter"]])
-    _check_count(len(sources))
+    _check_count(table, sources)
     rings = take(emitters, sources)
     flying = rings[len(endless) :]
     flying["travelled"], flying["strength"], flying["fired"] = travelled, fired["strength"], fired["frame"]
@@ -150,7 +153,8 @@ def _in_flight(table: EmitterTable, emitters: Array, frame: float, lifespan: Arr
         if table.own_trains[index].size:
             earliest[index] = frame_before(table.emitters[index].odometer, frame, lifespan[index])
     earliest[emitters["strength"] == 0] = np.inf
-    fired = pulses.firings(table.trains, earliest[table.train_emitters], frame, table.train_emitters)
+    with naming_rows(table.names):
+        fired = pulses.firings(table.trains, earliest[table.train_emitters], frame, table.train_emitters)
 
     at_firing = table.per_frame[fired["emitter"]] * fired["frame"]
     for index in table.unsteady:

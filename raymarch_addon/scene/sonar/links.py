@@ -23,7 +23,9 @@ class Links:
             return 0
         if uid_of(collection) not in self._bits:
             if len(self._bits) == MAX_LINKS:
-                raise LimitError(f"more than {MAX_LINKS} collections receive, block, are highlighted or stay lit")
+                raise LimitError(
+                    f"more than {MAX_LINKS} collections receive, block, are highlighted or stay lit", collection.name
+                )
             self._add(uid_of(collection), original_of(collection).all_objects)
         return self._bits[uid_of(collection)]
 

@@ -1,5 +1,6 @@
 """Finds the emitters, shapes, groups and lights of a depsgraph, instances included."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -56,6 +57,11 @@ class ObjectListing:
             for occurrence in self.occurrences
             if occurrence.record.format_version > FORMAT_VERSION
         ]
+
+    def most_frequent(self, role: str) -> str:
+        """Returns the name of the object or instancer that brings the most occurrences of a role."""
+        occurrences = (self.occurrences[row] for row in self.rows[role])
+        return Counter((own.instancer or own.record).name for own in occurrences).most_common(1)[0][0]
 
     @property
     def has_effect(self) -> bool:

@@ -49,4 +49,6 @@ def camera_view(depsgraph: Depsgraph, scene: Scene, camera: Object) -> View:
     width, height = size = render_size(scene)
     aspect = {"scale_x": scene.render.pixel_aspect_x, "scale_y": scene.render.pixel_aspect_y}
     evaluated = camera.evaluated_get(depsgraph)
+    if not np.isfinite(np.array(evaluated.matrix_world)).all():
+        raise RaymarchError(f"{camera.name}: its transform is not a number")
     return view_from(size, evaluated.matrix_world, evaluated.calc_matrix_camera(depsgraph, x=width, y=height, **aspect))
