@@ -1,20 +1,29 @@
-"""What native sonar adds to a Cycles frame. Each function yields rows of work, goal and result."""
+"""What rings in materials add to a frame. Each function yields rows of work, goal and result."""
 
+import re
 import statistics
 
 import bpy
 import numpy as np
 import scenes
 import stage
-from timing import ms, seconds
+import timing
+from grass_walk import grass_walk, walker, with_material
+from timing import ms
 
 from raymarch_sonar.raymarch_addon import compat
 
 SIZE, SAMPLES, ROUNDS = (320, 180), 64, 2
 
 
+def _for_cycles(scene):
+    stage.assign(scene.render, engine="CYCLES", resolution_x=SIZE[0], resolution_y=SIZE[1])
+    stage.assign(scene.cycles, samples=SAMPLES, use_denoising=False, use_adaptive_sampling=False)
+    return scene
+
+
 def _room():
-    """A lamp, a cube and Suzannes in three finishes, on a glossy floor."""
+    """Returns a scene with a lamp, a cube and Suzannes in three finishes, on a glossy floor."""
     scene = scenes.on_a_floor((7.4, -6.9, 5))
     stage.cube()
     items = [stage.assign(scene.objects["Plane"], location=(0, 0, -1))]
@@ -25,26 +34,127 @@ def _room():
     for item, finish in zip(items, ("Coat Weight", "Metallic", "Transmission Weight", "Alpha"), strict=True):
         item.data.materials.append(bpy.data.materials.new(finish))
         compat.ensure_node_tree(item.data.materials[0]).nodes["Principled BSDF"].inputs[finish].default_value = 1
-    stage.assign(scene.render, engine="CYCLES", resolution_x=SIZE[0], resolution_y=SIZE[1])
-    stage.assign(scene.cycles, samples=SAMPLES, use_denoising=False, use_adaptive_sampling=False)
-    return scene
+    return _for_cycles(scene)
 
 
-def native_sonar(_options):
-    looks = {"8 rings": {}, "8 rings with a grid and line of sight": {"pattern": "GRID", "line_of_sight": True}}
-    for name, look in looks.items():
-        scene, rng = _room(), np.random.default_rng(0)
-        for _ in range(8):
-            emitter = stage.emitter(rng.uniform(-4, 4, 3) * (1, 1, 0.1), mode="PULSES", speed=rng.uniform(1, 4), **look)
-            stage.key(emitter, "raymarch.sonar.pulse", {-24: 1})
-        times = {"LAYER": [], "NATIVE": []}  # with no compositor, the first draws no sonar
-        for mode in list(times) * (ROUNDS + 1):
-            scene.raymarch.render_sonar = mode
-            times[mode].append(seconds(bpy.ops.render.render))
-        plain, native = (np.array(own[1:]) for own in times.values())
-        more = native / plain - 1
-        result = f"**{statistics.median(more):.0%}** ({more.min():.0%} to {more.max():.0%}, on {ms(plain.min())})"
-        yield f"Native sonar in Cycles, {name}, {SAMPLES} samples at {SIZE[1]}p", "under 25% more", result
+def _render_times():
+    """Returns the time of the render engine alone, and that of the whole frame with the add-on's work."""
+    moments = []
+
+    def note(_scene, depsgraph):
+        if not depsgraph or depsgraph.mode == "RENDER":
+            moments.append(timing.clock())
+
+    handlers = bpy.app.handlers.frame_change_post, bpy.app.handlers.render_post
+    for event in handlers:
+        event.append(note)
+    whole = timing.seconds(bpy.ops.render.render)
+    for event in handlers:
+        event.remove(note)
+    return moments[-1] - moments[0], whole
 
 
-ROWS = [native_sonar]
+def _added(plain, changed):
+    """Takes each round's pair of times."""
+    own, whole = (np.array(changed) / plain - 1).T
+    spread = f"{own.min():.0%} to {own.max():.0%}, on {ms(np.min(plain, axis=0)[0])}"
+    return f"**{statistics.median(own):.0%}** ({spread}); the whole frame {statistics.median(whole):.0%}"
+
+
+def _native_against_plain(scene):
+    times = {"LAYER": [], "NATIVE": []}  # With no compositor, the first draws no sonar.
+    for mode in list(times) * (ROUNDS + 1):
+        scene.raymarch.render_sonar = mode
+        times[mode].append(_render_times())
+    return _added(*(own[1:] for own in times.values()))
+
+
+def _pulses(count, **look):
+    rng = np.random.default_rng(0)
+    for _ in range(count):
+        emitter = stage.emitter(rng.uniform(-4, 4, 3) * (1, 1, 0.1), mode="PULSES", speed=rng.uniform(1, 4), **look)
+        stage.key(emitter, "raymarch.sonar.pulse", {-24: 1})
+
+
+def native_sonar(options):
+    cases = {
+        "8 pulses": (8, {}, "25%"),
+        "32 pulses": (32, {}, "60%"),
+        "8 pulses with a grid and line of sight": (8, {"pattern": "GRID", "line_of_sight": True}, "100%"),
+    }
+    for name, (count, look, goal) in cases.items():
+        if re.search(options.only, name):
+            scene = _room()
+            _pulses(count, **look)
+            work = f"Native sonar in Cycles, {name}, {SAMPLES} samples at {SIZE[1]}p"
+            yield work, f"at most {goal} more", _native_against_plain(scene)
+
+
+def walk_in_grass(_options):
+    scene = _for_cycles(grass_walk()[0])
+    for frame in (20, 245):
+        scene.frame_set(frame)
+        yield (
+            f"Native sonar in Cycles, a walk in grass, frame {frame} of 46 footfalls",
+            "",
+            _native_against_plain(scene),
+        )
+
+
+def _materialise(items):
+    stage.select(*items)
+    bpy.ops.raymarch.add_wave_effect(effect="MATERIALISE")
+
+
+def materialise(_options):
+    """The walk starts in the room, and by the later frames all of the room has been revealed."""
+    frames, times = (60, 245, 5900), {}
+    for footfalls in (1, 1000):
+        scene = _room()
+        walker(footfalls, start=(-4, -1, -1))
+        scene.frame_end = 6000
+        _materialise([item for item in scene.objects if item.type == "MESH"])
+        for frame in frames:
+            scene.frame_set(frame)
+            times[footfalls, frame] = [_render_times() for _ in range(ROUNDS)]
+    for frame in frames:
+        work = f"Materialise on the whole room under 1,000 footfalls against one pulse, frame {frame}"
+        yield work, "at most 50% more", _added(times[1, frame], times[1000, frame])
+
+
+def _distinct_materials(count, variant):
+    """Returns cubes whose materials all differ in structure, so that EEVEE compiles each one."""
+    cubes = []
+    operations = ("SINE", "COSINE", "SQRT", "FRACT", "ABSOLUTE", "ARCTANGENT", "TANH")
+    for index in range(count):
+        cubes.append(with_material(stage.cube((index % 5 - 2, index // 5 - 2, -0.6), 0.4), "Prop", (0.5, 0.5, 0.5)))
+        tree = cubes[-1].active_material.node_tree
+        source = tree.nodes.new("ShaderNodeNewGeometry").outputs["Position"]
+        for digit in (index % 7, index // 7, variant):
+            node = stage.assign(tree.nodes.new("ShaderNodeMath"), operation=operations[digit])
+            tree.links.new(source, node.inputs[0])
+            source = node.outputs[0]
+        tree.links.new(source, tree.nodes["Principled BSDF"].inputs["Roughness"])
+    return cubes
+
+
+def eevee_first_frame(_options):
+    """Set MESA_SHADER_CACHE_DISABLE=true, or a second run finds the shaders compiled."""
+    times = []
+    for variant, (count, has_effect) in enumerate(((1, False), (20, False), (20, True))):
+        scene = scenes.on_a_floor((7.4, -6.9, 5))
+        stage.assign(scene.render, engine=compat.EEVEE, resolution_x=SIZE[0], resolution_y=SIZE[1])
+        scene.eevee.taa_render_samples = 4
+        cubes = _distinct_materials(count, variant)
+        walker(46, start=(-4, -1, -1))
+        if has_effect:
+            _materialise(cubes)
+        scene.frame_set(60)
+        times.append(timing.seconds(bpy.ops.render.render))
+    engine, plain, changed = times  # The first compiles EEVEE's own shaders, which any first frame must do too.
+    result = f"**{(engine + changed) / (engine + plain):.2f}x** (on {ms(engine + plain)}); "
+    result += f"once EEVEE has started, {changed / plain:.2f}x (on {ms(plain)})"
+    yield "EEVEE's first frame of 20 materials, with Materialise", "at most twice the plain one", result
+
+
+ROWS = [native_sonar, walk_in_grass, materialise, eevee_first_frame]

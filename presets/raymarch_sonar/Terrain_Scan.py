@@ -13,6 +13,7 @@ sonar.blend_mode = "MIX"
 sonar.incidence = 0.3
 sonar.rim = 0.0
 sonar.shell = 0.0
+sonar.fog = 0.0
 sonar.exponent = 6.0
 sonar.interval = 12.0
 sonar.trail_length = 1.2

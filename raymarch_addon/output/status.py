@@ -35,6 +35,7 @@ class Status:
     render_failure: str = ""  # of the last render
     wave_failure: str = ""  # why the wave nodes cannot follow the emitters
     shot_failures: dict[int, list[str]] = field(default_factory=dict)  # what Check Shot found, by scene
+    wave_notices: list[str] = field(default_factory=list)  # what they hold only in part
     problems: dict[int, tuple[Problem, ...]] = field(default_factory=dict)  # by scene
     statistics: dict[int, Statistics] = field(default_factory=dict)  # by area
     is_watched: bool = False  # the Statistics panel has been opened in this file
@@ -47,6 +48,7 @@ class Status:
     def clear(self) -> None:
         self.failure = self.details = self.render_failure = self.wave_failure = ""
         self.is_watched = False
+        self.wave_notices = []
         self.problems.clear()
         self.shot_failures.clear()
         self.statistics.clear()

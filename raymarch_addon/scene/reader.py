@@ -152,8 +152,6 @@ class SceneReader:
         rings = sonar.rings if strength else sonar.rings[:0]
         if not rings.size and not darkness:
             return None
-        if settings.render_sonar == "NATIVE" and strength and sonar.native_excess:
-            problems.append(Problem(scene.name, sonar.native_excess))
         is_opaque = not scene.render.film_transparent
         return replace(sonar, rings=rings, darkness=darkness, darkens_background=is_opaque, spared_bit=spared_bit)
 

@@ -1,4 +1,4 @@
-// All of a ring's look that depends only on the distance from its crest. Native sonar reads this from a table.
+// All of a ring's look that depends only on the distance from its crest. output/ring_nodes/light.py is its twin.
 
 #include "sonar/profile.glsl"
 #include "sonar/rings.glsl"

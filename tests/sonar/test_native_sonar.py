@@ -1,14 +1,18 @@
 """Rings that materials emit, against the layer's shaders and against plain maths."""
 
 import bpy
+import checkout
 import numpy as np
 import oracle
 import pytest
 import stage
 
 from raymarch_sonar.raymarch_addon import compat
+from raymarch_sonar.raymarch_addon.core.problems import LimitError
 from raymarch_sonar.raymarch_addon.core.sonar.forms import FORMS
 from raymarch_sonar.raymarch_addon.core.sonar.looks import Pattern
+from raymarch_sonar.raymarch_addon.output.native_sonar.building import RingBuilder
+from raymarch_sonar.raymarch_addon.output.renders.moment import Moment
 
 PULSE = "raymarch.sonar.pulse"
 EVEN = {"amplitude": 99, "exponent": 0.1, "falloff": 0, "color": (0, 1, 0)}
@@ -49,6 +53,10 @@ def assert_equals_layer(engine="CYCLES", wrong=0.003, tolerance=0.02):
     layer = rendered("RAYMARCH")
     assert (layer.max(axis=-1) > 0.05).mean() > 0.02
     assert stage.differing(rendered(engine), layer, tolerance) < wrong
+
+
+def now():
+    return Moment.of_render(bpy.context.evaluated_depsgraph_get(), "CYCLES")
 
 
 def pulsed(location=(0, 0, 0.3), **options):
@@ -289,16 +297,192 @@ def test_motion_blur_smears_the_rings_as_in_the_layer(scene, floor):
     assert_equals_layer(tolerance=0.15)
 
 
-def test_64_rings_render_and_more_are_refused(scene, floor, capfd):
+def test_hundreds_of_rings_equal_the_layer(scene, floor):
     rng = np.random.default_rng(0)
     look = {"range": 1.5, "exponent": 1, "pattern": "GRID", "form": "CYLINDER", "incidence": 0.5, "noise": 0.1}
-    for _ in range(64):
+    for _ in range(200):
         stage.emitter(rng.uniform(-4, 4, 3) * (1, 1, 0), color=rng.random(3), **look)
+    assert stage.problems() == []
     assert_equals_layer(wrong=0.01)
-    stage.emitter()
-    assert "65 rings show at once" in stage.problems()[0]
-    assert rendered()[36, 48] == pytest.approx((1, 0, 1), abs=0.3)
-    assert "native sonar holds 64" in capfd.readouterr().out
+
+
+def test_the_nodes_do_not_grow_with_the_number_of_rings(scene, floor):
+    counts = []
+    for side in (2, 30):
+        for x, y in np.ndindex(side, side):
+            pulsed(((x - side / 2) * 2.5, (y - side / 2) * 2.5, 0.1 + 0.001 * side), speed=0.5, interval=0.4)
+        scene.render.engine, scene.cycles.samples = "CYCLES", 32
+        made = RingBuilder("CYCLES").build(now())
+        counts.append(sum(len(tree.nodes) for tree in made.data if isinstance(tree, bpy.types.NodeTree)))
+    scene.cycles.samples = 1
+    assert counts[1] < 1.5 * counts[0]
+    assert_equals_layer()
+
+
+def test_rings_of_every_size_and_tilt_reach_beyond_the_grid(scene, floor):
+    for x in range(5):
+        pulsed((x / 2, 0, 0), speed=0.2, interval=0.2)
+    pulsed((-40, 0, 0), speed=42, range=99, color=(1, 0, 0))
+    pulsed((0, -9, 0), rotation=(1.3, 0, 0.2), form="CYLINDER", speed=3, color=(0, 1, 0))
+    pulsed((0, -3, 0), rotation=(-np.pi / 2, 0, 0), form="PLANE", speed=1, color=(1, 1, 0))
+    assert_equals_layer()
+
+
+def test_more_rings_in_one_place_than_the_nodes_hold_are_refused(scene, floor):
+    for _ in range(65):
+        stage.emitter()
+    with pytest.raises(LimitError, match="Scene: 65 rings overlap in one place"):
+        RingBuilder(compat.EEVEE).check(now())
+    assert_equals_layer()
+
+
+@pytest.mark.parametrize("glow", [0, 0.2])
+def test_rings_dim_a_lit_surface_whose_colour_is_keyed(scene, floor, tmp_path, glow):
+    """Unless the surface glows, each tier of slots has its own copy of its shader."""
+    floor.data.materials[0] = material((0, 0, glow))
+    scene.cycles.max_bounces, floor.data.materials[0].cycles.emission_sampling = 0, "NONE"
+    tree = floor.data.materials[0].node_tree
+    color = tree.nodes["Principled BSDF"].inputs["Base Color"]
+    stage.key(tree, color.path_from_id("default_value"), {25: (1, 0, 0, 1), 26: (0, 1, 1, 1)})
+    scene.frame_set(40)
+    stage.link(bpy.data.objects.new("Sun", stage.assign(bpy.data.lights.new("Sun", "SUN"), angle=0, energy=3)))
+    rng = np.random.default_rng(0)
+    for _ in range(24):
+        pulsed(rng.uniform(-3, 3, 3) * (1, 1, 0), speed=rng.uniform(1, 3), color=rng.random(3) / 4)
+    stage.assign(scene, frame_start=25, frame_end=26)
+    stage.assign(scene.render, engine="CYCLES", filepath=f"{tmp_path}/")
+    compat.set_file_format(scene.render.image_settings, "OPEN_EXR")
+    bpy.ops.render.render(animation=True)
+    scene.raymarch.render_sonar = "LAYER"
+    for frame in (25, 26):
+        scene.frame_set(frame)
+        plain, scene.render.engine = rendered(), "RAYMARCH"
+        layer = stage.render()
+        assert plain.max() > 0.9
+        expected = plain * (1 - layer[..., 3:]) + layer[..., :3]
+        assert stage.differing(stage.load(tmp_path / f"{frame:04}.exr")[..., :3], expected, 0.02) < 0.003
+
+
+@pytest.mark.parametrize("darkness", [0, 0.5])
+def test_a_frame_with_no_ring_alive_shows_the_scene(scene, floor, darkness):
+    floor.data.materials[0] = material((0.8, 0.4, 0.2))
+    pulsed(range=2, line_of_sight=True, pattern="GRID")
+    scene.raymarch.darkness = darkness
+    for frame in (0, 200):
+        scene.frame_set(frame)
+        assert rendered()[36] == pytest.approx(np.tile((0.8, 0.4, 0.2), (96, 1)) * (1 - darkness), abs=1e-4)
+
+
+def with_every_table(scene):
+    painted(stage.cube((1.5, 0, 0.9), (0.05, 1, 1)))
+    image = stage.assign(bpy.data.images.new("Image", 64, 32), generated_type="UV_GRID")
+    stage.select(pulsed((0, 0, 1), line_of_sight=True, pattern="IMAGE", pattern_image=image, pattern_life=3))
+    bpy.ops.raymarch.new_trail_ramp()
+    pulsed((-2, 1, 0), speed=2)
+
+
+def test_a_texture_limit_changes_no_pixel(scene, floor):
+    with_every_table(scene)
+    expected = rendered()
+    assert (expected.max(axis=-1) > 0.05).mean() > 0.1
+    scene.render.use_simplify = True
+    limits = [{"texture_limit_render": side} for side in ("2048", "128")]
+    if hasattr(scene.cycles, "texture_resolution_render"):
+        limits.append({"texture_limit_render": "512", "texture_resolution_render": 0.5})
+    for limit in limits:
+        stage.assign(scene.cycles, **limit)
+        assert stage.differing(rendered(), expected, 1e-3) == 0, limit
+
+
+def test_every_still_has_its_own_rings_under_persistent_data(scene, floor):
+    stage.shape(location=(2, 0, 1), color=(0, 0, 0), material=material())
+    emitter = pulsed((0, 0, 1), line_of_sight=True)
+    scene.raymarch.render_shapes = "NATIVE"
+    expected = {}
+    for x in (0, -1, -2):
+        emitter.location.x = x
+        expected[x] = rendered()
+    assert stage.differing(expected[0], expected[-1]) > 0.1
+    scene.render.use_persistent_data = True
+    for x in (0, -1, -2) * 4:
+        emitter.location.x = x
+        assert stage.differing(stage.render()[..., :3], expected[x], 0.002) == 0
+
+
+def with_many_links(floor):
+    """Each tile receives one emitter of its own colour. Every other tile is an instance with links of its own."""
+    bpy.data.objects.remove(floor)
+    paint = material()
+    for index in range(20):
+        receivers, place = stage.collection("Receivers", linked=index % 4 != 2), (index % 5 - 2, index // 5 - 2, 0)
+        if index % 2:
+            painted(stage.plane(0.9, place, collection=receivers), paint)
+        else:
+            held = stage.collection("Held", linked=False)
+            tile = painted(stage.plane(0.9, collection=held), paint)
+            instance = stage.instance(held, place)
+            receivers.objects.link(tile if index % 4 else instance)
+        stage.emitter(receivers=receivers, **{**EVEN, "color": (index / 20, 1 - index / 20, 0.5), "range": 4})
+
+
+def test_twenty_linked_collections_equal_the_layer(scene, floor):
+    with_many_links(floor)
+    assert_equals_layer()
+
+
+def shown_through(floor, group, output):
+    """Lets the floor emit an output of a ring group, with native sonar off."""
+    bpy.context.scene.raymarch.render_sonar = "LAYER"
+    tree = floor.data.materials[0].node_tree
+    node = stage.assign(tree.nodes.new("ShaderNodeGroup"), node_tree=group)
+    tree.links.new(node.outputs[output], tree.nodes["Principled BSDF"].inputs["Emission Color"])
+
+
+def test_the_group_gives_cover_age_and_emitter_for_passes(scene, floor):
+    emitters = pulsed((-2, 0, 0), name="A", speed=2), pulsed((2, 0, 0), name="B", speed=3, blend_mode="ADD")
+    rays = oracle.camera_rays(scene)
+    distances = [oracle.norm(oracle.points_at(*rays, oracle.hit_floor(*rays)) - own.location) for own in emitters]
+    looks = [own.raymarch.sonar for own in emitters]
+    first, second = (oracle.pulse(look, distance, look.speed) for look, distance in zip(looks, distances, strict=True))
+    ages = [np.maximum(1 - distance / look.speed, 0) for look, distance in zip(looks, distances, strict=True)]
+    is_second, shows = second > first * (1 - second), np.maximum(first, second) > 1 / 512
+    expected = {
+        "Cover": first + second - first * second,
+        "Age": np.where(is_second, ages[1], ages[0]) * shows,
+        "Emitter": (1 + is_second) * shows,
+    }
+    scene.raymarch.use_passes = True
+    group = RingBuilder("CYCLES").build(now()).rings
+    for output, values in expected.items():
+        shown_through(floor, group, output)
+        assert stage.differing(rendered(), values[..., None], 0.02) < 0.003, output
+
+
+def test_a_recorded_shot_plays_without_the_add_on(scene, floor, tmp_path):
+    targets = stage.collection("Targets")
+    wall = painted(stage.cube((1.5, 0, 0.9), (0.05, 1, 1)), floor.data.materials[0])
+    stage.key(stage.link(wall, targets), "location", {1: (1.5, -2, 0.9), 30: (1.5, 2, 0.9)})
+    emitter = pulsed((0, 0, 1), line_of_sight=True, echoes=targets, use_schedule=True, schedule_every=9)
+    stage.key(emitter, "raymarch.sonar.color", {1: (1, 0, 0), 30: (0, 1, 0)})
+    stage.assign(scene, frame_start=0, frame_end=24, frame_step=12)
+    builder, expected = RingBuilder("CYCLES"), {}
+    for frame in (0, 12, 24):
+        scene.frame_set(frame)
+        expected[frame] = rendered()
+        builder.record(now())
+    shown_through(floor, builder.build_shot(scene).rings, "Light")
+    stage.assign(scene.render, use_persistent_data=True, filepath=f"{tmp_path}/")
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    addon = checkout.load()
+    addon.unregister()
+    try:
+        bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"), use_scripts=False)
+        bpy.ops.render.render(animation=True)
+        assert stage.differing(expected[12], expected[24]) > 0.1
+        for frame, picture in expected.items():
+            assert stage.differing(stage.load(tmp_path / f"{frame:04}.exr")[..., :3], picture, 0.01) < 0.001
+    finally:
+        addon.register()
 
 
 def test_baking_for_a_farm_refuses_it(scene, floor, tmp_path):
@@ -327,3 +511,14 @@ def test_eevee_equals_the_layer_and_an_edit_changes_no_node(scene, floor):
         bpy.app.handlers.render_post.remove(note)
     assert structures[1]
     assert structures[1] == structures[3]
+
+
+@pytest.mark.eevee
+def test_eevee_reads_twenty_links_under_the_smallest_texture_limit(scene, floor):
+    with_many_links(floor)
+    system = bpy.context.preferences.system
+    system.gl_texture_limit = "CLAMP_128"
+    try:
+        assert_equals_layer(compat.EEVEE, wrong=0.01)
+    finally:
+        system.gl_texture_limit = "CLAMP_OFF"

@@ -1,5 +1,8 @@
 """The wave's node groups against the layer's shaders, and against plain maths."""
 
+from contextlib import contextmanager
+from pathlib import Path
+
 import bpy
 import checkout
 import numpy as np
@@ -10,6 +13,7 @@ import stage
 from raymarch_sonar.raymarch_addon import compat
 from raymarch_sonar.raymarch_addon.core.sonar.forms import FORMS
 from raymarch_sonar.raymarch_addon.output.status import status
+from raymarch_sonar.raymarch_addon.output.waves.tables import wave_table_updater
 
 PULSE = "raymarch.sonar.pulse"
 
@@ -38,6 +42,17 @@ def floor(scene):
 def rendered(engine):
     bpy.context.scene.render.engine = engine
     return stage.render()[..., :3]
+
+
+@contextmanager
+def opened_without_the_add_on(path):
+    addon = checkout.load()
+    addon.unregister()
+    try:
+        bpy.ops.wm.open_mainfile(filepath=str(path), use_scripts=False)
+        yield bpy.context.scene
+    finally:
+        addon.register()
 
 
 def probe(points, group="Sonar Wave Geometry"):
@@ -128,6 +143,20 @@ def test_renders_have_their_own_emitters_and_instances(scene, floor):
     assert stage.differing(rendered("CYCLES"), rendered("RAYMARCH"), 0.02) < 0.003
 
 
+def test_keyed_materials_play_on_when_a_render_rewrites_the_wave(scene, floor, tmp_path):
+    stage.emitter(color=(0, 1, 0), exponent=2).hide_viewport = True
+    tree = bpy.data.materials["Waves"].node_tree
+    emission = tree.nodes["Emission"]
+    tree.links.remove(emission.inputs["Color"].links[0])
+    stage.key(tree, emission.inputs["Color"].path_from_id("default_value"), {1: (1, 0, 0, 1), 60: (0, 0, 1, 1)})
+    scene.frame_set(60)
+    stage.assign(scene.render, engine="CYCLES", filepath=f"{tmp_path}/")
+    compat.set_file_format(scene.render.image_settings, "OPEN_EXR")
+    scene.frame_end = 1
+    bpy.ops.render.render(animation=True)
+    assert stage.load(tmp_path / "0001.exr")[..., :3].max(axis=(0, 1)) == pytest.approx((1, 0, 0), abs=0.1)
+
+
 def test_reached_and_the_ages_outlast_the_pulses(scene, floor):
     emitter = stage.emitter(mode="PULSES", speed=6, range=3, amplitude=0)
     stage.key(emitter, PULSE, dict.fromkeys(range(6, 49, 2), 1))
@@ -161,23 +190,145 @@ def test_a_collection_narrows_the_emitters(scene, floor):
         bpy.ops.raymarch.make_wave_nodes(collection="Other")
 
 
-def test_the_groups_widen_to_64_rings_and_refuse_more(scene, floor):
+def test_hundreds_of_rings_share_a_few_slots(scene, floor):
     rng = np.random.default_rng(0)
-    for _ in range(64):
-        stage.emitter(rng.uniform(-4, 4, 3) * (1, 1, 0), color=rng.random(3), range=1.5, exponent=1)
+    for index in range(200):
+        look = {"mode": "PULSES", "use_schedule": True, "schedule_every": 25} if index % 2 else {}
+        stage.emitter(rng.uniform(-8, 8, 3) * (1, 1, 0), color=rng.random(3), range=1, exponent=1, **look)
+    scene.frame_set(37)
     assert_all_agree(probe(floor))
-    stage.emitter()
-    with pytest.raises(RuntimeError, match="need 65 rings"):
-        bpy.ops.raymarch.make_wave_nodes()
+    assert max(sum(node.type == "GROUP" for node in tree.nodes) for tree in bpy.data.node_groups) <= 64
+
+
+def test_both_groups_have_every_look(scene, floor):
+    image = stage.assign(bpy.data.images.new("Image", 64, 32), generated_type="UV_GRID")
+    look = {"pattern_spacing": 1.3, "pattern_width": 0.3, "pattern_life": 5, "pattern_image": image, "exponent": 2}
+    stage.emitter((2, 1, 1), "A", exponent=2, range=3, color=(1, 0, 0))
+    emitter = stage.emitter((-1, -1, 2), "B", rotation=(0, 0, 0.7), mode="PULSES", speed=5, **look)
+    sonar = stage.assign(emitter.raymarch.sonar, noise=0.4, incidence=0.6, blend_mode="ADD")
+    stage.key(emitter, PULSE, {1: 1})
+    stage.select(emitter)
+    bpy.ops.raymarch.new_trail_ramp()
+    sonar.trail_ramp.color_ramp.elements.new(0.4).color = (1, 1, 0, 1)
+    scene.frame_set(25)
+    read = probe(floor)
+    for pattern, space in (("GRID", "EMITTER"), ("DOTS", "WORLD"), ("RANGE_RINGS", "WORLD"), ("IMAGE", "WORLD")):
+        stage.assign(sonar, pattern=pattern, pattern_space=space)
+        layer = rendered("RAYMARCH")
+        assert stage.differing(read("Color") * read("Cover")[..., None], layer, 0.02) < 0.01, pattern
+        assert stage.differing(rendered("CYCLES"), layer, 0.02) < 0.01, pattern
+
+
+def test_walls_block_the_wave_also_in_a_saved_file(scene, floor, tmp_path):
+    stage.cube((0, 1, 0), (9, 0.05, 0.7)).data.materials.append(bpy.data.materials["Waves"])
+    look = {"line_of_sight": True, "exponent": 1, "interval": 3, "speed": 6, "range": 5}
+    walker = stage.emitter(mode="PULSES", use_schedule=True, schedule_every=5, **look)
+    stage.key(walker, "location", {0: (-3, 0, 0.5), 60: (3, 0, 0.5)})
+    scene.frame_set(55)
+    layer, is_behind = rendered("RAYMARCH"), floor[..., 1] > 1.2
+    assert (layer.max(axis=-1) > 0.05).mean() > 0.1
+    assert stage.differing(rendered("CYCLES"), layer, 0.05) < 0.02
+    cover = probe(floor)("Cover")
+    assert cover[floor[..., 1] < 0.5].max() > 0.5
+    assert not cover[is_behind].any()
+    scene.frame_set(1)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    with opened_without_the_add_on(tmp_path / "shot.blend") as opened:
+        opened.frame_set(55)
+        assert stage.differing(stage.render()[..., :3], layer, 0.05) < 0.02
+
+
+def test_a_texture_limit_changes_no_pixel(scene, floor, tmp_path):
+    emitter = stage.emitter(exponent=2)
+    stage.key(emitter, "location", {0: (-3, 0, 0), 60: (3, 1, 0)})
+    stage.select(bpy.data.objects["Plane"])
+    stage.key(stage.emitter(mode="PULSES", speed=3, collection=stage.collection("Pulses")), PULSE, {1: 1})
+    bpy.ops.raymarch.add_wave_effect(effect="MATERIALISE", collection="Pulses")
+    scene.frame_set(40)
+    expected = [rendered(engine) for engine in ("RAYMARCH", "CYCLES")]
+    assert 0.1 < expected[1].any(axis=-1).mean() < 0.9
+    scene.render.use_simplify, scene.cycles.texture_limit_render = True, "128"
+    for engine, picture in zip(("RAYMARCH", "CYCLES"), expected, strict=True):
+        assert stage.differing(rendered(engine), picture, 1e-3) == 0
+    emitter.raymarch.sonar.color = (1, 0, 0)
+    edited = rendered("CYCLES")
+    assert stage.differing(edited, expected[1]) > 0.05
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    with opened_without_the_add_on(tmp_path / "shot.blend"):
+        assert stage.differing(stage.render()[..., :3], edited, 1e-3) == 0
+
+
+def footfall_ages(count, frame, points, reach, speed):
+    """Returns the seconds since each footfall's crest passed each point, or NaN where it has not."""
+    fired = 1 + 6 * np.arange(count)
+    distances = oracle.norm(points[:, None] - np.outer(fired - 1, (0.05, 0, 0)))
+    ages = (frame - fired) / 24 - distances / speed
+    return np.where((ages >= 0) & (distances < reach), ages, np.nan)
+
+
+@pytest.mark.parametrize(("count", "reach", "exact_within"), [(40, 3, np.inf), (1000, 10, 9.3)])
+def test_a_long_walk_knows_its_first_and_latest_crests(scene, floor, count, reach, exact_within):
+    scene.frame_end = 6 * count
+    look = {"use_schedule": True, "schedule_start": 1, "schedule_every": 6, "speed": 4, "range": reach}
+    stage.key(stage.emitter(mode="PULSES", **look), "location", {1: (0, 0, 0), 1 + 6 * count: (0.3 * count, 0, 0)})
+    points = np.random.default_rng(0).uniform((-reach, -reach, 0), (0.3 * count + reach, reach, 2), (3000, 3))
+    read = probe(points)
+    for frame in (20, 3 * count + 1, 6 * count):
+        scene.frame_set(frame)
+        ages = footfall_ages(count, frame, points, reach, 4)
+        assert np.array_equal(read("Reached"), ~np.isnan(ages).all(axis=1))
+        for name, choose in (("First Age", np.fmax), ("Age", np.fmin)):
+            errors = np.abs(read(name) - np.nan_to_num(choose.reduce(ages, axis=1)))
+            assert errors[oracle.norm(points[:, 1:]) < exact_within].max() < 2e-3, name
+            assert errors.max() < 0.26  # Along the edge of the range it may be the next footfall's, and says so.
+    assert bool(wave_table_updater.notices) == np.isfinite(exact_within)
+
+
+def test_a_keyed_speed_reaches_as_far_as_its_crest(scene, floor):
+    emitter = stage.emitter(mode="PULSES", range=9)
+    stage.key(emitter, PULSE, {0: 1})
+    stage.key(emitter, "raymarch.sonar.speed", {0: 4, 48: 0})
+    scene.frame_set(36)  # The crest is at 3.75.
+    read, distance = probe(floor), oracle.norm(floor)
+    assert np.array_equal(read("Reached"), distance < 3.75)
+    assert read("First Age") == pytest.approx(np.maximum(1.5 - distance / 2.5, 0), abs=1e-3)
+
+
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_a_file_of_release_0_2_0_keeps_its_waves_and_effects(scene, is_linked):
+    path = Path(__file__).parents[1] / "data" / "waves_0_2_0.blend"
+    expected = np.load(path.with_suffix(".npz"))
+    if is_linked:  # Its groups cannot be built again, so they play as they were saved.
+        with bpy.data.libraries.load(str(path), link=True) as (found, loaded):
+            loaded.scenes = found.scenes
+        scene = bpy.context.window.scene = bpy.data.scenes.new("Shot")
+        stage.prepare(scene).background_set = loaded.scenes[0]
+        stage.aim(scene.camera, (2, -7, 8))
+        stage.assign(scene.render, resolution_x=48, resolution_y=36, film_transparent=True, engine="CYCLES")
+        stage.assign(scene.cycles, samples=1, filter_width=0.01, use_denoising=False, max_bounces=0)
+    else:
+        bpy.ops.wm.open_mainfile(filepath=str(path))
+        scene = bpy.context.scene
+    scene.frame_set(24)
+    assert (".Sonar Ring" in [tree.name for tree in bpy.data.node_groups if tree.nodes]) == is_linked
+    picture = stage.render()
+    assert stage.differing(picture, expected["picture"], 0.05) < 0.003
+    pond = bpy.data.objects["Pond"].evaluated_get(bpy.context.evaluated_depsgraph_get())
+    assert np.sort([vertex.co.z for vertex in pond.data.vertices]) == pytest.approx(expected["heights"], abs=1e-4)
+    if is_linked:
+        stage.emitter(amplitude=99, exponent=0.1, range=99, falloff=0)  # It lights all that the depth pass draws.
+        scene.render.engine = "RAYMARCH"
+        assert stage.differing(stage.render()[..., 3:], picture[..., 3:]) < 0.005
 
 
 def test_only_groups_that_the_scene_reads_can_refuse_its_rings(scene, floor):
     stage.emitter(collection=stage.collection("Few"), exponent=2)
     expected = rendered("CYCLES")
+    scene.render.engine = compat.EEVEE
     for _ in range(64):
         stage.emitter()
-    rendered("CYCLES")
-    assert "need 65 rings" in status.render_failure
+    bpy.context.view_layer.update()
+    assert "65 rings overlap" in status.wave_failure
     wave = bpy.data.materials["Waves"].node_tree.nodes["Group"]
     links = [(link.from_socket.name, link.to_socket) for output in wave.outputs for link in output.links]
     wave.node_tree = None
@@ -185,6 +336,8 @@ def test_only_groups_that_the_scene_reads_can_refuse_its_rings(scene, floor):
     wave.node_tree = bpy.data.node_groups["Sonar Wave (Few)"]
     for name, socket in links:
         wave.id_data.links.new(wave.outputs[name], socket)
+    bpy.context.view_layer.update()
+    assert not status.wave_failure
     assert stage.differing(rendered("CYCLES"), expected) == 0
 
 
@@ -194,14 +347,20 @@ def test_a_saved_file_plays_without_the_add_on_under_persistent_data(scene, floo
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     scene.frame_set(40)
     expected = rendered("RAYMARCH")
-    addon = checkout.load()
-    addon.unregister()
-    try:
-        bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"), use_scripts=False)
-        opened = stage.assign(bpy.context.scene, frame_start=39, frame_end=40)
-        opened.render.filepath = f"{tmp_path}/"
+    with opened_without_the_add_on(tmp_path / "shot.blend") as opened:
+        stage.assign(opened, frame_start=39, frame_end=40).render.filepath = f"{tmp_path}/"
         compat.set_file_format(opened.render.image_settings, "OPEN_EXR")
         bpy.ops.render.render(animation=True)
         assert stage.differing(stage.load(tmp_path / "0040.exr")[..., :3], expected, 0.02) < 0.003
-    finally:
-        addon.register()
+
+
+@pytest.mark.eevee
+def test_eevee_shows_the_rings_and_the_first_crest(scene, floor):
+    walker = stage.emitter(mode="PULSES", use_schedule=True, schedule_start=1, schedule_every=6, speed=4, range=3)
+    stage.key(walker, "location", {1: (0, 0, 0), 61: (3, 0, 0)})
+    scene.frame_set(58)
+    assert_all_agree(probe(floor), (compat.EEVEE,))
+    tree = bpy.data.materials["Waves"].node_tree
+    tree.links.new(tree.nodes["Group"].outputs["First Age"], tree.get_output_node("ALL").inputs["Surface"])
+    ages = np.nan_to_num(np.fmax.reduce(footfall_ages(10, 58, floor.reshape(-1, 3), 3, 4), axis=1))
+    assert stage.differing(rendered(compat.EEVEE), ages.reshape(36, 48, 1), 0.02) < 0.003

@@ -24,7 +24,7 @@ def highlight_looks(emitters: Array, bits: Array) -> Array:
     highlights["amplitude"], highlights["rim"], highlights["blend_mode"] = 2, _MARK_RIM, BlendMode.MIX
     highlights["pattern"] = Pattern.NONE
     highlights["line_of_sight"] &= ~highlights["highlight_ignore_sight"]
-    for name in ("shell", "ramp", "incidence", "pattern_life", "pattern_space", "selected"):
+    for name in ("shell", "fog", "ramp", "incidence", "pattern_life", "pattern_space", "selected"):
         highlights[name] = 0
     return highlights
 

@@ -44,7 +44,7 @@ LOOK_SETTINGS = {
     **dict.fromkeys(("trail_length", "edge_length", "noise", "noise_size", "incidence", "rim", "shell"), "f4"),
     **dict.fromkeys(("pattern_spacing", "pattern_width", "pattern_strength", "pattern_life"), "f4"),
     **dict.fromkeys(("highlight_hold", "highlight_through", "echo_strength", "echo_range"), "f4"),
-    **dict.fromkeys(("clearance", "shadow_softness", "thin_size"), "f4"),
+    **dict.fromkeys(("clearance", "shadow_softness", "thin_size", "fog"), "f4"),
     **dict.fromkeys(("form", "pattern", "pattern_space", "blend_mode"), "i4"),
     **dict.fromkeys(("color", "trail_color", "highlight_color"), "3f4"),
     **dict.fromkeys(("use_trail_color", "line_of_sight", "ignore_carrier", "highlight_ignore_sight"), "?"),

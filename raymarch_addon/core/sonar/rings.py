@@ -9,7 +9,6 @@ from .looks import LOOK_SETTINGS, Pattern
 
 MAX_EMITTERS = 8192
 MAX_RINGS = 16_384
-MAX_NATIVE_RINGS = 64  # EEVEE holds a material's values in one uniform buffer
 _FAINTEST = 1 / 512
 
 
@@ -54,7 +53,7 @@ RING_ROW = Layout(
     "vec3 spans, float noise",  # of the trail, the leading edge and the pattern's life, in intervals
     "float noise_size, float incidence, float rim, int ramp",
     "int pattern_space, int pattern_image, float pattern_image_aspect, float shell",
-    "int first_thin_map, float shadow_softness, float extent",  # the intervals to either side that a table of it spans
+    "int first_thin_map, float shadow_softness",
 )
 
 _COPIED_LOOKS = (
@@ -132,7 +131,6 @@ def _fill_looks(table: Array, rings: Array) -> None:
     for name in _COPIED_LOOKS:
         table[name] = rings[name]
     table["is_additive"], table["first_map"], table["first_thin_map"] = rings["blend_mode"], -1, -1
-    table["extent"] = 1.02 * np.where(rings["is_pulse"], np.maximum(table["behind"], table["ahead"]) + 1e-6, 0.5)
     table["shell"] = rings["shell"] * rings["amplitude"] * rings["strength"] / 2
     axes = axes_of(rings["matrix"])
     table["axis_x"], table["axis_z"] = axes[:, 0], axes[:, 2]

@@ -11,7 +11,7 @@ from ..arrays import Array
 from ..texels import copy_table
 from .looks import RAMP_STEPS, Pattern, PatternSpace
 from .pattern_images import PatternImage
-from .rings import MAX_NATIVE_RINGS, ring_table
+from .rings import ring_table
 
 _RICH_LOOKS = ("noise", "ramp", "pattern_space")
 _LOOKS = (
@@ -66,16 +66,6 @@ class Sonar:
     def has_links(self) -> bool:
         has_blockers = (self.rings["blockers"] | self.rings["carrier"])[self.rings["line_of_sight"]].any()
         return bool(self.rings["receivers"].any() or has_blockers or (self.darkness and self.spared_bit))
-
-    @property
-    def native_excess(self) -> str:
-        """Why materials cannot hold it, if they cannot."""
-        if len(self.rings) <= MAX_NATIVE_RINGS:
-            return ""
-        return (
-            f"{len(self.rings):,} rings show at once, and native sonar holds {MAX_NATIVE_RINGS}; "
-            "shorten their range, fire fewer pulses, or set Sonar to Layer"
-        )
 
     @property
     def needs_layer(self) -> bool:

@@ -1,158 +1,201 @@
-"""The rings of a whole shot as one picture, which nodes read by the frame number.
-
-A frame has two rows: its rings at its start, and the same rings at its end, so that a linear lookup between them gives
-any sub-frame. The rings lie side by side in mixing order. The first texel says how to find the others.
-"""
+"""Follows each ring through a whole shot, as stretches of frames in which nothing changes but its progress."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array
-from ..problems import LimitError
-from ..texels import Layout
-from .rings import is_turning, lifespan_of, period_of, ring_table
+from .forms import FORMS
+from .rings import RING, is_turning, lifespan_of
+from .tables.arrivals import Crests
+from .tables.atlas import AtlasFullError
+from .tables.cells import Wavefronts
 
-FEWEST_SLOTS, MOST_SLOTS = 8, 64
-MOST_FRAMES = 8191  # cards allow 16,384 rows
+MOST_FRAMES = 2**16
+CLOCK_PERIOD = 512  # Progress is counted anew after this many frames, since a float has few digits.
+SAME_MOMENT = 1e-4  # frames
 
-HEADER = Layout("header", "float first_frame, float last_frame, float width, float height")
-WAVE_ROW = Layout(
-    "wave",
-    "vec3 origin, float range",
-    "vec3 axis_x, float fade_start",
-    "vec3 axis_z, float half_angle",
-    "vec3 spread, float softness",
-    "vec3 heading, float gain",
-    "vec3 color, float exponent",
-    "vec3 trail_color, float strength",
-    "float travelled, float period, float held, float faded",  # a sweep's are in turns
-    "float front, float elapsed, bool is_endless, bool is_turning",  # since the firing, or since frame 0
-    "vec3 spans",
-)
-TEXELS = WAVE_ROW.dtype.itemsize // 16
-SLOT_WIDTH = 16  # texels
-
-_SAME_MOMENT = 1e-4  # frames
+_MOST_STRETCHES = 2**18
 _SAME_PLACE = 5  # decimals
+_SAME_PROGRESS = 1e-7
+_SLOWEST_PACE = 1e6  # seconds for each unit of progress
+_AFTERGLOW = ("held", "faded")
 
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """One emitter through the shot."""
+    """Describes one emitter through the shot."""
 
-    rings: Array  # one at each whole frame, with the distance travelled since frame 0
+    rings: Array  # one at each whole frame, with the distance travelled since frame 0; no range while it is off
     fired: Array  # its firings, oldest first
     at_firing: Array  # the distance travelled at each
     anchors: Array | None  # its matrix at each, if pulses stay behind
 
+    @property
+    def is_pulsed(self) -> bool:
+        return bool(self.rings["is_pulse"][0])
 
-def timeline(tracks: list[Track], frames: Array, fps: float, slots: int) -> Array:
-    """Rows of RGBA. It has room for at least `slots` rings. The last of `frames` only ends the one before."""
-    counts = np.zeros(len(frames) - 1, int)
-    placed = []
+    @cached_property
+    def steps(self) -> Array:
+        """Holds the progress within each frame."""
+        return np.diff(self.rings["travelled"])
+
+    def has_constant_speed(self, frames: Array) -> bool:
+        """Tells whether it has had one speed ever since its first crest left."""
+        travelled, step = self.rings["travelled"], self.steps[0]
+        moments, readings = (self.fired["frame"], self.at_firing) if self.is_pulsed else (np.zeros(1), np.zeros(1))
+        expected = travelled[0] + step * (np.concatenate([frames, moments]) - frames[0])
+        return bool(np.allclose(np.concatenate([travelled, readings]), expected, rtol=1e-7, atol=1e-5))
+
+    def is_settled(self, frames: Array) -> bool:
+        """Tells whether its pulses reach each point at times that do not depend on the frame, within a finite grid."""
+        rings = self.rings
+        is_constant = all((rings[name] == rings[name][0]).all() for name in ("matrix", "range", "form", "angle"))
+        if not (self.is_pulsed and is_constant and self.has_constant_speed(frames)):
+            return False
+        pulses = self.pulses_at(np.arange(len(self.fired)), np.zeros(len(self.fired), int))
+        if rings["form"][0] == FORMS["SPHERE"].number:
+            return True
+        return bool(np.isin(Wavefronts.of(pulses, pulses["range"], pulses["range"]).axis_shares, (0, 1)).all())
+
+    def pulses_at(self, pulses: Array, frame_indices: Array) -> Array:
+        """Returns each pulse's ring on its frame."""
+        rings = self.rings[frame_indices]
+        rings["travelled"] -= self.at_firing[pulses]
+        rings["strength"] *= self.fired["strength"][pulses]
+        rings["fired"] = self.fired["frame"][pulses]
+        if self.anchors is not None:
+            rings["matrix"] = self.anchors[pulses]
+        return rings
+
+    @cached_property
+    def successors(self) -> Array:
+        """Holds for each pulse the next one from the same place, or -1."""
+        successors = np.full(len(self.fired), -1)
+        latest: dict[tuple[float, ...], int] = {}
+        for index in range(len(self.fired)):
+            place = () if self.anchors is None else tuple(self.anchors[index].round(_SAME_PLACE).flat)
+            if place in latest:
+                successors[latest[place]] = index
+            latest[place] = index
+        return successors
+
+    @property
+    def is_first_from_its_place(self) -> Array:
+        return ~np.isin(np.arange(len(self.fired)), self.successors)
+
+
+class Stretches(NamedTuple):
+    """Each entry is one ring through a stretch of frames. They are in mixing order."""
+
+    start: Array  # indices of frames
+    end: Array
+    rings: Array  # on the first frame of the stretch
+    next_rings: Array  # and a frame later
+
+    @property
+    def speed(self) -> Array:
+        """Holds the progress in a frame."""
+        return self.next_rings["travelled"] - self.rings["travelled"]
+
+
+def live_stretches(tracks: list[Track], frames: Array) -> Stretches:
+    """Returns the rings for as long as they show. The last of `frames` only ends the one before."""
+    return _joined([_stretches(track, frames, _cuts(track), track.at_firing) for track in tracks])
+
+
+def unsettled_stretches(tracks: list[Track], frames: Array) -> Stretches:
+    """Returns the rings that tell where crests have passed, for the tracks that `settled_crests` leaves out."""
+    found = []
     for track in tracks:
-        for at, ends in _spans(track, frames, fps):
-            placed.append((at, counts[at], ends))
-            counts[at] += 1
-    if counts.max() > MOST_SLOTS:
-        raise LimitError(
-            f"the wave nodes need {counts.max()} rings at frame {frames[counts.argmax()]:.0f}, and hold {MOST_SLOTS}. "
-            "Make them for a collection of fewer emitters, or fire fewer pulses"
-        )
-    slots = max(slots, _power_of_two(counts.max()))
-    # With powers of two, a texel's place is exact, and nothing leaks in from its neighbours.
-    height = _power_of_two(2 * len(counts) + 1)
-    table = WAVE_ROW.zeros(height * slots).reshape(height, slots)
-    table["elapsed"], table["period"], table["exponent"], table["spans"] = -1, 1, 1, 1
-    for at, slot, ends in placed:
-        table[2 * at + 1, slot], table[2 * at + 2, slot] = ends
-    pixels = np.zeros((height, slots, SLOT_WIDTH, 4), "f4")
-    pixels[:, :, :TEXELS] = table.view("f4").reshape(height, slots, TEXELS, 4)
-    pixels[0, 0, 0] = frames[0], frames[-2], slots * SLOT_WIDTH, height
-    return pixels.reshape(height, -1, 4)
+        if not track.is_settled(frames):
+            cuts = _cuts(track) if track.has_constant_speed(frames) else np.arange(len(frames))
+            # Of the spent pulses from one place, the first and the latest say all about where crests have passed.
+            is_kept = track.is_first_from_its_place | (track.successors < 0)
+            found.append(_stretches(track, frames, cuts, np.where(is_kept, np.inf, track.at_firing[track.successors])))
+    return _joined(found)
 
 
-def rings_at(pixels: Array, moment: float) -> Array:
-    """The texels that the nodes read at a moment."""
-    first, last = pixels[0, 0, :2].tolist()
-    whole, part = divmod(min(max(moment, first), last) - first, 1)
-    start, end = pixels[2 * int(whole) + 1 :][:2] if len(pixels) > 1 else np.zeros((2, *pixels.shape[1:]))
-    return start + (end - start) * part
+def settled_crests(tracks: list[Track], frames: Array, fps: float) -> tuple[Crests, Array]:
+    """Returns the pulses of the settled tracks, and which are the first from their place. Time starts at `frames`."""
+    found = [(np.zeros(0, RING), np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0, bool))]
+    for track in tracks:
+        if track.rings["range"][0] > 0 and track.is_settled(frames):
+            count = len(track.fired)
+            pulses = track.pulses_at(np.arange(count), np.zeros(count, int))
+            departure, pace = departures(pulses, frames, fps), np.full(count, _pace(1 / fps, track.steps[0]))
+            spent = departure + pace * np.where(is_turning(pulses), 2 * np.pi, pulses["range"])
+            superseded = np.append(spent, np.inf)[track.successors]
+            found.append((pulses, departure, pace, superseded, track.is_first_from_its_place))
+    *columns, is_first = map(np.concatenate, zip(*found, strict=True))
+    crests = Crests(*columns)
+    order = np.argsort(crests.departure, kind="stable")
+    return crests.part(order), is_first[order]
 
 
-def _power_of_two(least: int) -> int:
-    return 1 << max(int(least) - 1, 0).bit_length()
+def departures(rings: Array, frames: Array, fps: float) -> Array:
+    """Returns the seconds from the first of `frames` to each firing. A continuous wave leaves at frame 0."""
+    return (rings["fired"] * rings["is_pulse"] - SAME_MOMENT - frames[0]) / fps
 
 
-def _spans(track: Track, frames: Array, fps: float) -> list[tuple[Array, list[Array]]]:
-    """For each ring: the indices of the frames that need it, and its rows at their starts and at their ends."""
-    rings, rows = track.rings, _rows(track.rings)
-    is_on = rings["range"][:-1] > 0
-    if not rings["is_pulse"][0]:
-        at = np.flatnonzero(is_on)
-        periods = period_of(rings)
-        laps = np.floor(rings["travelled"][at] / periods[at])  # taken off, since a float has few digits
-        ends = [rows[at], rows[at + 1]]
-        for step, end in enumerate(ends):
-            front = rings["travelled"][at + step]
-            _time(end, front - laps * periods[at + step], front, frames[at + step] / fps)
-        return [(at, ends)]
-
-    spans = []
-    lifespan = lifespan_of(rings)[:-1]
-    for index, (is_first, successor) in enumerate(_succession(track)):
-        fired_at = track.fired["frame"][index]
-        is_needed = is_on & (frames[1:] > fired_at + _SAME_MOMENT)
-        # Of the spent pulses from one place, the first and the latest say all about where crests have passed.
-        if not is_first and successor is not None:
-            is_needed &= rings["travelled"][:-1] - track.at_firing[successor] <= lifespan
-        at = np.flatnonzero(is_needed)
-        ends = [rows[at], rows[at + 1]]
-        for step, end in enumerate(ends):
-            front = rings["travelled"][at + step] - track.at_firing[index]
-            _time(end, front, front, (frames[at + step] - fired_at + _SAME_MOMENT) / fps)
-            for name in ("gain", "strength"):
-                end[name] *= track.fired["strength"][index]
-        if track.anchors is not None:
-            _anchor(ends, rings[:1].copy(), track.anchors[index])
-        spans.append((at, ends))
-    return spans
+def mean_paces(stretches: Stretches, frames: Array, fps: float) -> tuple[Array, Array]:
+    """Returns the seconds that each crest has taken for a unit of progress, on its first frame and a frame later."""
+    fired = stretches.rings["fired"] * stretches.rings["is_pulse"]
+    paces = []
+    for step, rings in enumerate((stretches.rings, stretches.next_rings)):
+        elapsed = frames[stretches.start + step] - fired
+        has_left = np.abs(elapsed) > 0.5
+        frames_taken, progress = np.where(has_left, (elapsed, rings["travelled"]), (1 + 0 * elapsed, stretches.speed))
+        paces.append(_pace(np.abs(frames_taken) / fps, np.abs(progress)))
+    return paces[0], paces[1]
 
 
-def _succession(track: Track) -> list[tuple[bool, int | None]]:
-    """For each pulse: whether it is the first from its place, and the next one from there."""
-    count = len(track.fired)
-    firsts: list[bool] = []
-    successors: list[int | None] = [None] * count
-    latest: dict[tuple[float, ...], int] = {}
-    for index in range(count):
-        place = () if track.anchors is None else tuple(track.anchors[index].round(_SAME_PLACE).flat)
-        firsts.append(place not in latest)
-        if place in latest:
-            successors[latest[place]] = index
-        latest[place] = index
-    return list(zip(firsts, successors, strict=True))
+def _pace(seconds: Array | float, progress: Array | float) -> Array:
+    return seconds / np.maximum(progress, np.divide(seconds, _SLOWEST_PACE))
 
 
-def _rows(rings: Array) -> Array:
-    source, rows = ring_table(rings), WAVE_ROW.zeros(len(rings))
-    for name in set(rows.dtype.names or ()) & set(source.dtype.names or ()):
-        rows[name] = source[name]
-    rows["origin"] = rings["matrix"][:, :3, 3]
-    rows["period"] = np.where(is_turning(rings), 1, rings["interval"])
-    rows["is_endless"] = ~rings["is_pulse"]
-    return rows
+def _cuts(track: Track) -> Array:
+    """Returns the indices of the frames at which a stretch starts, and of the last frame."""
+    rings = track.rings
+    changes = np.zeros(len(track.steps), bool)
+    for name in set(RING.names or ()) - {"travelled", *_AFTERGLOW}:
+        changes |= (rings[name][1:] != rings[name][:-1]).reshape(len(changes), -1).any(axis=1)
+    for name in _AFTERGLOW:
+        changes |= np.abs(np.diff(rings[name])) > _SAME_PROGRESS
+    starts = changes | (np.arange(len(changes)) % CLOCK_PERIOD == 0)
+    starts[1:] |= changes[:-1] | (np.abs(np.diff(track.steps)) > _SAME_PROGRESS)
+    return np.append(np.flatnonzero(starts), len(changes))
 
 
-def _time(rows: Array, travelled: Array, front: Array, elapsed: Array) -> None:
-    unit = np.where(rows["is_turning"], 2 * np.pi, 1)
-    rows["travelled"], rows["front"], rows["elapsed"] = travelled / unit, front / unit, elapsed
+def _stretches(track: Track, frames: Array, cuts: Array, ages_from: Array) -> Stretches:
+    """A pulse is dropped once the emitter's wave has travelled a whole lifespan beyond that pulse's `ages_from`."""
+    if not track.is_pulsed:
+        start, end = cuts[:-1], cuts[1:]
+        rings, next_rings = track.rings[start], track.rings[start + 1]
+    else:
+        born = np.searchsorted(frames[1:], track.fired["frame"] + SAME_MOMENT, "right")
+        gone = np.searchsorted(track.rings["travelled"][:-1], ages_from + lifespan_of(track.rings).max(), "right")
+        first_cut = np.searchsorted(cuts, born, "right") - 1
+        pulses, cut = expanded(first_cut, np.where(gone > born, np.searchsorted(cuts, gone), first_cut))
+        if len(pulses) > _MOST_STRETCHES:
+            raise AtlasFullError
+        start, end = np.maximum(cuts[cut], born[pulses]), np.minimum(cuts[cut + 1], gone[pulses])
+        rings, next_rings = track.pulses_at(pulses, start), track.pulses_at(pulses, start + 1)
+    is_on = rings["range"] > 0
+    return Stretches(start[is_on], end[is_on], rings[is_on], next_rings[is_on])
 
 
-def _anchor(ends: list[Array], ring: Array, matrix: Array) -> None:
-    ring["matrix"] = matrix
-    placed = _rows(ring)
-    for end in ends:
-        for name in ("origin", "axis_x", "axis_z"):
-            end[name] = placed[name]
+def expanded(starts: Array, ends: Array) -> tuple[Array, Array]:
+    """Returns the index of each range once for every number in it, and those numbers."""
+    counts = ends - starts
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) + (ends - np.cumsum(counts))[owners]
+
+
+def _joined(parts: list[Stretches]) -> Stretches:
+    if sum(len(part.start) for part in parts) > _MOST_STRETCHES:
+        raise AtlasFullError
+    empty = Stretches(np.zeros(0, int), np.zeros(0, int), np.zeros(0, RING), np.zeros(0, RING))
+    return Stretches(*(np.concatenate(column) for column in zip(empty, *parts, strict=True)))

@@ -15,12 +15,6 @@ BARE_BIT = 2 << MAX_LINKS  # it has no material that could emit the rings
 HOLDOUT_BIT = 4 << MAX_LINKS
 
 
-def bits_of(links: Array) -> list[int]:
-    """Returns the bit of each linked collection that occurs in these links."""
-    present = int(np.bitwise_or.reduce(links, axis=None))
-    return [1 << index for index in range(MAX_LINKS) if present >> index & 1]
-
-
 @dataclass(frozen=True, eq=False)
 class Triangles:
     """Holds a mesh's indices apart from its positions, so that a deforming mesh uploads them once."""

@@ -14,7 +14,7 @@ from ...scene.access import (
     has_mark,
     narrowed,
 )
-from ..nodes.formulas import add_node
+from ..nodes.formulas import Input, add_node
 from . import images
 from .passes import DATA, EXTRA_PASSES, LAYER, LAYER_PASS, MATTE, SHAPES, SONAR, WHOLE_LAYER
 
@@ -124,9 +124,10 @@ class _Builder:
         self._group = group
 
     def add(
-        self, kind: str, inputs: Mapping[int, object] | Mapping[str, object] | None = None, **settings: object
+        self, kind: str, inputs: Mapping[int, Input] | Mapping[str, Input] | None = None, **settings: object
     ) -> Node:
-        return add_node(self._group, kind, inputs, location=(200 * len(self._group.nodes), 0), **settings)
+        keyed: dict[str | int, Input] = dict((inputs or {}).items())
+        return add_node(self._group, kind, keyed, location=(200 * len(self._group.nodes), 0), **settings)
 
     def math(self, operation: str, *operands: _Operand) -> NodeSocket:
         return self.add(compat.COMPOSITOR_MATH, dict(enumerate(operands)), operation=operation).outputs[0]

@@ -6,9 +6,9 @@ from bpy.types import Mesh, Object, Scene
 
 from ... import compat
 from ...core.arrays import Array
-from ...core.world.meshes import bits_of
 from ...scene.access import add_driver, data_of, present
 from ...scene.attributes import set_values
+from ...scene.sonar.wave_marks import LINKS
 from ...scene.surfaces.materials import Slots, SurfaceMaterials
 from ...scene.surfaces.meshes import assign_materials, corner_normals, new_mesh, to_local
 from ..renders import edits
@@ -16,11 +16,6 @@ from .frames import MeshedPart, ShapeFrame
 from .parts import new_object
 
 _STILL = 1e-5  # of a part's size: vertices that move less are not worth keys
-
-
-def link_attribute(bit: int) -> str:
-    """Returns the name under which an object, or a stand-in's face, says that it is in a collection of the sonar's."""
-    return f"{edits.PROPERTY_PREFIX}{bit}"
 
 
 def mesh_of(meshed: MeshedPart, library: SurfaceMaterials, *, is_flat: bool) -> tuple[Mesh, Slots]:
@@ -35,8 +30,8 @@ def mesh_of(meshed: MeshedPart, library: SurfaceMaterials, *, is_flat: bool) -> 
 def add_stand_in(meshed: MeshedPart, frame: ShapeFrame, library: SurfaceMaterials, scene: Scene) -> Object:
     mesh, slots = mesh_of(meshed, library, is_flat=frame.is_flat)
     assign_materials(mesh, slots)
-    for bit in bits_of(meshed.links):
-        set_values(mesh.attributes.new(link_attribute(bit), "FLOAT", "FACE"), meshed.links & bit != 0)
+    if meshed.links.any():
+        set_values(mesh.attributes.new(LINKS, "FLOAT", "FACE"), meshed.links)
     stand_in = edits.add_stand_in(new_object(meshed.part, mesh, scene.collection))
 
     surface, matrix = meshed.surface, np.reshape(meshed.part.matrix, (4, 4))

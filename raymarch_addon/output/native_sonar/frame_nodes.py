@@ -1,154 +1,115 @@
-"""Builds the group that chains one frame's rings. Its values change from frame to frame, and its structure seldom."""
+"""Builds the group that gives native sonar's rings at a shading point, for one frame or for a whole baked shot.
 
-from dataclasses import dataclass
-from functools import cached_property, reduce
-from math import ceil, tau
-from operator import add
-from typing import Any
+Besides the finished rings it gives them in tiers, each of which has read only the first few slots. `Beyond` says that
+the point's list is longer than a tier, so that a surface can let Cycles skip the slots that it does not need.
+"""
 
-import numpy as np
+from bpy.types import NodeTree
 
-from ...core.sonar.sonar import Sonar
-from ...core.world.meshes import bits_of
-from ..native_shapes.stand_ins import link_attribute
+from ...core.sonar.tables.fields import Feature
+from ...core.sonar.tables.frames import FrameTables
 from ..nodes.formulas import (
-    SHADER,
-    add_node,
+    Input,
+    Operand,
+    Values,
     call,
     finish_group,
+    group_inputs,
     math,
-    new_group,
+    mixed_shaders,
     nodes_out,
-    outputs_of,
-    separate,
+    remove_unused,
 )
-from ..nodes.wavefront import along_axes
-from ..renders import edits
-from .constants import Constants, features_of
-from .ring_nodes import CARRIED, Images, ring_group
+from ..ring_nodes.light import add_fog, add_light
+from ..ring_nodes.lookups import constant, read_record
+from ..ring_nodes.points import is_linked, surface_point, world_position
+from ..ring_nodes.slots import ChainBuilder, Reduction
 
-OUTPUTS = CARRIED | {"Darkness": "Float"}
-_SHARED = dict.fromkeys(("position", "normal", "true_normal", "own_position", "own_normal"), "Vector")
-_SHARED |= dict.fromkeys(("grazing", "moment", "scatter_x", "scatter_y", "has_edges", "receives", "blocks"), "Float")
-_SLOT_STEP = 8
-_RINGS_AT_ONCE = 4  # Cycles starts all that it can, and its stack has 255 values
-
-
-@dataclass(frozen=True)
-class Structure:
-    """All that decides the nodes, as against their values. EEVEE compiles the materials again when this changes."""
-
-    slots: int = 0
-    features: frozenset[str] = frozenset()
-    bits: frozenset[int] = frozenset()
-
-    @classmethod
-    def of(cls, sonar: Sonar, constants: Constants) -> "Structure":
-        links = (
-            sonar.rings["receivers"] | (sonar.rings["blockers"] | sonar.rings["carrier"]) * sonar.rings["line_of_sight"]
-        )
-        return cls(len(sonar.rings), features_of(constants), frozenset({*bits_of(links), sonar.spared_bit} - {0}))
-
-    def with_room_for(self, other: "Structure") -> "Structure":
-        slots = max(self.slots, _SLOT_STEP * max(ceil(other.slots / _SLOT_STEP), 1))
-        return Structure(slots, self.features | other.features | {"is_endless"}, self.bits | other.bits)
+TIERS = 5  # Cycles allows a material 64 closures, and counts 12 for each copy of a Principled BSDF.
+_MIDDLE_TIERS = (0.2, 3), (0.38, 8), (0.6, 24)  # Each takes this share of the slots, up to this number.
+# Light is premultiplied. Opacity is the share of the surface that the rings hide, and Shadow what the dark takes.
+_PER_TIER = {"Light": "Vector", "Opacity": "Float", "Shadow": "Float"}
+# Cover is `s` of all the rings together. Age and Emitter are those of the ring that shows most, or 0.
+_FOR_PASSES = dict.fromkeys(("Cover", "Age", "Emitter"), "Float")
 
 
-def frame_group(sonar: Sonar, constants: Constants, structure: Structure, images: Images) -> list[Any]:
-    """The group, and the ring's group that it uses."""
-    kinds = {name: "Vector" if values.ndim > 1 else "Float" for name, values in constants.items()}
-    ring = ring_group(kinds | _SHARED, structure.features, images)
-    names = [item.name for item in ring.interface.items_tree if item.in_out == "INPUT"]
-    tree = edits.add_shading(new_group(".Native Sonar Frame", SHADER, {}, OUTPUTS))
-    point = _ShadingPoint(tree, sorted(structure.bits))
-    carried = {"Light": 0, "Uncovered": 1, "Revealed": point.is_in(sonar.spared_bit, otherwise=0)}
-    for slot in range(structure.slots):
-        if slot and not slot % _RINGS_AT_ONCE:
-            point.wait_for(carried)
-        if slot < len(sonar.rings):
-            values = {name: constants[name][slot].tolist() for name in names if name in constants}
-            receivers, blockers, carrier = (
-                int(sonar.rings[name][slot]) for name in ("receivers", "blockers", "carrier")
-            )
-        else:  # it has no range
-            values, receivers, blockers, carrier = {"fade_start": -1}, 0, 0, 0
-        values["receives"] = point.is_in(receivers, otherwise=1)
-        if "blocks" in names:
-            values["blocks"] = point.is_in(blockers, otherwise=1) * (1 - point.is_in(carrier, otherwise=0))
-        shared = {name: getattr(point, name) for name in names if name in _SHARED and name not in values}
-        carried = call(tree, ring, values | shared | carried)
-    return [finish_group(tree, carried | {"Darkness": sonar.darkness}), ring]
+def in_tier(name: str, tier: int) -> str:
+    return f"{name} {tier}"
 
 
-class _ShadingPoint:
-    """What all the rings read of the surface. Each node is added when it is first needed."""
+OUTPUTS = _PER_TIER | _FOR_PASSES | {"Darkness": "Float"}
+OUTPUTS |= {
+    in_tier(name, tier): kind for tier in range(TIERS) for name, kind in (_PER_TIER | {"Beyond": "Float"}).items()
+}
+FOG_INPUTS, FOG_OUTPUTS = {"Density": "Float"}, {"Glow": "Shader"}
 
-    def __init__(self, tree: Any, bits: list[int]) -> None:
-        self._tree = tree
-        self._geometry = outputs_of(add_node(tree, "ShaderNodeNewGeometry"))
-        self.position, self.normal = self._geometry["Position"], self._geometry["Normal"]
-        self.true_normal = self._geometry["True Normal"]
-        # An instance's property is its instancer's, or else its own. Native shapes have it on their faces.
-        self._members = {
-            bit: math("MAXIMUM", *(self._attribute(link_attribute(bit), kind) for kind in ("INSTANCER", "GEOMETRY")))
-            for bit in bits
-        }
 
-    def _attribute(self, name: str, kind: str) -> Any:
-        return nodes_out(self._tree, "ShaderNodeAttribute", attribute_type=kind, attribute_name=name)[2]
+def frame_group(builder: ChainBuilder, tables: FrameTables, clock: NodeTree | None = None) -> NodeTree:
+    """`clock` is a group whose Frame output counts the tables' frames. Without one they hold a single frame."""
+    tree = builder.new_group("Frame", {}, OUTPUTS)
+    point, settings = _point_and_settings(tree, builder, tables, clock)
+    count, results = builder.chain(_reduction(tables), tables.lists, "Ring", point)
+    can_spare = tables.settings.constants.get("spared") != 0
+    darkness = settings["darkness"] * (1 - is_linked(point, settings["spared"])) if can_spare else settings["darkness"]
 
-    def is_in(self, bit: int, *, otherwise: float) -> Any:
-        """`otherwise` is for no collection. The choice is made by weights, so that it is no part of the structure."""
-        terms = (member * float(own == bit) for own, member in self._members.items())
-        return reduce(add, terms, 0.0 if bit else float(otherwise))
+    def shown(result: dict[str, Operand]) -> dict[str, Operand]:
+        shadow = darkness - darkness * result.get("Revealed", 0)
+        return {"Light": result["Light"], "Opacity": result["Opacity"], "Shadow": shadow}
 
-    def wait_for(self, carried: dict[str, Any]) -> None:
-        """Makes further rings depend on the earlier ones, so that Cycles finishes those first."""
-        size = (
-            math("LENGTH", carried["Light"])
-            + carried["Uncovered"]
-            + math("ABSOLUTE", carried["Uncovered"] + carried["Revealed"])
-        )
-        zero = math("MINIMUM", size, 0)
-        for name in _SHARED.keys() & vars(self).keys():
-            setattr(self, name, getattr(self, name) + zero)
+    outputs: dict[str, Input] = {**shown(results[-1]), "Darkness": settings["darkness"]}
+    outputs |= {name: results[-1][name] for name in _FOR_PASSES if name in results[-1]}
+    for tier, size in enumerate(_tier_sizes(tables.lists.slots)):
+        outputs |= {in_tier(name, tier): value for name, value in shown(results[size]).items()}
+        if size < tables.lists.slots:
+            outputs[in_tier("Beyond", tier)] = count > size + 0.5
+    remove_unused(finish_group(tree, outputs))
+    return tree
 
-    @cached_property
-    def grazing(self) -> Any:
-        return 1 - math("ABSOLUTE", math("DOT_PRODUCT", self.normal, self._geometry["Incoming"]))
 
-    @cached_property
-    def has_edges(self) -> Any:
-        """The edges of native shapes change from frame to frame."""
-        return self._attribute(edits.ADDED, "OBJECT") < 0.5
+def fog_group(builder: ChainBuilder, tables: FrameTables, clock: NodeTree | None = None) -> NodeTree:
+    """The glow dims nothing, so Cycles can skip each slot beyond a point's list, and all of them in clear air."""
+    tree = builder.new_group("Fog", FOG_INPUTS, FOG_OUTPUTS)
+    point, _ = _point_and_settings(tree, builder, tables, clock)
+    count, results = builder.chain(Reduction("Fog", add_fog, {"Light": (0, 0, 0)}), tables.lists, "Ring", point)
+    density = group_inputs(tree)["Density"]
+    # With the root, one setting shows in haze and does not flood thick smoke.
+    strength = math("SQRT", density)
+    sizes = _tier_sizes(tables.lists.slots)
+    glow = None
+    for size in reversed(sizes):
+        inputs: dict[str, Input] = {"Color": results[size]["Light"], "Strength": strength}
+        own = nodes_out(tree, "ShaderNodeEmission", inputs)[0] if size else None
+        glow = mixed_shaders(own, glow, count > size + 0.5) if glow else own
+    remove_unused(finish_group(tree, {"Glow": mixed_shaders(None, glow, density > 0)}))
+    return tree
 
-    @cached_property
-    def _own_axes(self) -> tuple[Any, ...]:
-        spaces = {"vector_type": "VECTOR", "convert_from": "OBJECT", "convert_to": "WORLD"}
-        axes = (nodes_out(self._tree, "ShaderNodeVectorTransform", {0: axis}, **spaces)[0] for axis in np.eye(3))
-        return tuple(math("NORMALIZE", axis) for axis in axes)
 
-    @cached_property
-    def own_position(self) -> Any:
-        return along_axes(self._own_axes, self.position - nodes_out(self._tree, "ShaderNodeObjectInfo")[0])
+def clock_group(builder: ChainBuilder, frames: range, shutter_middle: float) -> NodeTree:
+    """Gives the index of the frame being rendered. EEVEE steps through the shutter, which must not change it."""
+    tree = builder.new_group("Clock", {}, {"Frame": "Float"})
+    now = nodes_out(tree, "ShaderNodeAttribute", attribute_type="VIEW_LAYER", attribute_name="frame_float")[2]
+    index = math("ROUND", now - (frames[0] + min(max(shutter_middle, -0.49), 0.49)))
+    return finish_group(tree, {"Frame": math("MINIMUM", math("MAXIMUM", index, 0), len(frames) - 1)})
 
-    @cached_property
-    def own_normal(self) -> Any:
-        return along_axes(self._own_axes, self.true_normal)
 
-    @cached_property
-    def _random(self) -> list[Any]:
-        """No two samples of a render meet the surface at the same point."""
-        return separate(nodes_out(self._tree, "ShaderNodeTexWhiteNoise", {"Vector": self.position})[1])
+def _point_and_settings(
+    tree: NodeTree, builder: ChainBuilder, tables: FrameTables, clock: NodeTree | None
+) -> tuple[Values, Values]:
+    frame = call(tree, clock)["Frame"] if clock else constant(tree, "Frame", 0)
+    place = builder.table.place(math("MULTIPLY_ADD", frame, tables.settings.stride, tables.first_settings))
+    settings = read_record(builder.table, tables.settings, place, "Scene")
+    point = surface_point(world_position(tree)) | {"Frame": frame}
+    point["Time"] = math("MULTIPLY_ADD", point["Random"], settings["shutter_length"], settings["shutter_opens"])
+    return point, settings
 
-    @cached_property
-    def moment(self) -> Any:
-        return self._random[0]
 
-    @cached_property
-    def scatter_x(self) -> Any:
-        return math("SQRT", self._random[1]) * math("COSINE", self._random[2] * tau)
+def _reduction(tables: FrameTables) -> Reduction:
+    features, carried = tables.lists.features, ["Opacity"]
+    carried += ["Revealed"] if Feature.DARKNESS in features else []
+    carried += ["Weight", *_FOR_PASSES] if Feature.PASSES in features else []
+    return Reduction("Light", add_light, {"Light": (0, 0, 0), **dict.fromkeys(carried, 0.0)})
 
-    @cached_property
-    def scatter_y(self) -> Any:
-        return math("SQRT", self._random[1]) * math("SINE", self._random[2] * tau)
+
+def _tier_sizes(slots: int) -> list[int]:
+    """Returns rising numbers of slots, from none to all."""
+    return sorted({0, *(min(round(share * slots), most) for share, most in _MIDDLE_TIERS), slots})

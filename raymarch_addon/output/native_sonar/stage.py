@@ -31,7 +31,7 @@ class NativeSonarStage(Stage):
     def prepare(self, scene: Scene) -> None:
         from .wrapping import Wrapper
 
-        self._wrapper = Wrapper(self._engine, self._rings)
+        self._wrapper = Wrapper(self._engine, self._rings.groups)
         fill_empty_slots(self._engine)
 
     def read(self, now: "Moment", camera: Object) -> None:

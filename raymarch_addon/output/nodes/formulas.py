@@ -1,141 +1,218 @@
 """Turns arithmetic in Python into nodes that shader trees and geometry trees both have."""
 
-from collections.abc import Mapping
-from functools import partialmethod
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 import bpy
+from bpy.types import ID, Node, NodeSocket, NodeTree
+
+from ...scene.access import add_group_socket, narrowed, present, set_default_value
 
 SHADER, GEOMETRY = "ShaderNodeTree", "GeometryNodeTree"
 
+_Key = TypeVar("_Key", bound=str | int)
 _VECTOR_TYPES = {"VECTOR", "RGBA"}
-_GIVE_NUMBERS = {"DOT_PRODUCT", "LENGTH"}
+_GIVE_NUMBERS = {"DOT_PRODUCT", "LENGTH", "DISTANCE"}
 _COLUMN_WIDTH, _ROW_HEIGHT = 220, 200
 
 
 class Value:
-    """An output socket. Comparisons give 0 or 1."""
+    """Wraps an output socket, so that operators add Math nodes. Comparisons give 0 or 1, and division by 0 gives 0."""
 
-    def __init__(self, socket: Any) -> None:
+    def __init__(self, socket: NodeSocket) -> None:
         self.socket = socket
 
-    def _left(self, operation: str, other: Any) -> "Value":
-        return math(operation, self, other)
+    @property
+    def tree(self) -> NodeTree:
+        return narrowed(self.socket.id_data, NodeTree)
 
-    def _right(self, operation: str, other: Any) -> "Value":
-        return math(operation, other, self)
+    def __add__(self, other: "Operand") -> "Value":
+        return math("ADD", self, other)
 
-    __add__, __radd__ = partialmethod(_left, "ADD"), partialmethod(_right, "ADD")
-    __sub__, __rsub__ = partialmethod(_left, "SUBTRACT"), partialmethod(_right, "SUBTRACT")
-    __mul__, __rmul__ = partialmethod(_left, "MULTIPLY"), partialmethod(_right, "MULTIPLY")
-    __truediv__, __rtruediv__ = partialmethod(_left, "DIVIDE"), partialmethod(_right, "DIVIDE")  # by 0 gives 0
-    __pow__ = partialmethod(_left, "POWER")
-    __lt__, __gt__ = partialmethod(_left, "LESS_THAN"), partialmethod(_left, "GREATER_THAN")
+    def __radd__(self, other: "Operand") -> "Value":
+        return math("ADD", other, self)
+
+    def __sub__(self, other: "Operand") -> "Value":
+        return math("SUBTRACT", self, other)
+
+    def __rsub__(self, other: "Operand") -> "Value":
+        return math("SUBTRACT", other, self)
+
+    def __mul__(self, other: "Operand") -> "Value":
+        return math("MULTIPLY", self, other)
+
+    def __rmul__(self, other: "Operand") -> "Value":
+        return math("MULTIPLY", other, self)
+
+    def __truediv__(self, other: "Operand") -> "Value":
+        return math("DIVIDE", self, other)
+
+    def __rtruediv__(self, other: "Operand") -> "Value":
+        return math("DIVIDE", other, self)
+
+    def __pow__(self, other: "Operand") -> "Value":
+        return math("POWER", self, other)
+
+    def __lt__(self, other: "Operand") -> "Value":
+        return math("LESS_THAN", self, other)
+
+    def __gt__(self, other: "Operand") -> "Value":
+        return math("GREATER_THAN", self, other)
 
 
-def add_node(tree: Any, kind: str, inputs: Mapping[Any, Any] | None = None, **settings: Any) -> Any:
-    """`inputs` go by name or by index, and are values, sockets or constants."""
-    node = tree.nodes.new(kind)
+Operand = Value | float | Sequence[float]
+Input = Operand | NodeSocket | ID | str
+Values = dict[str, Value]
+
+
+def add_node(tree: NodeTree, kind: str, inputs: Mapping[_Key, Input] | None = None, **settings: object) -> Node:
+    """Adds a node. Its inputs go by name or by index, and its settings by the names of its properties."""
+    node = present(tree.nodes.new(kind))
     for name, setting in settings.items():
         setattr(node, name, setting)
-    for name, source in (inputs or {}).items():
-        feed(node.inputs[name], source)
+    for key, source in (inputs or {}).items():
+        feed(node.inputs[key], source)
     return node
 
 
-def outputs_of(node: Any) -> dict[str, Any]:
+def outputs_of(node: Node) -> Values:
     return {socket.name: Value(socket) for socket in node.outputs if socket.enabled}
 
 
-def nodes_out(tree: Any, kind: str, inputs: Mapping[Any, Any] | None = None, **settings: Any) -> list[Any]:
-    """Adds a node, and gives its outputs in order."""
+def nodes_out(tree: NodeTree, kind: str, inputs: Mapping[_Key, Input] | None = None, **settings: object) -> list[Value]:
+    """Adds a node, and returns its outputs in order."""
     return [Value(socket) for socket in add_node(tree, kind, inputs, **settings).outputs if socket.enabled]
 
 
-def call(tree: Any, group: Any, inputs: Mapping[Any, Any] | None = None) -> dict[str, Any]:
+def call(tree: NodeTree, group: NodeTree, inputs: Mapping[_Key, Input] | None = None) -> Values:
+    """Adds a group node, and returns its outputs by name."""
     kind = "ShaderNodeGroup" if tree.bl_idname == SHADER else "GeometryNodeGroup"
     return outputs_of(add_node(tree, kind, inputs, node_tree=group))
 
 
-def feed(socket: Any, source: Any) -> None:
-    source = source.socket if isinstance(source, Value) else source
-    if isinstance(source, bpy.types.NodeSocket):
-        socket.id_data.links.new(source, socket)
+def feed(socket: NodeSocket, source: Input) -> None:
+    """Links an input to an output, or sets its value."""
+    if isinstance(source, Value):
+        source = source.socket
+    if isinstance(source, NodeSocket):
+        narrowed(socket.id_data, NodeTree).links.new(source, socket)
+    elif socket.type == "VECTOR" and isinstance(source, int | float):
+        set_default_value(socket, (source,) * 3)
     else:
-        socket.default_value = (source,) * 3 if socket.type == "VECTOR" and isinstance(source, int | float) else source
+        set_default_value(socket, source)
 
 
-def math(operation: str, *operands: Any) -> Any:
-    """A Math node, or a Vector Math node if any operand is a vector or a colour."""
-    sockets = [operand.socket for operand in operands if isinstance(operand, Value)]
-    is_vector = any(socket.type in _VECTOR_TYPES for socket in sockets)
-    kind = "ShaderNodeVectorMath" if is_vector else "ShaderNodeMath"
-    node = add_node(sockets[0].id_data, kind, dict(enumerate(operands)), operation=operation)
+def _tree_of(operands: Sequence[Operand]) -> NodeTree:
+    return next(operand.tree for operand in operands if isinstance(operand, Value))
+
+
+def _is_vector(operand: Operand) -> bool:
+    return operand.socket.type in _VECTOR_TYPES if isinstance(operand, Value) else isinstance(operand, Sequence)
+
+
+def math(operation: str, *operands: Operand) -> Value:
+    """Adds a Math node, or a Vector Math node if any operand is a vector or a colour."""
+    kind = "ShaderNodeVectorMath" if any(map(_is_vector, operands)) else "ShaderNodeMath"
+    node = add_node(_tree_of(operands), kind, dict(enumerate(operands)), operation=operation)
     return Value(node.outputs[int(operation in _GIVE_NUMBERS)])
 
 
-def clamp(value: Any) -> Any:
-    return nodes_out(value.socket.id_data, "ShaderNodeMath", {0: value, 1: 0}, use_clamp=True)[0]
+def clamp(value: Value) -> Value:
+    """Limits a number to the range from 0 to 1."""
+    return nodes_out(value.tree, "ShaderNodeClamp", {0: value})[0]
 
 
-def mix(first: Any, second: Any, share: Any) -> Any:
-    return math("MULTIPLY_ADD", second - first, share, first)
+def mix(first: Operand, second: Operand, share: Value) -> Value:
+    """Interpolates between two numbers or two vectors."""
+    data_type = "VECTOR" if _is_vector(first) or _is_vector(second) else "FLOAT"
+    node = add_node(share.tree, "ShaderNodeMix", data_type=data_type, clamp_factor=False)
+    for socket, source in zip((own for own in node.inputs if own.enabled), (share, first, second), strict=True):
+        feed(socket, source)
+    return outputs_of(node)["Result"]
 
 
-def switch(first: Any, second: Any, is_second: Any) -> Any:
-    """Like `mix`, in a form from which Cycles drops the unused side if `is_second` is a constant."""
-    return first * (1 - is_second) + second * is_second
+def switch(first: Operand, second: Operand, is_second: Value) -> Value:
+    """Works like `mix`, in a form from which Cycles drops the unused side if `is_second` is a constant."""
+    return (1 - is_second) * first + is_second * second
 
 
-def scaled(vector: Any, factor: Any) -> Any:
-    """Unlike a product, this needs no conversion of the number."""
-    inputs = {0: vector, "Scale": factor}
-    return nodes_out(factor.socket.id_data, "ShaderNodeVectorMath", inputs, operation="SCALE")[0]
+def scaled(vector: Operand, factor: Value) -> Value:
+    """Multiplies a vector by a number. Unlike a product, this needs no conversion of the number."""
+    inputs: dict[str | int, Input] = {0: vector, "Scale": factor}
+    return nodes_out(factor.tree, "ShaderNodeVectorMath", inputs, operation="SCALE")[0]
 
 
-def smoothstep(low: Any, high: Any, value: Any) -> Any:
-    width = high - low
-    share = clamp((value - low) / (math("MAXIMUM", width, 1e-12) if isinstance(width, Value) else width))
-    return share * share * math("MULTIPLY_ADD", share, -2, 3)
+def smoothstep(low: Operand, high: Operand, value: Value) -> Value:
+    """Rises smoothly from 0 at `low` to 1 at `high`, which must be greater."""
+    return nodes_out(value.tree, "ShaderNodeMapRange", {0: value, 1: low, 2: high}, interpolation_type="SMOOTHSTEP")[0]
 
 
-def faded_out(start: Any, end: Any, value: Any) -> Any:
-    """One minus `smoothstep`, in one node. `start` must be below `end`."""
-    inputs = {0: value, 1: start, 2: end, 3: 1, 4: 0}
-    return nodes_out(value.socket.id_data, "ShaderNodeMapRange", inputs, interpolation_type="SMOOTHSTEP")[0]
+def faded_out(start: Operand, end: Operand, value: Value) -> Value:
+    """Falls smoothly from 1 at `start` to 0 at `end`, which must be greater."""
+    inputs: dict[int, Input] = {0: value, 1: start, 2: end, 3: 1, 4: 0}
+    return nodes_out(value.tree, "ShaderNodeMapRange", inputs, interpolation_type="SMOOTHSTEP")[0]
 
 
-def combine(tree: Any, *components: Any) -> Any:
+def mixed_shaders(first: Value | None, second: Value | None, share: Value) -> Value:
+    """Adds a Mix Shader. None leaves its input empty."""
+    inputs = {index: value for index, value in enumerate((share, first, second)) if value}
+    return nodes_out(share.tree, "ShaderNodeMixShader", inputs)[0]
+
+
+def combine(tree: NodeTree, *components: Operand) -> Value:
     return nodes_out(tree, "ShaderNodeCombineXYZ", dict(enumerate(components)))[0]
 
 
-def separate(vector: Any) -> list[Any]:
-    return nodes_out(vector.socket.id_data, "ShaderNodeSeparateXYZ", {0: vector})
+def separate(vector: Value) -> list[Value]:
+    return nodes_out(vector.tree, "ShaderNodeSeparateXYZ", {0: vector})
 
 
-def new_group(name: str, kind: str, inputs: Mapping[str, str], outputs: Mapping[str, str]) -> Any:
-    """Sockets are given by name, with their type: "Float", "Vector", "Color" and so on."""
-    tree: Any = bpy.data.node_groups.new(name, kind)  # type: ignore[arg-type]
-    for side, sockets in (("OUTPUT", outputs), ("INPUT", inputs)):
-        for label, socket_type in sockets.items():
-            tree.interface.new_socket(label, in_out=side, socket_type=f"NodeSocket{socket_type}")
+def new_group(name: str, kind: str, inputs: Mapping[str, str], outputs: Mapping[str, str]) -> NodeTree:
+    """Makes an empty group. Sockets are given by name, with their type: "Float", "Vector", "Color" and so on."""
+    tree = present(bpy.data.node_groups.new(name, kind))  # type: ignore[arg-type]
+    for label, socket_type in outputs.items():
+        add_group_socket(tree, label, "OUTPUT", f"NodeSocket{socket_type}")
+    for label, socket_type in inputs.items():
+        add_group_socket(tree, label, "INPUT", f"NodeSocket{socket_type}")
     return tree
 
 
-def group_inputs(tree: Any) -> dict[str, Any]:
+def group_inputs(tree: NodeTree) -> Values:
     return outputs_of(add_node(tree, "NodeGroupInput"))
 
 
-def finish_group(tree: Any, outputs: Mapping[str, Any]) -> Any:
+def finish_group(tree: NodeTree, outputs: Mapping[str, Input]) -> NodeTree:
     """Links the outputs, and lays the nodes out in columns."""
     add_node(tree, "NodeGroupOutput", outputs)
-    columns: dict[str, int] = {}
-    for link in tree.links:  # they were made in the order in which values flow
-        source, target = link.from_node.name, link.to_node.name
-        columns[target] = max(columns.get(target, 0), columns.get(source, 0) + 1)
+    columns: dict[Node | None, int] = {}
+    for link in tree.links:  # They were made in the order in which values flow.
+        columns[link.to_node] = max(columns.get(link.to_node, 0), columns.get(link.from_node, 0) + 1)
     heights: dict[int, int] = {}
+    locations = []
     for node in tree.nodes:
-        column = columns.get(node.name, 0)
+        column = columns.get(node, 0)
         heights[column] = heights.get(column, -1) + 1
-        node.location = column * _COLUMN_WIDTH, -heights[column] * _ROW_HEIGHT
+        locations += [column * _COLUMN_WIDTH, -heights[column] * _ROW_HEIGHT]
+    tree.nodes.foreach_set("location", locations)
     return tree
+
+
+def remove_unused(tree: NodeTree) -> None:
+    """Removes the nodes that lead to no output of a finished group."""
+    sources: dict[Node | None, list[Node | None]] = {}
+    for link in tree.links:
+        sources.setdefault(link.to_node, []).append(link.from_node)
+    waiting: list[Node | None] = [node for node in tree.nodes if node.type == "GROUP_OUTPUT"]
+    used = set()
+    while waiting:
+        if (node := waiting.pop()) not in used:
+            used.add(node)
+            waiting += sources.get(node, [])
+    for unused in [node for node in tree.nodes if node not in used]:
+        tree.nodes.remove(unused)
+
+
+def inner_groups(tree: NodeTree) -> list[NodeTree]:
+    """Returns the groups that a tree uses, at any depth."""
+    used = dict.fromkeys(filter(None, (getattr(node, "node_tree", None) for node in tree.nodes)))
+    return [*used, *(deeper for group in used for deeper in inner_groups(group))]

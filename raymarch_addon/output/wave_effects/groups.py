@@ -67,7 +67,7 @@ def _new_effect(name: str, effect: str, wave: NodeTree, settings: Mapping[str, _
     tree = new_group(name, wave.bl_idname, inputs, outputs)
     for label, setting in settings.items():
         socket = present(tree.interface).items_tree[label]
-        socket.default_value, socket.description = setting.default, setting.tooltip
+        socket.default_value, socket.description = setting.default, setting.tooltip  # type: ignore[attr-defined]
     tree[_EFFECT], tree[_WAVE] = effect, wave
     return disposable(tree)
 

@@ -35,28 +35,32 @@ class _State:
 _state = _State()
 
 
-def refresh(depsgraph: Depsgraph, seconds: float | None = None) -> bool:
+def refresh(depsgraph: Depsgraph, seconds: float | None = None, *, is_for_saving: bool = False) -> bool:
     """Works to the end, or for about this long. Says whether the tables are current."""
     from .tables import wave_table_updater
 
     _state.is_busy = True
     try:
         status.wave_failure = ""
-        return (
-            wave_table_updater.settle(depsgraph) if seconds is None else wave_table_updater.refresh(depsgraph, seconds)
-        )
+        if seconds is None:
+            return wave_table_updater.settle(depsgraph, is_for_saving=is_for_saving)
+        return wave_table_updater.refresh(depsgraph, seconds)
     except RaymarchError as error:
         status.wave_failure = f"The wave nodes are out of date: {error}"
         raise
     finally:
         _state.is_busy = False
+        for notice in wave_table_updater.notices:
+            if notice not in status.wave_notices:
+                print(notice)
+        status.wave_notices = wave_table_updater.notices
 
 
-def _try_to_refresh(depsgraph: Depsgraph, seconds: float | None = None) -> bool:
+def _try_to_refresh(depsgraph: Depsgraph, seconds: float | None = None, *, is_for_saving: bool = False) -> bool:
     """Serves handlers, which have only the panel and the console to tell of a limit."""
     known = status.wave_failure
     try:
-        return refresh(depsgraph, seconds)
+        return refresh(depsgraph, seconds, is_for_saving=is_for_saving)
     except RaymarchError:
         if status.wave_failure != known:
             print(status.wave_failure)
@@ -94,7 +98,7 @@ def _tick() -> float | None:
 @persistent
 def _will_save(*_arguments: object) -> None:
     if _is_free():
-        _try_to_refresh(bpy.context.evaluated_depsgraph_get())
+        _try_to_refresh(bpy.context.evaluated_depsgraph_get(), is_for_saving=True)
 
 
 class WaveTablesStage(Stage):

@@ -1,142 +1,196 @@
-"""Keeps the packed images from which the wave's node groups read the rings."""
+"""Keeps the wave's tables and node groups in step with the emitters."""
 
-from hashlib import sha1
-from typing import Any
+from functools import partial
 
-import bpy
 import numpy as np
+from bpy.types import Collection, Depsgraph, Image, NodeTree, Scene
 
 from ...core.arrays import Array
 from ...core.problems import LimitError
-from ...core.sonar.timeline import FEWEST_SLOTS, SLOT_WIDTH, Track, timeline
+from ...core.sonar.tables.atlas import AtlasFullError
+from ...core.sonar.tables.fields import Sight
+from ...core.sonar.tables.lists import EEVEE_ROOM, Room
+from ...core.sonar.tables.panoramas import PanoramaSheet
+from ...core.sonar.tables.shots import Shot, ShotOptions, ShotPacker, ShotTables
+from ...core.sonar.timeline import Stretches
+from ...lifetime import release_with_file
+from ...render.sonar.panoramas import draw_panoramas
+from ...scene.access import has_mark, present, scene_of
+from ...scene.reader import ReadOptions, SceneReader
 from ...scene.relations import is_used_by
 from ...scene.sonar import wave_marks
-from ...scene.sonar.speed import fps_of
-from ...scene.sonar.timeline import frames_to_cover, present_state, read_tracks
+from ...scene.sonar.timeline import ShotReading, frames_to_cover, present_state, read_shot
 from ...scene.tracking.changes import ChangeListener, Changes
 from ...scene.tracking.history import history
 from ...scene.tracking.objects import ObjectFinder
 from ...scene.tracking.other_frames import evaluate_edits
 from ..nodes.formulas import GEOMETRY, SHADER
-from .groups import make_group, widen_groups
+from ..renders.edits import is_stand_in
+from ..ring_nodes.images import TextureLimits
+from ..ring_nodes.keys import all_trees, replay_keys
+from . import images
+from .groups import make_group, remove_retired, update_group
 from .reloading import follow_frames, reload_in_cycles
 
-_DIGEST = "raymarch_digest"
-_ROUNDS = 3  # speeds come first, then the anchors of the pulses that those leave in flight, then the table
+_ROUNDS = 3  # Speeds come first, then the anchors of the pulses that those leave in flight, and then the tables.
+_FEWEST_FRAMES = 4
+_FEW_SPOTS = 8  # This many lines of sight are always drawn, whether or not their rings show on the present frame.
 
 
-def wave_groups(collection: Any = None) -> dict[str, Any]:
-    """The groups for a collection's emitters, or for all, by kind of tree. Makes those that the file lacks."""
-    owned = (table for table in wave_marks.tables() if (wave_marks.EMITTERS in table) == bool(collection))
+def wave_groups(collection: Collection | None = None) -> dict[str, NodeTree]:
+    """Returns the groups for a collection's emitters, or for all, by kind of tree. Makes those that the file lacks."""
+    owned = (table for table in wave_marks.tables() if has_mark(table, wave_marks.EMITTERS) == bool(collection))
     table = next((table for table in owned if table.get(wave_marks.EMITTERS) == collection), None)
     name = f"Sonar Wave ({collection.name})" if collection else "Sonar Wave"
     if not table:
-        table = bpy.data.images.new(
-            f".{name}", FEWEST_SLOTS * SLOT_WIDTH, 1, alpha=True, float_buffer=True, is_data=True
-        )
-        table.alpha_mode, table.use_half_precision = "CHANNEL_PACKED", False
+        table = images.new_table(f".{name}")
         if collection:
             table[wave_marks.EMITTERS] = collection
     found = {tree.bl_idname: tree for tree in reversed(wave_marks.groups_of(table))}
-    for kind in (SHADER, GEOMETRY):
-        found[kind] = found.get(kind) or make_group(table, name, kind, _slots_of(table))
-    return found
-
-
-def _slots_of(table: Any) -> int:
-    return max(table.size[0] // SLOT_WIDTH, FEWEST_SLOTS)
+    return {kind: found.get(kind) or make_group(table, name, kind) for kind in (SHADER, GEOMETRY)}
 
 
 class WaveTableUpdater:
     """Writes the tables again after any edit, and when the frame shows other emitters or lies outside them."""
 
     def __init__(self) -> None:
+        self.notices: list[str] = []  # These say what the tables hold only in part.
         self._listener = ChangeListener()
         self._finder = ObjectFinder(follows_time=True)
+        self._packers: dict[int, ShotPacker] = {}  # by table
         self._written: object = None
+        self._holds_for: tuple[float, float] = (-np.inf, np.inf)  # the moments at which the tables are right
         self._demanded: int | None = None  # the id of a table that the user has just asked for
 
-    def refresh(self, depsgraph: Any, seconds: float = np.inf) -> bool:
+    def forget(self) -> None:
+        self._packers.clear()
+        self._written, self.notices = None, []
+
+    def refresh(self, depsgraph: Depsgraph, seconds: float = np.inf, *, is_for_saving: bool = False) -> bool:
         """Evaluates other frames for about this long. Says whether the tables are current."""
-        scene, is_render = depsgraph.scene, depsgraph.mode == "RENDER"
-        frames = frames_to_cover(scene, depsgraph.scene_eval.frame_current_final)
+        scene, is_render = scene_of(depsgraph), depsgraph.mode == "RENDER"
+        moment = present(depsgraph.scene_eval).frame_current_final
+        frames = frames_to_cover(scene, moment)
         changes = self._listener.take()
-        if changes.any_edit:
+        if changes.any_edit or not self._holds_for[0] <= moment <= self._holds_for[1]:
             self._written = None
-        if is_render:  # no handler reports its changes
+        if is_render:  # No handler reports its changes.
             scene_objects = ObjectFinder(follows_time=True).read(depsgraph, Changes(reset=True), None)
         else:
             scene_objects = self._finder.read(depsgraph, changes, None)
-        state = present_state(scene_objects, scene), frames[0], frames[-1], scene.render.engine
-        if state == self._written:
+        settings = scene.render.engine, TextureLimits.in_any_view(scene)
+        state = present_state(scene_objects, scene), frames[0], frames[-1], settings
+        if state == self._written and not (is_for_saving and np.isfinite(self._holds_for).any()):
             return True
         history.invalidate(scene)
-        tracks = read_tracks(scene_objects, scene, frames)
+        reading = read_shot(scene_objects, scene, frames)
         if not history.is_settled:
             history.work(seconds)
             return False
-        if self._update_all(tracks, frames, scene) and not is_render:
+        has_changed = self._update_all(reading, depsgraph, is_for_saving=is_for_saving)
+        if has_changed and is_render:
+            replay_keys({wave for table in wave_marks.tables() for wave in wave_marks.groups_of(table)})
+        elif has_changed:
             evaluate_edits(scene)
             history.overlook_edits()
-        self._listener.take()  # what Blender has reported since is our own work
+        self._listener.take()  # What Blender has reported since is our own work.
         self._written = state
         return True
 
-    def settle(self, depsgraph: Any) -> bool:
-        return any(self.refresh(depsgraph) for _ in range(_ROUNDS))
+    def settle(self, depsgraph: Depsgraph, *, is_for_saving: bool = False) -> bool:
+        return any(self.refresh(depsgraph, is_for_saving=is_for_saving) for _ in range(_ROUNDS))
 
-    def demand(self, table: Any) -> None:
+    def demand(self, table: Image) -> None:
         """The next refresh writes this table or says why it cannot, even if nothing reads it yet."""
         self._written, self._demanded = None, table.session_uid
 
-    def _update_all(self, tracks: list[tuple[set[int], Track]], frames: Array, scene: Any) -> bool:
+    def _update_all(self, reading: ShotReading, depsgraph: Depsgraph, *, is_for_saving: bool) -> bool:
         """Says whether anything changed. A table that this scene does not read may be too small for its rings."""
         demanded, self._demanded, has_changed = self._demanded, None, False
+        self.notices, self._holds_for = [], (-np.inf, np.inf)
+        remove_retired()
+        images.remove_unused_tiles()
         for table in wave_marks.tables():
             try:
-                has_changed |= _update(table, _pixels(table, tracks, frames, scene), scene)
+                shot, packed = self._pack(table, _shot_for(table, reading), depsgraph, is_for_saving=is_for_saving)
+                has_changed |= _update(table, shot, packed, scene_of(depsgraph))
             except LimitError:
-                if table.session_uid == demanded or is_used_by(table, scene):
+                if table.session_uid == demanded or is_used_by(table, scene_of(depsgraph)):
                     raise
         return has_changed
 
+    def _pack(self, table: Image, shot: Shot, depsgraph: Depsgraph, *, is_for_saving: bool) -> tuple[Shot, ShotTables]:
+        """If the whole shot does not fit, this packs the frames about the present one."""
+        moment, whole = present(depsgraph.scene_eval).frame_current_final, len(shot.frames)
+        # Cycles compiles in no time, and pays for every node. EEVEE is the other way round.
+        room = Room(least_slots=1) if scene_of(depsgraph).render.engine == "CYCLES" else EEVEE_ROOM
+        packer = self._packers.setdefault(table.session_uid, ShotPacker())
+        while True:
+            look = partial(self._look, depsgraph, shot.frames, is_for_saving=is_for_saving)
+            try:
+                packed = packer.pack(shot, ShotOptions(room, _reads_latest(table), look))
+                break
+            except AtlasFullError:
+                if len(shot.frames) <= _FEWEST_FRAMES:
+                    raise
+                shot = shot.around(moment, max(len(shot.frames) // 4, _FEWEST_FRAMES))
+        name = wave_marks.groups_of(table)[0].name
+        if len(shot.frames) < whole:
+            self._limit_to(shot.frames[0], shot.frames[-2])
+            self.notices.append(f"{name} holds {len(shot.frames) - 1} frames at a time, so it needs the add-on to play")
+        if packed.is_approximate:
+            self.notices.append(f"Where many pulses' ranges end together, {name} may give a neighboring pulse's age")
+        return shot, packed
 
-def _pixels(table: Any, tracks: list[tuple[set[int], Track]], frames: Array, scene: Any) -> Array:
-    if wave_marks.EMITTERS in table:
-        collection = table[wave_marks.EMITTERS]
-        members = {member.session_uid for member in collection.all_objects} if collection else set()
-        tracks = [(owners, track) for owners, track in tracks if owners & members]
-    return timeline([track for _, track in tracks], frames, fps_of(scene), _slots_of(table))
+    def _limit_to(self, start: float, end: float) -> None:
+        self._holds_for = max(self._holds_for[0], start), min(self._holds_for[1], end)
+
+    def _look(
+        self, depsgraph: Depsgraph, frames: Array, stretches: Stretches, sheet: PanoramaSheet, *, is_for_saving: bool
+    ) -> Sight:
+        """Draws lines of sight among the blockers as they are now. A saved file needs those of all its frames."""
+        rings = stretches.rings.copy()
+        if not rings["line_of_sight"].any():
+            return Sight.unblocked(len(rings))
+        moment = present(depsgraph.scene_eval).frame_current_final
+        self._limit_to(moment, moment)
+        spots = np.unique(rings["matrix"][rings["line_of_sight"], :3, 3], axis=0)
+        if len(spots) > _FEW_SPOTS and not is_for_saving:  # Fewer panoramas are quicker, and finer.
+            rings["line_of_sight"] &= (frames[stretches.start] <= moment + 1) & (frames[stretches.end] > moment - 1)
+        reader = SceneReader(follows_time=False)
+        frame = reader.read(depsgraph, scene_of(depsgraph), ReadOptions(allows_diagnostics=False, waits=False))
+        meshes = reader.read_meshes(depsgraph, lambda item: not is_stand_in(item))
+        return draw_panoramas(frame, rings, lambda: meshes, sheet)
 
 
-def _update(table: Any, pixels: Array, scene: Any) -> bool:
+def _shot_for(table: Image, reading: ShotReading) -> Shot:
+    if not has_mark(table, wave_marks.EMITTERS):
+        return reading.shot
+    collection = table[wave_marks.EMITTERS]
+    members = {member.session_uid for member in collection.all_objects} if collection else set()
+    tracks = [track for track, owners in zip(reading.shot.tracks, reading.owners, strict=True) if owners & members]
+    return reading.shot._replace(tracks=tracks)
+
+
+def _reads_latest(table: Image) -> bool:
+    """Tells whether any node in the file uses the Age or the Direction of this wave."""
+    waves = set(wave_marks.groups_of(table))
+    users = (node for tree in all_trees() for node in tree.nodes if getattr(node, "node_tree", None) in waves)
+    return any(socket.is_linked for node in users for socket in node.outputs if socket.name in {"Age", "Direction"})
+
+
+def _update(table: Image, shot: Shot, packed: ShotTables, scene: Scene) -> bool:
     """Says whether anything changed."""
+    panoramas, limits = images.panoramas_of(table), TextureLimits.in_any_view(scene)
+    has_changed = images.write(table, packed.pixels) | images.write(panoramas, packed.panoramas)
+    for wave in wave_marks.groups_of(table):
+        reader = partial(images.for_shaders, limits=limits) if wave.bl_idname == SHADER else images.for_geometry
+        has_changed |= update_group(wave, shot, packed, reader(table), reader(panoramas))
     in_cycles = scene.render.engine == "CYCLES"
-    is_written = _write(table, pixels)
-    if is_written and in_cycles:
+    if has_changed and in_cycles:
         reload_in_cycles(table)
-    return follow_frames(table, in_cycles=in_cycles) or is_written
-
-
-def _write(table: Any, pixels: Array) -> bool:
-    """Says whether anything changed. Undo puts back the packed file and the digest, but not the pixels."""
-    height, width = pixels.shape[:2]
-    digest = sha1(pixels.tobytes(), usedforsecurity=False).hexdigest()
-    if tuple(table.size) == (width, height):
-        present = np.empty(pixels.size, "f4")
-        table.pixels.foreach_get(present)
-        if table.get(_DIGEST) == digest and np.array_equal(present, pixels.ravel()):
-            return False
-    else:
-        if width > table.size[0]:
-            widen_groups(table, width // SLOT_WIDTH)
-        table.scale(width, height)
-    table.pixels.foreach_set(pixels.ravel())
-    table.pack()
-    table[_DIGEST] = digest
-    table.update()
-    table.update_tag()
-    return True
+    return follow_frames(table, in_cycles=in_cycles) or has_changed
 
 
 wave_table_updater = WaveTableUpdater()
+release_with_file(wave_table_updater.forget)

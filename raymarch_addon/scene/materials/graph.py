@@ -43,7 +43,7 @@ class NodeGraph:
             return SocketSource(self, bypass) if bypass else None
         if node.type == "GROUP_INPUT" and self._outer and self._group_node:
             return SocketSource(self._outer, _with_identifier(self._group_node.inputs, output.identifier))
-        if (tree := getattr(node, "node_tree", None)) and wave_marks.RING not in tree:  # that is compiled as one node
+        if (tree := getattr(node, "node_tree", None)) and wave_marks.CHAIN not in tree:  # that is compiled as one node
             outputs = (inner for inner in tree.nodes if isinstance(inner, NodeGroupOutput) and inner.is_active_output)
             if active := next(outputs, None):
                 inner = self._inner.setdefault(node.name, NodeGraph(tree, self, node))

@@ -20,10 +20,10 @@ from .inputs import INPUTS
 from .program import CornerAttribute, MaterialProgram, UnsupportedError
 from .receivers import can_emit_rings, output_target
 from .textures import TEXTURES
-from .waves import wave_output
+from .waves import WAVES, table_picture
 
 WORKBENCH = "BLENDER_WORKBENCH"
-_HANDLERS = CONVERTERS | INPUTS | TEXTURES | {"GROUP": wave_output}
+_HANDLERS = CONVERTERS | INPUTS | TEXTURES | WAVES
 _MISSING_COLOR, _MISSING_ALPHA = OpacityImage(np.array([[(1, 0, 1, 0)]], "f4")), OpacityImage(np.ones((1, 1), "f4"))
 
 
@@ -121,6 +121,8 @@ def _depth_material(program: MaterialProgram, transparency: Transparency) -> Dep
 
 
 def _picture(node: ShaderNodeTexImage, frame: int, *, alpha: bool) -> OpacityImage:
+    if table := table_picture(node.image, alpha=alpha):
+        return table
     picture = derived_from(node, frame, _alpha if alpha else _color) if node.image else None
     return picture or (_MISSING_ALPHA if alpha else _MISSING_COLOR)
 

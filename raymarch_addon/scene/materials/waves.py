@@ -1,56 +1,78 @@
-"""Compiles a Sonar Wave group for the depth pass: its ring group once, in a loop over this moment's rings."""
+"""Lets the depth pass compile the wave nodes: their chains of slots, their tables and their clock."""
 
-from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
-from bpy.types import ShaderNodeGroup
+from bpy.types import Image, ShaderNodeAttribute, ShaderNodeGroup, ShaderNodeTexImage
 
-from ...core.sonar.timeline import SLOT_WIDTH, TEXELS, rings_at
-from ..access import original_of, present
+from ...core.world.opacity import OpacityImage
+from ..access import has_mark, present
 from ..sonar import wave_marks
 from .graph import NodeGraph, SocketSource
-from .program import MaterialProgram, NodeContext
+from .inputs import INPUTS
+from .program import Handler, NodeContext, Value
+from .textures import TEXTURES
+
+CLOCK = "frame_current_final"
+
+_pictures: WeakValueDictionary[tuple[str, bool], OpacityImage] = WeakValueDictionary()
 
 
-def wave_output(node: NodeContext) -> str:
-    if not (tree := node.data_as(ShaderNodeGroup).node_tree) or not tree.get(wave_marks.RING):
+def _chain(node: NodeContext) -> Value:
+    """Compiles the slots one by one. Starting from the output, the recursion would grow with their number."""
+    group = node.data_as(ShaderNodeGroup).node_tree
+    if not group or not has_mark(group, wave_marks.CHAIN):
         raise node.unsupported()
-    values = _looped(node)
-    values["Color"] = f"({values['Color']} / max({values['Cover']}, 1e-20))"
-    for socket in node.data.outputs:  # one loop serves them all
-        node.program.assume(SocketSource(node.tree, socket), values[socket.name])
-    return next(values[socket.name] for socket in node.data.outputs if socket.identifier == node.output)
+    program, graph = node.program, NodeGraph(group, node.tree, node.data)
+    for slot in (own for own in group.nodes if own.type == "GROUP"):
+        for socket in slot.inputs:
+            if socket.is_linked:
+                program.value_of(graph, socket)
+    results = next(own for own in group.nodes if own.type == "GROUP_OUTPUT").inputs
+    values = {socket.identifier: program.value_of(graph, results[socket.name]) for socket in node.data.outputs}
+    for socket in node.data.outputs:
+        program.assume(SocketSource(node.tree, socket), program.code(values[socket.identifier]))
+    return values[node.output]
 
 
-def _looped(node: NodeContext) -> dict[str, str]:
-    """Gives the variable that holds each output."""
-    program, wave = node.program, original_of(present(node.data_as(ShaderNodeGroup).node_tree))
-    group = wave[wave_marks.RING]
-    tree = NodeGraph(group)
-    given, results = (next(own for own in group.nodes if own.type == kind) for kind in ("GROUP_INPUT", "GROUP_OUTPUT"))
-    outputs = {socket.name: socket for socket in results.inputs if socket.name}
-    kinds = {name: "vec3" if socket.type == "VECTOR" else "float" for name, socket in outputs.items()}
-
-    position = program.variable(f"at.position + {node['Offset']}", "vec3")
-    carried = {name: program.variable(f"{kind}(0.0)", kind) for name, kind in kinds.items()}
-    for name, variable in {"Position": position, **carried}.items():
-        program.assume(SocketSource(tree, given.outputs[name]), variable)
-    rings = _present_rings(program, wave[wave_marks.TABLE])
-    first = program.table(rings)
-    for texel in range(TEXELS):
-        color, alpha = group.nodes[wave_marks.texel_name(texel)].outputs
-        value = f"material_constant({first} + slot * {SLOT_WIDTH} + {texel})"
-        program.assume(SocketSource(tree, color), f"{value}.xyz")
-        program.assume(SocketSource(tree, alpha), f"{value}.w")
-
-    program.statements.append(f"for (int slot = 0; slot < {len(rings) // SLOT_WIDTH}; slot++) {{")
-    values = {name: program.code(program.value_of(tree, socket)) for name, socket in outputs.items()}
-    program.statements += [*(f"{carried[name]} = {value};" for name, value in values.items()), "}"]
-    return carried
+def _attribute(node: NodeContext) -> Value:
+    data = node.data_as(ShaderNodeAttribute)
+    if data.attribute_name == wave_marks.LINKS:
+        return (0.0, 0.0, 0.0)  # Only native renders set these.
+    if (data.attribute_type, data.attribute_name) != ("VIEW_LAYER", CLOCK) or node.output == "Alpha":
+        return INPUTS["ATTRIBUTE"](node)
+    node.program.reads_time = True
+    frame = present(node.program.depsgraph.scene_eval).frame_current_final
+    return node.program.code((frame,) * 3 if node.output in {"Color", "Vector"} else frame)
 
 
-def _present_rings(program: MaterialProgram, table: Any) -> Any:
-    program.reads_time = True
-    pixels = np.empty((table.size[1], table.size[0], 4), "f4")
-    table.pixels.foreach_get(pixels.ravel())
-    return rings_at(pixels, present(program.depsgraph.scene_eval).frame_current_final)
+def _image(node: NodeContext) -> Value:
+    """All the lookups in one table share a texture."""
+    data, program = node.data_as(ShaderNodeTexImage), node.program
+    if not data.image or not has_mark(data.image, wave_marks.DIGEST):
+        return TEXTURES["TEX_IMAGE"](node)
+    program.reads_time = True  # The table is rewritten without any update of the material.
+    first = next((own for own, _ in program.images if own.image == data.image), data)
+    texture = program.image(first, alpha=node.output == "Alpha")
+    rows, columns = divmod(max(tile.number for tile in data.image.tiles) - 1001, 10)
+    place = f"{node['Vector']}.xy / {program.code((columns + 1.0, rows + 1.0, 1.0))}.xy"
+    value = f"texture_image({texture}, {place}, 1, {str(data.interpolation != 'Closest').lower()})"
+    return f"{value}.x" if node.output == "Alpha" else value
+
+
+def table_picture(image: Image | None, *, alpha: bool) -> OpacityImage | None:
+    """Returns the alpha or the colour of one of the wave's tables, or None for any other image."""
+    if not image or not has_mark(image, wave_marks.DIGEST):
+        return None
+    plain = image.get(wave_marks.PLAIN, image)
+    key = plain[wave_marks.DIGEST], alpha
+    if not (picture := _pictures.get(key)):
+        pixels = np.empty((plain.size[1], plain.size[0], 4), "f4")
+        plain.pixels.foreach_get(pixels.ravel())
+        picture = _pictures[key] = OpacityImage(
+            pixels[..., 3].copy() if alpha else pixels * np.array((1, 1, 1, 0), "f4")
+        )
+    return picture
+
+
+WAVES: dict[str, Handler] = {"GROUP": _chain, "ATTRIBUTE": _attribute, "TEX_IMAGE": _image}

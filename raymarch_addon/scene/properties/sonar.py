@@ -98,6 +98,9 @@ class RaymarchSonar(PropertyGroup):
     )
     rim: float = declare.factor("Rim", "Dim surfaces that face the camera, so that silhouettes stand out", 0)
     shell: float = declare.factor("Shell", "Show the crest in the air, between the surfaces", 0)
+    fog: float = declare.number(
+        "Fog", "How strongly the wave glows inside the scene's volumes and smoke, in native renders", 0, 10
+    )
     exponent: float = declare.number(
         "Sharpness", "Higher values give a thinner ring with a shorter trail", 6, 100, min=0.01
     )

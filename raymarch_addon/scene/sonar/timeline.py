@@ -1,16 +1,20 @@
 """Reads each emitter through a whole shot. Until the history is settled, it uses the last known answers."""
 
+from collections.abc import Sequence
 from math import floor
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from bpy.types import Scene
 
 from ... import compat
 from ...core.arrays import Array
 from ...core.sonar import pulses
 from ...core.sonar.looks import LOOK_SETTINGS
 from ...core.sonar.odometer import frame_before
-from ...core.sonar.rings import lifespan_of
+from ...core.sonar.rings import RING, lifespan_of
+from ...core.sonar.sonar import Sonar
+from ...core.sonar.tables.shots import Shot
 from ...core.sonar.timeline import MOST_FRAMES, Track
 from ..access import present
 from ..animation import curve_in
@@ -26,14 +30,20 @@ from .anchors import placement_query
 from .emitter_table import EmitterTable
 from .emitters import SMALLEST_INTERVAL, measure_afterglow
 from .links import Links
+from .palettes import read_pattern_images, sample_ramps
 from .speed import fps_of
 
 _MARGIN = 2  # frames, for motion blur
 _STRIDE = 250  # frames by which the span grows when the playhead leaves it
 
 
-def frames_to_cover(scene: Any, moment: float) -> Array:
-    """The shot and the playhead. Of a span that is too long, the part about the playhead."""
+class ShotReading(NamedTuple):
+    shot: Shot
+    owners: list[set[int]]  # for each track, the ids of its emitter and of what instances that
+
+
+def frames_to_cover(scene: Scene, moment: float) -> Array:
+    """Returns the frames of the shot and the playhead. If those are too many, it returns the ones near the playhead."""
     start, end = shot_range(scene)
     nearby = floor(moment / _STRIDE) * _STRIDE
     if not start - 1 <= moment <= end + 1:
@@ -43,8 +53,8 @@ def frames_to_cover(scene: Any, moment: float) -> Array:
     return np.arange(start - _MARGIN, end + _MARGIN + 2, dtype=float)
 
 
-def present_state(scene_objects: SceneObjects, scene: Any) -> object:
-    """What the tracks take from the present frame alone, or what can change without any update."""
+def present_state(scene_objects: SceneObjects, scene: Scene) -> object:
+    """Returns what the tracks take from the present frame alone, or what can change without any update."""
     rows = scene_objects.listing.rows["EMITTER"]
     occurrences = [scene_objects.listing.occurrences[row] for row in rows]
     emitters = [(item.record.uid, item.instancer and item.instancer.uid, item.path) for item in occurrences]
@@ -54,23 +64,32 @@ def present_state(scene_objects: SceneObjects, scene: Any) -> object:
     return scene.session_uid, emitters, places, markers, strength, fps_of(scene), shot_range(scene)
 
 
-def read_tracks(scene_objects: SceneObjects, scene: Any, frames: Array) -> list[tuple[set[int], Track]]:
-    """In mixing order, each with the ids of its emitter and of what instances that."""
+def read_shot(scene_objects: SceneObjects, scene: Scene, frames: Array) -> ShotReading:
+    """The tracks are in mixing order."""
     if not scene_objects.listing.rows["EMITTER"]:
-        return []
-    table = EmitterTable(scene_objects, scene, Links())
+        return ShotReading(Shot([], frames, fps_of(scene), Sonar(np.zeros(0, RING))), [])
+    links = Links()
+    links.bit(settings_of(scene).undarkened)  # The bits must be those that a `SceneReader` gives the meshes.
+    table = EmitterTable(scene_objects, scene, links)
     master = _master_strength(scene_objects, scene, frames)
-    tracks = []
+    tracks, owners = [], []
     for index, emitter in enumerate(table.emitters):
         rings = _rings(table, index, scene_objects, scene, frames)
         rings["strength"] *= master
+        tracks.append(_track(table, index, rings, frames))
         occurrence = scene_objects.listing.occurrences[emitter.row]
-        owners = {record.uid for record in (occurrence.record, occurrence.instancer) if record}
-        tracks.append((owners, _track(table, index, rings, frames)))
-    return tracks
+        owners.append({record.uid for record in (occurrence.record, occurrence.instancer) if record})
+    return ShotReading(Shot(tracks, frames, fps_of(scene), _palettes(table, scene_objects)), owners)
 
 
-def _master_strength(scene_objects: SceneObjects, scene: Any, frames: Array) -> Array:
+def _palettes(table: EmitterTable, scene_objects: SceneObjects) -> Sonar:
+    looks = [settings_of(look_owner(scene_objects.object(emitter.row))).sonar for emitter in table.emitters]
+    ramps = sample_ramps([present(looks[index].trail_ramp) for index in table.ramp_users])
+    images = read_pattern_images([present(looks[index].pattern_image) for index in table.pattern_image_users], [])
+    return Sonar(np.zeros(0, RING), ramps=ramps, pattern_images=images)
+
+
+def _master_strength(scene_objects: SceneObjects, scene: Scene, frames: Array) -> Array:
     curve = curve_in(compat.fcurves_of(scene.animation_data), "raymarch.strength")
     if curve and not curve.is_empty:
         return np.maximum([curve.evaluate(frame) for frame in frames], 0)
@@ -79,8 +98,8 @@ def _master_strength(scene_objects: SceneObjects, scene: Any, frames: Array) -> 
     )
 
 
-def _rings(table: EmitterTable, index: int, scene_objects: SceneObjects, scene: Any, frames: Array) -> Array:
-    """The emitter's ring at each frame. While it is off, it has no range."""
+def _rings(table: EmitterTable, index: int, scene_objects: SceneObjects, scene: Scene, frames: Array) -> Array:
+    """Returns the emitter's ring at each frame. While it is off, it has no range."""
     emitter = table.emitters[index]
     source = scene_objects.object(emitter.row)
     rings = np.repeat(table.rings[index : index + 1], len(frames))
@@ -100,7 +119,9 @@ def _rings(table: EmitterTable, index: int, scene_objects: SceneObjects, scene: 
     is_broken = ~np.isfinite(rings["matrix"]).all(axis=(1, 2))
     rings["matrix"][is_broken] = np.eye(4)
     rings["range"][is_broken | (rings["strength"] == 0)] = 0
-    rings["strength"], rings["ramp"] = 1, 0
+    rings["strength"], rings["selected"], rings["fog"] = 1, False, 0
+    rings["receivers"] = 0  # A material chooses for itself whether it shows the wave.
+    rings["carrier"] *= rings["ignore_carrier"]
 
     rings["travelled"] = emitter.odometer.distance(frames)
     if rings["is_pulse"][0]:
@@ -124,7 +145,7 @@ def _track(table: EmitterTable, index: int, rings: Array, frames: Array) -> Trac
     return Track(rings, fired, emitter.odometer.distance(fired["frame"]), anchors)
 
 
-def _fill(column: Array, answers: list[Any]) -> None:
+def _fill(column: Array, answers: Sequence[object]) -> None:
     for row, answer in enumerate(answers):
         if answer is not None:
             column[row] = answer

@@ -55,7 +55,18 @@ def _draw_wave(layout: UILayout, context: Context) -> None:
     look = _look_settings(context)
     beam = ("angle", "softness") if form_of(look).has_angle else ()
     lengths = () if form_of(look).is_turning else ("trail_length", "edge_length")
-    fields(layout, look, "form", *beam, *lengths, "falloff", "shell", "noise", *(["noise_size"] if look.noise else []))
+    fields(
+        layout,
+        look,
+        "form",
+        *beam,
+        *lengths,
+        "falloff",
+        "shell",
+        "fog",
+        "noise",
+        *(["noise_size"] if look.noise else []),
+    )
 
 
 def _draw_colors(layout: UILayout, context: Context) -> None:

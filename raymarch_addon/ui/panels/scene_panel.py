@@ -62,6 +62,8 @@ def draw_overview(layout: UILayout, context: Context) -> None:
         row.operator("raymarch.retry")
     for failure in filter(None, (status.render_failure, status.wave_failure)):
         paragraph(layout.box(), context, failure, "CANCEL")
+    for notice in status.wave_notices:
+        paragraph(layout.box(), context, notice, "INFO")
     draw_lists(layout, context)
     _problems(layout, context, status.problems.get(scene.session_uid, ()))
     if is_in_use(context) and not _reaches_renders(scene):
