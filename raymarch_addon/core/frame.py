@@ -1,4 +1,4 @@
-"""Everything that one picture depends on, apart from the view and the meshes."""
+"""Holds everything that one picture depends on, apart from the view and the meshes."""
 
 from dataclasses import dataclass, replace
 
@@ -35,13 +35,13 @@ class Frame:
 
     @property
     def needs_meshes(self) -> bool:
-        """Whether meshes matter beyond their depth: by casting shadows, in mirrors, or by blocking waves."""
+        """Says whether meshes matter beyond their depth: by casting shadows, in mirrors, or by blocking waves."""
         is_shadowed = self.solid and self.lighting and self.lighting.lights and self.style.shadows
         return bool(is_shadowed or self.reflects_meshes or (self.sonar and self.sonar.rings["line_of_sight"].any()))
 
     @property
     def pixel_cost(self) -> int:
-        """A rough count of the rays and steps that the shapes take for one pixel."""
+        """Returns a rough count of the rays and steps that the shapes take for one pixel."""
         style, cost = self.style, 0
         if self.solid:
             lamps = len(self.lighting.lights) if self.lighting else 1
@@ -52,18 +52,18 @@ class Frame:
         return cost
 
     def rect_in(self, view: View, *, has_meshes: bool) -> Rect:
-        """The pixels that it can change."""
+        """Returns the pixels that it can change."""
         if self.sonar or (self.solid and has_meshes and self.style.occludes):
             return view.rect
         return enclosing(program.rect_in(view) for program in (self.solid, self.volume) if program)
 
     def held_out(self, *, needs_surface: bool) -> "Frame":
-        """For a render that draws the solid shapes itself."""
+        """Returns the frame for a render that draws the solid shapes itself."""
         shapes = self.shapes if needs_surface or self.sonar or self.volume else None
         return replace(self, style=self.style.held_out(), shapes=shapes, lighting=None)
 
     def with_sonar_in_materials(self, *, has_bare_meshes: bool, has_native_shapes: bool) -> "Frame":
-        """For a render whose materials emit the rings. It keeps the sonar only if the layer has something to add."""
+        """Returns the frame for a render whose materials emit the rings. It has sonar only if the layer adds any."""
         has_own_receivers = has_bare_meshes or (self.solid and not has_native_shapes)
         if not self.sonar or not (has_own_receivers or self.sonar.needs_layer):
             return replace(self, sonar=None)

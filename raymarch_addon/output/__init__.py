@@ -1,4 +1,4 @@
-"""Where the picture goes. Each package imports only from those after it:
+"""Takes the picture where it is wanted. Each package imports only from those after it:
 
 shots, check, wave_effects, viewport, native_sonar, native_shapes, layer, waves, ring_nodes, renders, nodes
 """

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
@@ -61,6 +61,14 @@ def test_output_reads_from_the_top_down():
     for index, package in enumerate(packages):
         assert not uses[package] & set(packages[:index]), package
     TopologicalSorter(uses).prepare()  # raises on any cycle
+
+
+def test_types_are_real_and_no_public_class_name_has_two_meanings():
+    texts = [path.read_text(encoding="utf-8") for path in SOURCE.rglob("*.py")]
+    assert sum(len(re.findall(r"\bAny\b", text)) for text in texts) < 250
+    assert not [text for text in texts if "# mypy:" in text]
+    names = Counter(name for text in texts for name in re.findall(r"^class ([A-Z]\w*)", text, re.MULTILINE))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_version_differences_stay_in_compat():

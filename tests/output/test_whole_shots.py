@@ -1,12 +1,14 @@
-"""Every frame of each example and of the manual's projects renders, tiny, in each mode."""
+"""Every frame of each example and project, and of the benchmark's two shots, renders, tiny, in each mode."""
 
 from functools import partial
 
 import bpy
 import numpy as np
 import pytest
+import reveal_room
 import stage
 import walkthroughs
+from grass_walk import grass_walk
 from snapshot import snapshot
 
 from raymarch_sonar.raymarch_addon import compat
@@ -24,6 +26,8 @@ SHOTS = {
     **{name: partial(open_example, name) for name, *_ in EXAMPLES},
     "logo_reveal": lambda _folder: list(walkthroughs.logo_reveal()),
     "footsteps": lambda _folder: list(walkthroughs.footsteps()),
+    "grass_walk": lambda _folder: grass_walk(),
+    "reveal_room": reveal_room.build,
 }
 
 

@@ -6,7 +6,7 @@ import oracle
 import pytest
 import stage
 
-from raymarch_sonar.raymarch_addon.output.layer import plate, shot
+from raymarch_sonar.raymarch_addon.output.layer import frames, plate
 from raymarch_sonar.raymarch_addon.output.renders import main_thread
 from raymarch_sonar.raymarch_addon.output.renders.moment import Moment
 
@@ -17,8 +17,8 @@ RED, BLUE = (1, 0.1, 0), (0, 0.2, 1)
 
 def passes(scene):
     depsgraph = bpy.context.evaluated_depsgraph_get()
-    taken = shot.Shot(Moment.of_render(depsgraph, "RAYMARCH"), scene.camera, {shot.DATA})
-    return {shot.DATA: main_thread.run(taken.render())[""].whole(shot.DATA, taken.border)}
+    taken = frames.LayerFrame(Moment.of_render(depsgraph, "RAYMARCH"), scene.camera, {frames.DATA})
+    return {frames.DATA: main_thread.run(taken.render())[""].whole(frames.DATA, taken.border)}
 
 
 @pytest.mark.parametrize("lens", [{}, {"type": "ORTHO"}, {"shift_x": 0.1, "shift_y": -0.15, "lens": 30}])
@@ -30,7 +30,7 @@ def test_a_sphere_has_its_exact_silhouette_depth_and_normal(scene, lens):
     t = oracle.hit_sphere(origins, directions, centre, 1.4)
     hit = np.isfinite(t)
     assert stage.render() == pytest.approx(hit[..., None] * (*RED, 1), abs=1e-3)
-    data = passes(scene)[shot.DATA][hit]
+    data = passes(scene)[frames.DATA][hit]
     points = oracle.points_at(origins, directions, t)[hit]
     assert data[:, 3] == pytest.approx(points[:, 1] + 8, abs=1e-4)
     assert data[:, :3] == pytest.approx((points - centre) / 1.4, abs=3e-3)
@@ -41,7 +41,7 @@ def test_marched_hits_are_within_a_quarter_pixel(scene):
     stage.shape("BOX", order=0), stage.shape("BOX", scale=0.999, order=1)  # two, so that no shortcut applies
     origins, directions = oracle.camera_rays(scene)
     t = oracle.hit_box(origins, directions, (0, 0, 0), (1, 1, 1))
-    depth = passes(scene)[shot.DATA][..., 3]
+    depth = passes(scene)[frames.DATA][..., 3]
     assert ((depth < 1e9) != np.isfinite(t)).mean() < 0.002
     both = (depth < 1e9) & np.isfinite(t)
     along = oracle.dot(directions, -origins / oracle.norm(origins)[..., None])

@@ -1,1 +1,1 @@
-"""The layer that final renders mix over their picture."""
+"""Draws the layer that final renders mix over their picture."""

@@ -10,8 +10,8 @@ from ...scene.access import view_layer_of
 from ..renders import main_thread
 from ..renders.moment import Moment
 from . import compositor, graph, group, images
+from .frames import LayerFrame
 from .passes import DATA, LAYER, MATTE, loses_added_light, view_names
-from .shot import Shot
 from .stage import composited_area
 
 
@@ -23,12 +23,12 @@ class LayerBake:
         of_nodes = (compositor.pictures_for(node, scene) for node in graph.effect_nodes(scene))
         self._pictures = {LAYER, *([MATTE] if loses_added_light(scene) else [])}.union(*of_nodes)
 
-    def read(self, now: Moment, camera: Object) -> Shot:
-        return Shot(now, camera, self._pictures)
+    def read(self, now: Moment, camera: Object) -> LayerFrame:
+        return LayerFrame(now, camera, self._pictures)
 
-    def write(self, now: Moment, shot: Shot) -> None:
+    def write(self, now: Moment, layer_frame: LayerFrame) -> None:
         area, view_layer = composited_area(now.evaluated_scene), view_layer_of(now.depsgraph).name
-        for view, view_passes in main_thread.run(shot.render()).items():
+        for view, view_passes in main_thread.run(layer_frame.render()).items():
             for picture in self._pictures:
                 pixels = view_passes.whole(picture, area).astype("f4" if picture in {DATA, MATTE} else "f2")
                 path = self._folder / self._file_name(view_layer, picture, view, self._scene.frame_current)

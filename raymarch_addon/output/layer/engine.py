@@ -1,4 +1,4 @@
-"""The RAYMARCH render engine, which renders the effect alone."""
+"""Defines the RAYMARCH render engine, which renders the effect alone."""
 
 from collections.abc import Callable
 from functools import partial
@@ -17,7 +17,7 @@ from .mismatches import mismatches
 from .passes import LAYER, MATTE, passes_of
 
 if TYPE_CHECKING:
-    from .shot import Shot, ViewPasses
+    from .frames import LayerFrame, ViewPasses
 
 
 class RaymarchEngine(bpy.types.RenderEngine):
@@ -42,25 +42,25 @@ class RaymarchEngine(bpy.types.RenderEngine):
             return
         self._passes = passes_of(present(depsgraph.scene_eval), "Combined")
         try:
-            shot, warnings = main_thread.call(partial(self._read, depsgraph))
+            layer_frame, warnings = main_thread.call(partial(self._read, depsgraph))
             for warning in warnings:
                 self.report({"WARNING"}, f"Raymarch & Sonar: {warning}")
-            for view, view_passes in main_thread.run(shot.render(), self._proceed).items():
-                self._deliver(shot, view_passes, layer, view)
+            for view, view_passes in main_thread.run(layer_frame.render(), self._proceed).items():
+                self._deliver(layer_frame, view_passes, layer, view)
         except main_thread.CancelledError:
             pass
         except Exception as error:
             if not self.test_break():
                 self._fail(error, scene_of(depsgraph).name)
 
-    def _read(self, depsgraph: Depsgraph) -> tuple["Shot", list[Problem]]:
+    def _read(self, depsgraph: Depsgraph) -> tuple["LayerFrame", list[Problem]]:
         from ..renders.moment import Moment
-        from .shot import Shot
+        from .frames import LayerFrame
 
         now, camera = Moment.of_render(depsgraph, ENGINE), original_of(present(self.camera_override))
-        shot = Shot(now, camera, {wanted.picture for wanted in self._passes.values()})
-        step_shutter(now, [shot])
-        return shot, [*now.frame.problems, *mismatches(now.scene)]
+        layer_frame = LayerFrame(now, camera, {wanted.picture for wanted in self._passes.values()})
+        step_shutter(now, [layer_frame])
+        return layer_frame, [*now.frame.problems, *mismatches(now.scene)]
 
     def _fail(self, error: Exception, scene: str) -> None:
         message = report_failure(error, scene)
@@ -71,14 +71,14 @@ class RaymarchEngine(bpy.types.RenderEngine):
         self.update_progress(progress)
         return not self.test_break()
 
-    def _deliver(self, shot: "Shot", view_passes: "ViewPasses", layer: str, view: str) -> None:
+    def _deliver(self, layer_frame: "LayerFrame", view_passes: "ViewPasses", layer: str, view: str) -> None:
         if MATTE in view_passes.pictures:
             alpha = view_passes.pictures[LAYER][..., 3]
             alpha[:] = alpha.clip(view_passes.pictures[MATTE][..., 3], None)
         # Blender's result starts out as zeros, which is blank for colours alone.
-        area = view_passes.area if len(self._passes) == 1 and all(view_passes.area[2:]) else shot.border
+        area = view_passes.area if len(self._passes) == 1 and all(view_passes.area[2:]) else layer_frame.border
         self.active_view_set(view)
-        corner = area.x - shot.border.x, area.y - shot.border.y
+        corner = area.x - layer_frame.border.x, area.y - layer_frame.border.y
         result = present(self.begin_result(*corner, *area[2:], layer=layer, view=view))
         for name, wanted in self._passes.items():
             pixels = view_passes.whole(wanted.picture, area)[..., wanted.columns]

@@ -1,4 +1,4 @@
-"""The node group that mixes the layer into one view layer's passes.
+"""Builds the node group that mixes the layer into one view layer's passes.
 
 Only its sockets are saved for good. The nodes inside differ between Blender's versions, and are built as needed.
 """

@@ -1,4 +1,4 @@
-"""The images through which the layer reaches the compositor.
+"""Keeps the images through which the layer reaches the compositor.
 
 Each has one clear pixel packed into it, and holds the layer only in memory. So a file that is saved at any moment,
 even by auto-save in mid-render, holds none of the layer, and renders without the add-on as if there were no effect.

@@ -1,4 +1,4 @@
-"""Names the pictures that a shot renders, and the passes that show them."""
+"""Names the pictures that the layer renders, and the passes that show them."""
 
 from typing import NamedTuple
 

@@ -18,14 +18,14 @@ from .passes import LAYER, Pass, passes_of
 if TYPE_CHECKING:
     from ...core.rect import Rect
     from ..renders.moment import Moment
-    from .shot import Shot
+    from .frames import LayerFrame
 
 
 class LayerStage(Stage):
     """Has nothing to draw for our own engine, whose render holds the layer already."""
 
     def __init__(self) -> None:
-        self._shot: Shot | None = None
+        self._layer_frame: LayerFrame | None = None
         self._targets: list[tuple[group.ImageKey, int]] = []  # by id, since the user may remove an image while we draw
         self._passes: dict[str, Pass] = {}
         self._files = multilayer.PendingPasses()
@@ -36,27 +36,27 @@ class LayerStage(Stage):
                 for image in group.images_of(graph.group_of(node)).values():
                     images.clear(image)
 
-    def read(self, now: "Moment", camera: Object) -> "Shot | None":
-        from .shot import Shot
+    def read(self, now: "Moment", camera: Object) -> "LayerFrame | None":
+        from .frames import LayerFrame
 
         scene, view_layer = now.scene, view_layer_of(now.depsgraph)
         nodes = [node for node in compositor.live_nodes(scene) if graph.view_layer_of(node, scene) == view_layer]
         self._targets = [(key, image.session_uid) for key, image in _images_of(nodes)]
         self._passes = passes_of(scene) if multilayer.is_wanted(scene) else {}
         pictures = {picture for (picture, _), _ in self._targets} | {own.picture for own in self._passes.values()}
-        self._shot = Shot(now, camera, pictures) if pictures and now.engine != ENGINE else None
-        return self._shot
+        self._layer_frame = LayerFrame(now, camera, pictures) if pictures and now.engine != ENGINE else None
+        return self._layer_frame
 
     def write(self, now: "Moment") -> Steps:
-        shot, self._shot = self._shot, None
-        if not shot:
+        layer_frame, self._layer_frame = self._layer_frame, None
+        if not layer_frame:
             return
         for problem in (*now.frame.problems, *mismatches(now.scene)):
             print(f"Warning: Raymarch & Sonar: {problem}")
         area, view_layer = composited_area(now.evaluated_scene), view_layer_of(now.depsgraph).name
-        files = {view: multilayer.Destination.of(now.scene, view) for view in shot.views if self._passes}
+        files = {view: multilayer.Destination.of(now.scene, view) for view in layer_frame.views if self._passes}
 
-        by_view = yield from shot.render()
+        by_view = yield from layer_frame.render()
         for (picture, view), uid in self._targets:
             if image := find(bpy.data.images, uid):
                 images.write(image, by_view[view].whole(picture, area))

@@ -1,4 +1,4 @@
-"""One render, from its start to the moment when the file is again what it was."""
+"""Owns one render, from its start to the moment when the file is again what it was."""
 
 import time
 from collections import Counter

@@ -26,7 +26,7 @@ class ShutterReader(ABC):
 
 
 class Stage(ABC):
-    """One part of the effect, for the length of one render."""
+    """Serves one part of the effect, for the length of one render."""
 
     def prepare(self, scene: Scene) -> None:  # noqa: B027
         """Makes the edits that must come before the render's depsgraph is built."""

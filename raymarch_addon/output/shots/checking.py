@@ -8,7 +8,7 @@ from bpy.types import Depsgraph, Scene
 
 from ...core.problems import FatalProblemsError, RaymarchError
 from ...scene.access import present
-from ..layer.shot import Shot
+from ..layer.frames import LayerFrame
 from ..modes import ENGINE
 from ..renders.moment import Moment
 from ..renders.shutter import ShutterReader, step_shutter
@@ -26,7 +26,7 @@ def check_shot(scene: Scene) -> Generator[float, None, list[str]]:
         now, camera = Moment.of_render(depsgraph, engine), present(scene.camera)
         try:
             readers: list[ShutterReader | None] = [stage.read(now, camera) for stage in stages]
-            step_shutter(now, [*readers, Shot(now, camera, ()) if engine == ENGINE else None])
+            step_shutter(now, [*readers, LayerFrame(now, camera, ()) if engine == ENGINE else None])
         except RaymarchError as error:
             for cause in error.problems if isinstance(error, FatalProblemsError) else [error]:
                 failing[str(cause)].add(scene.frame_current)

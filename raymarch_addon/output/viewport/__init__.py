@@ -1,1 +1,1 @@
-"""The live overlay, and playblasts of it."""
+"""Draws the live overlay, and records playblasts of it."""

@@ -53,7 +53,7 @@ class ViewPasses(NamedTuple):
         return pixels
 
 
-class Shot(ShutterReader):
+class LayerFrame(ShutterReader):
     """Reads all that a frame needs before it draws, so that drawing touches no Blender data."""
 
     def __init__(self, now: Moment, camera: Object, pictures: Collection[str], *, has_all_rings: bool = False) -> None:
@@ -61,9 +61,9 @@ class Shot(ShutterReader):
         scene, engine = now.evaluated_scene, now.engine
         self._is_sonar_native = has_native_sonar(now.scene, engine) and not has_all_rings
         # The Sonar pass holds the rings in either mode.
-        needs_second_shot = self._is_sonar_native and SONAR in pictures
-        self._for_sonar_pass: Shot | None = (
-            Shot(now, camera, {SONAR}, has_all_rings=True) if needs_second_shot else None
+        needs_second_frame = self._is_sonar_native and SONAR in pictures
+        self._for_sonar_pass: LayerFrame | None = (
+            LayerFrame(now, camera, {SONAR}, has_all_rings=True) if needs_second_frame else None
         )
         count = settings_of(scene).render_samples
         shutter = _shutter(scene, engine) if count > 1 else 0
