@@ -6,18 +6,18 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Scene
 
-from ..lifetime import release_with_file
+from ..lifetime import release_with_addon
 from ..scene.tracking.other_frames import is_scratch
 from .layer.engine import RaymarchEngine
 from .layer.migration import migrate, update_for_render
-from .renders import session
+from .renders import edits, session
 from .renders.gpu_memory import recycle_gpu_buffers
 from .renders.migration import record_old_edits
 from .renders.session import RenderSession
 from .renders.stage import Stage
 from .stages import stages_for
 
-release_with_file(session.shut_down)
+release_with_addon(session.shut_down)
 
 
 def _is_the_users(scene: Scene) -> bool:
@@ -81,7 +81,13 @@ def _render_ended(scene: Scene, *_arguments: object) -> None:
 
 @persistent
 def _restore(*_arguments: object) -> None:
-    session.restore()
+    if edits.added(*edits.Purpose):  # few steps have any, and looking for edits would slow every undo
+        session.restore()
+
+
+@persistent
+def _file_will_close(*_arguments: object) -> None:
+    session.shut_down()
 
 
 @persistent
@@ -100,6 +106,7 @@ HANDLERS = (
     ("render_write", _frame_saved),
     ("render_complete", _render_ended),
     ("render_cancel", _render_ended),
+    ("load_pre", _file_will_close),
     ("load_post", _file_was_opened),
     # Blender ends all jobs before these. A step that was pushed in mid-render holds that render's edits.
     *((event, _restore) for event in ("undo_pre", "redo_pre", "undo_post", "redo_post")),

@@ -212,7 +212,7 @@ _timer = _RestoreTimer()
 
 def shut_down() -> None:
     """Restores the file before it closes, or before the add-on is disabled."""
-    if is_render_job_running():  # it still reads what was added, which goes with the file or at the next undo
+    if is_render_job_running():  # it still reads what was added, which is never saved, and goes with the file
         running.clear()
         _unclosed.clear()
     else:
