@@ -36,12 +36,10 @@ class Table:
 
     def read(self, place: Value) -> list[Value]:
         """Returns a texel's RGB and its alpha."""
-        tree = place.tree
-        if tree.bl_idname == SHADER:
-            return nodes_out(tree, "ShaderNodeTexImage", {"Vector": place}, image=self.image, interpolation="Closest")
-        return nodes_out(
-            tree, "GeometryNodeImageTexture", {"Image": self.image, "Vector": place}, interpolation="Closest"
-        )
+        manner = {"interpolation": "Closest", "extension": "EXTEND"}
+        if place.tree.bl_idname == SHADER:
+            return nodes_out(place.tree, "ShaderNodeTexImage", {"Vector": place}, image=self.image, **manner)
+        return nodes_out(place.tree, "GeometryNodeImageTexture", {"Image": self.image, "Vector": place}, **manner)
 
 
 def constant(tree: NodeTree, name: str, value: Constant) -> Value:

@@ -25,8 +25,6 @@ from ..nodes.formulas import (
 )
 from .lookups import Table, find_list, read_record
 
-_TEXELS_AT_ONCE = 4  # Cycles starts all the slots that it can, and its stack holds 255 values.
-
 
 class Slot(NamedTuple):
     """Holds all that one ring's nodes can read."""
@@ -46,6 +44,8 @@ class Reduction(NamedTuple):
     name: str
     step: Callable[[Slot], Values]
     initial: dict[str, float | tuple[float, float, float]]  # the results for an empty list
+    # Cycles starts all the slots that it can, and its stack holds 255 values. A batch reads this many texels.
+    texels_at_once: int = 4
 
 
 class Chain(NamedTuple):
@@ -72,7 +72,7 @@ class ChainBuilder:
         if not lists.slots:
             return Chain(count, results)
         group, used = self._slot_group(reduction, lists, prefix, point)
-        at_once = max(_TEXELS_AT_ONCE // lists.record.stride, 1)
+        at_once = max(reduction.texels_at_once // lists.record.stride, 1)
         for index in range(lists.slots):
             if index and not index % at_once and self.kind == SHADER:
                 place += _zero_after(results[-1])

@@ -1,6 +1,7 @@
 """Builds the node groups of the ready-made effects."""
 
 from collections.abc import Mapping
+from math import pi
 from typing import NamedTuple
 
 import bpy
@@ -18,8 +19,10 @@ from ..nodes.formulas import (
     finish_group,
     group_inputs,
     math,
+    mixed_shaders,
     new_group,
     nodes_out,
+    scaled,
     separate,
     smoothstep,
 )
@@ -86,23 +89,23 @@ def shader_group(effect: str, wave: NodeTree) -> NodeTree:
     given, age = group_inputs(tree), call(tree, wave)["First Age"]
 
     position = nodes_out(tree, "ShaderNodeNewGeometry")[0]
-    noise = nodes_out(tree, "ShaderNodeTexNoise", {"Vector": position, "Scale": 1 / given["Grain"]})[0]
-    delay = clamp(2 * noise - 0.5) * (1 - _EDGE)
+    delay = _patches(scaled(position, pi / given["Grain"])) * (1 - _EDGE)
     progress = (age / math("MAXIMUM", given["Duration"], 1e-6) - delay) / _EDGE  # 0 to 1 while the point glows
     glow = nodes_out(tree, "ShaderNodeEmission", {"Color": given["Color"], "Strength": given["Glow"]})[0]
     nothing = nodes_out(tree, "ShaderNodeBsdfTransparent")[0]
     if effect == "DISSOLVE":
-        shader = _mixed(_mixed(given["Shader"], glow, clamp(progress) ** 2), nothing, progress > 1)
+        shader = mixed_shaders(mixed_shaders(given["Shader"], glow, clamp(progress) ** 2), nothing, progress > 1)
     else:
         before = _hologram(tree, given["Color"], position, nothing) if effect == "HOLOGRAM" else nothing
-        shader = _mixed(before, _mixed(given["Shader"], glow, clamp(1 - progress) ** 2), progress > 0)
+        shader = mixed_shaders(before, mixed_shaders(given["Shader"], glow, clamp(1 - progress) ** 2), progress > 0)
     return finish_group(tree, {"Shader": shader, "Clearance": combine(tree, *_CLEARANCE)})
 
 
-def _mixed(first: Value, second: Value, share: Value) -> Value:
-    return nodes_out(narrowed(share.socket.id_data, NodeTree), "ShaderNodeMixShader", {0: share, 1: first, 2: second})[
-        0
-    ]
+def _patches(place: Value) -> Value:
+    """Gives blotches from 0 to 1, as sines of warped sines. EEVEE takes far longer to compile a Noise Texture."""
+    for axis, amount in (((0.23, 0.37, 0.29), 2.4), ((0.9, -1.3, 1.1), 1.1)):
+        place = math("MULTIPLY_ADD", math("SINE", math("CROSS_PRODUCT", place, axis)), amount, place)
+    return math("DOT_PRODUCT", math("SINE", place), 1 / 6) + 0.5
 
 
 def _hologram(tree: NodeTree, color: Value, position: Value, nothing: Value) -> Value:
@@ -110,7 +113,7 @@ def _hologram(tree: NodeTree, color: Value, position: Value, nothing: Value) -> 
     rim = nodes_out(tree, "ShaderNodeLayerWeight")[1] ** 3
     lines = smoothstep(0.2, 0.4, math("ABSOLUTE", math("FRACT", separate(position)[2] * _LINES_PER_METRE) - 0.5))
     light = nodes_out(tree, "ShaderNodeEmission", {"Color": color, "Strength": 2})[0]
-    return _mixed(nothing, light, clamp(0.03 + 0.12 * lines + 0.45 * rim))
+    return mixed_shaders(nothing, light, clamp(0.03 + 0.12 * lines + 0.45 * rim))
 
 
 def ripple_group(wave: NodeTree) -> NodeTree:

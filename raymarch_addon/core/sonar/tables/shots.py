@@ -42,8 +42,10 @@ from .panoramas import PanoramaSheet
 from .records import Fields
 
 _MOST_SLOTS_FOR_FIRST, _MOST_SLOTS_FOR_LATEST = 16, 128
-_FEW_PULSES = 64  # Up to here, the latest crests are tabulated even if no node reads them yet.
+# Up to here, EEVEE gets half the slots for the first crest, and the latest is tabulated even if no node reads it yet.
+_FEW_PULSES = 64
 _CELLS_FOR_FIRST, _CELLS_IN_A_SHOT, _CELLS_IN_A_FRAME = 2**20, 2**19, 2**15
+_LONG_WALK = 500  # pulses
 _FLATNESS = 4
 _PULSES_IN_AN_EPOCH = 8
 _FEW_GRIDS = 16
@@ -104,7 +106,7 @@ class ShotPacker:
         unsettled = pack_lists(atlas, _unsettled_listing(shot), for_arrivals)
 
         crests, is_first = settled_crests(shot.tracks, shot.frames, shot.fps)
-        first_listing = self._first_listing(crests.part(is_first))
+        first_listing = self._first_listing(crests.part(is_first), compiles_slowly=room.stores_all)
         # These are all that a reveal reads. With a fixed size, a further footfall seldom compiles its materials again.
         first = pack_lists(atlas, first_listing, for_arrivals._replace(slot_step=SLOT_STEP))
         if not options.reads_latest and len(crests.rings) > _FEW_PULSES:
@@ -116,11 +118,14 @@ class ShotPacker:
         is_approximate = any(grid.is_thinned for grid in grids)
         return ShotTables(atlas.pixels(), sheet.pixels(), live, first, latest, unsettled, is_approximate)
 
-    def _first_listing(self, crests: Crests) -> Listing:
-        key = _key_of(crests)
+    def _first_listing(self, crests: Crests, *, compiles_slowly: bool) -> Listing:
+        slots = (
+            SLOT_STEP if len(crests.rings) <= (_FEW_PULSES if compiles_slowly else SLOT_STEP) else _MOST_SLOTS_FOR_FIRST
+        )
+        key = _key_of(crests), slots
         if not self._first or self._first[0] != key:
-            enough = SLOT_STEP if len(crests.rings) <= SLOT_STEP else _MOST_SLOTS_FOR_FIRST
-            self._first = key, first_cells(crests, Detail(_CELLS_FOR_FIRST, enough, _FLATNESS, _MOST_SLOTS_FOR_FIRST))
+            most_cells = _CELLS_FOR_FIRST * (1 if len(crests.rings) <= _LONG_WALK else 2)
+            self._first = key, first_cells(crests, Detail(most_cells, slots, _FLATNESS, slots))
         return _settled_listing(crests, [self._first[1]], np.zeros(1, int))
 
     def _latest_listing(self, crests: Crests, shot: Shot, most_slots: int) -> Listing:
