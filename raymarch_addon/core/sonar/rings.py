@@ -78,12 +78,12 @@ def is_turning(looks: Array) -> Array:
 
 
 def period_of(looks: Array) -> Array:
-    """How far a wave travels from one crest to the next."""
+    """Returns how far a wave travels from one crest to the next."""
     return np.where(is_turning(looks), 2 * np.pi, looks["interval"])
 
 
 def spans_of(rings: Array) -> Array:
-    """The lengths of the trail, the leading edge and the pattern's life, in intervals."""
+    """Returns the lengths of the trail, the leading edge and the pattern's life, in intervals."""
     lengths = np.column_stack([rings["trail_length"], rings["edge_length"], rings["pattern_life"]])
     if not lengths.any():
         return np.ones_like(lengths)
@@ -92,14 +92,14 @@ def spans_of(rings: Array) -> Array:
 
 
 def lifespan_of(rings: Array) -> Array:
-    """How far a pulse travels until the last of it has gone."""
+    """Returns how far a pulse travels until the last of it has gone."""
     spans = spans_of(rings)
     wake = np.maximum(period_of(rings) * np.maximum(spans[:, 0], spans[:, 2]), rings["faded"])
     return np.where(is_turning(rings), 2 * np.pi, rings["range"]) + wake + rings["noise"]
 
 
 def ring_table(rings: Array, *, has_looks: bool = True, has_darkness: bool = False) -> Array:
-    """All that does not depend on the camera."""
+    """Returns the rings as shaders read them, without what depends on the camera."""
     table = RING_ROW.zeros(len(rings))
     for name in ("range", "interval", "exponent", "is_pulse"):
         table[name] = rings[name]

@@ -1,4 +1,4 @@
-"""The sonar of one frame: its rings in mixing order, and the darkness between them."""
+"""Holds the sonar of one frame: its rings in mixing order, and the darkness between them."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ class Sonar:
 
     @cached_property
     def has_rich_looks(self) -> bool:
-        """Those that are rare, and slow to compile."""
+        """Tells whether it has any of the looks that are rare, and slow to compile."""
         has_rich_patterns = self.has_pattern(Pattern.WIREFRAME) or self.has_pattern(Pattern.IMAGE)
         return has_rich_patterns or any(self.rings[name].any() for name in _RICH_LOOKS)
 
@@ -53,13 +53,13 @@ class Sonar:
 
     @cached_property
     def needs_details(self) -> bool:
-        """Whether a pattern depends on which object or triangle a point lies on."""
+        """Tells whether a pattern depends on which object or triangle a point lies on."""
         sticks = (self.rings["pattern_space"] == PatternSpace.OBJECT) & (self.rings["pattern"] != Pattern.NONE)
         return bool(sticks.any()) or self.has_pattern(Pattern.WIREFRAME)
 
     @property
     def needs_own_depth(self) -> bool:
-        """Blender's does not tell objects apart, and is too rough for outlines."""
+        """Blender's depth buffer does not tell objects apart, and is too rough for outlines."""
         return self.has_links or self.needs_details or self.has_pattern(Pattern.OUTLINES)
 
     @cached_property
@@ -69,17 +69,17 @@ class Sonar:
 
     @property
     def needs_layer(self) -> bool:
-        """Whether it has a look that no material can give."""
+        """Tells whether it has a look that no material can give."""
         return self.has_pattern(Pattern.OUTLINES) or bool(self.rings["shell"].any() or self.rings["through"].any())
 
     def part(self, chosen: Array, shares: Array | float = 1.0) -> Sonar:
-        """Some of its rings, for the layer alone, each at a share of its strength."""
+        """Returns some of its rings, for the layer alone, each at a share of its strength."""
         rings = self.rings[chosen]
         rings["strength"] *= shares
         return replace(self, rings=rings, darkness=0.0, is_in_meshes=False, is_in_shapes=False)
 
     def table(self, camera: Array) -> Array:
-        """Its rings, with no distance maps assigned."""
+        """Returns its rings relative to the camera, with no distance maps assigned."""
         table = copy_table(self._table)
         table["origin"] = self.rings["matrix"][:, :3, 3] - camera
         if self.has_looks:

@@ -1,7 +1,6 @@
 """Draws the wavefronts of selected emitters as wires, so that they show where no surface catches them."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import gpu
 import numpy as np
@@ -28,14 +27,13 @@ def draw_wavefronts(rings: Array, view: View, width: float) -> None:
                 colors.append(np.tile((*np.clip(ring["color"], 0, 1) ** 0.45, opacity), (len(ends), 1)))
     if not positions:
         return
-    shader: Any = gpu.shader.from_builtin("POLYLINE_FLAT_COLOR")
+    shader = gpu.shader.from_builtin("POLYLINE_FLAT_COLOR")
     batch = GPUBatch(type="LINES", buf=vertex_buffer(pos=np.concatenate(positions), color=np.concatenate(colors)))
     to_view = np.eye(4)
     to_view[:3, :3] = view.camera[:3, :3].T
-    stack: Any = gpu.matrix
-    with stack.push_pop(), stack.push_pop_projection():
-        stack.load_matrix(Matrix(to_view.tolist()))
-        stack.load_projection_matrix(Matrix(view.projection.tolist()))
+    with gpu.matrix.push_pop(), gpu.matrix.push_pop_projection():  # type: ignore[attr-defined]
+        gpu.matrix.load_matrix(Matrix(to_view.tolist()))
+        gpu.matrix.load_projection_matrix(Matrix(view.projection.tolist()))
         gpu.state.blend_set("ALPHA")
         shader.bind()
         shader.uniform_float("viewportSize", view.size)
@@ -43,8 +41,8 @@ def draw_wavefronts(rings: Array, view: View, width: float) -> None:
         batch.draw(shader)
 
 
-def _crests(ring: Any) -> Iterator[tuple[float, float]]:
-    """The distance and the opacity of each."""
+def _crests(ring: np.void) -> Iterator[tuple[float, float]]:
+    """Yields the distance and the opacity of each crest to draw."""
     if FORM_NUMBERED[ring["form"]].is_turning:
         yield ring["range"], 0.5
     elif ring["is_pulse"]:
@@ -56,8 +54,8 @@ def _crests(ring: Any) -> Iterator[tuple[float, float]]:
             yield reached, 0.9 * (1 - reached / shown)
 
 
-def _lines(ring: Any, reached: float) -> list[Array]:
-    """Polylines in the emitter's space."""
+def _lines(ring: np.void, reached: float) -> list[Array]:
+    """Returns a crest as polylines in the emitter's space."""
     form = FORM_NUMBERED[ring["form"]]
     half_angle = form.half_angle(ring["angle"])
 
