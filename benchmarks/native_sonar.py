@@ -17,6 +17,7 @@ SIZE, SAMPLES, ROUNDS = (320, 180), 64, 2
 
 
 def _for_cycles(scene):
+    bpy.data.batch_remove(bpy.data.node_groups)  # Any wave nodes of an earlier scene would be kept current.
     stage.assign(scene.render, engine="CYCLES", resolution_x=SIZE[0], resolution_y=SIZE[1])
     stage.assign(scene.cycles, samples=SAMPLES, use_denoising=False, use_adaptive_sampling=False)
     return scene
@@ -122,6 +123,54 @@ def materialise(_options):
         yield work, "at most 50% more", _added(times[1, frame], times[1000, frame])
 
 
+def _hand_made_front(tree, emitter):
+    """Returns the nodes that an artist would make for one pulse's colour and cover, on the present frame."""
+    distance = stage.assign(tree.nodes.new("ShaderNodeVectorMath"), operation="DISTANCE")
+    tree.links.new(tree.nodes.new("ShaderNodeNewGeometry").outputs["Position"], distance.inputs[0])
+    distance.inputs[1].default_value, source = emitter.location, distance.outputs["Value"]
+    crest = emitter.raymarch.sonar.speed * 25 / 24
+    for operation, operands in (("SUBTRACT", [crest]), ("ABSOLUTE", []), ("MULTIPLY_ADD", [-1, 1]), ("POWER", [8])):
+        node = stage.assign(tree.nodes.new("ShaderNodeMath"), operation=operation, use_clamp=operation != "SUBTRACT")
+        tree.links.new(source, node.inputs[0])
+        for socket, value in zip(node.inputs[1:], operands, strict=False):
+            socket.default_value = value
+        source = node.outputs[0]
+    color = tree.nodes.new("ShaderNodeRGB").outputs[0]
+    color.default_value = (*emitter.raymarch.sonar.color, 1)
+    return color, source
+
+
+def _wave_front(tree, _emitter):
+    bpy.ops.raymarch.make_wave_nodes()
+    wave = stage.assign(tree.nodes.new("ShaderNodeGroup"), node_tree=bpy.data.node_groups["Sonar Wave"])
+    return wave.outputs["Color"], wave.outputs["Cover"]
+
+
+def _foggy_room(front):
+    """Without a front of its own in the fog's material, the room has native sonar."""
+    scene = _room()
+    scene.cycles.samples = SAMPLES // 8
+    emitter = stage.emitter(mode="PULSES", speed=3, fog=1)
+    stage.key(emitter, "raymarch.sonar.pulse", {-24: 1})
+    tree = with_material(stage.cube((0, 0, 1.1), (5, 5, 2)), "Fog", (1, 1, 1)).active_material.node_tree
+    volume, output = tree.nodes.new("ShaderNodeVolumePrincipled"), tree.get_output_node("ALL")
+    volume.inputs["Density"].default_value = 0.05
+    tree.links.remove(output.inputs["Surface"].links[0])
+    tree.links.new(volume.outputs[0], output.inputs["Volume"])
+    if front:
+        for source, name in zip(front(tree, emitter), ("Emission Color", "Emission Strength"), strict=True):
+            tree.links.new(source, volume.inputs[name])
+    else:
+        scene.raymarch.render_sonar = "NATIVE"
+    return [_render_times() for _ in range(ROUNDS)]
+
+
+def fog(_options):
+    hand_made = _foggy_room(_hand_made_front)
+    yield "One front in fog, native against hand-made", "at most 100% more", _added(hand_made, _foggy_room(None))
+    yield "The same from the wave nodes", "", _added(hand_made, _foggy_room(_wave_front))
+
+
 def _distinct_materials(count, variant):
     """Returns cubes whose materials all differ in structure, so that EEVEE compiles each one."""
     cubes = []
@@ -157,4 +206,4 @@ def eevee_first_frame(_options):
     yield "EEVEE's first frame of 20 materials, with Materialise", "at most twice the plain one", result
 
 
-ROWS = [native_sonar, walk_in_grass, materialise, eevee_first_frame]
+ROWS = [native_sonar, walk_in_grass, materialise, fog, eevee_first_frame]

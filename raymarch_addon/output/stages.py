@@ -10,13 +10,15 @@ from .layer.stage import LayerStage
 from .modes import ENGINE, has_native_shapes, has_native_sonar
 from .native_shapes.baked import baked_collections
 from .native_shapes.stage import NativeShapesStage
+from .native_sonar.baked import has_baked_sonar
 from .native_sonar.stage import NativeSonarStage, may_have_sonar
 from .renders.stage import Stage
 from .waves.stage import WaveTablesStage
 
 
 def is_rendered_live(scene: Scene) -> bool:
-    return not (settings_of(scene).is_left_out or compositor.is_baked(scene) or baked_collections(scene))
+    is_baked = compositor.is_baked(scene) or baked_collections(scene) or has_baked_sonar(scene)
+    return not (settings_of(scene).is_left_out or is_baked)
 
 
 def stages_for(scene: Scene) -> list[Stage]:

@@ -34,6 +34,7 @@ class ReadOptions(NamedTuple):
     obeys_switches: bool = False  # the scene's `show_sonar` and `show_sdf`, which only viewports obey
     allows_diagnostics: bool = True
     lights_shapes: bool = True
+    baked_for: str = ""  # the engine that will play a farm's bake, while ours stands in for it
     waits: bool = True  # evaluates other frames at once, if anchors or speeds are not known yet
 
 
@@ -90,7 +91,9 @@ class SceneReader:
         if changes.any_edit:
             self._links = Links()
         if changes.reset or changes.settings or changes.materials:
-            self._materials = MaterialLibrary(scene.render.engine)
+            self._materials = MaterialLibrary(
+                options.baked_for or scene.render.engine, is_for_bake=bool(options.baked_for)
+            )
         try:
             scene_objects = self._finder.read(depsgraph, changes, shown)
             frame = self._frame(scene_objects, scene, moment, options)

@@ -1,11 +1,11 @@
 """Rings that materials emit, against the layer's shaders and against plain maths."""
 
 import bpy
-import checkout
 import numpy as np
 import oracle
 import pytest
 import stage
+from native_rings import black_floor, material, painted, pulsed, rendered
 
 from raymarch_sonar.raymarch_addon import compat
 from raymarch_sonar.raymarch_addon.core.problems import LimitError
@@ -14,39 +14,12 @@ from raymarch_sonar.raymarch_addon.core.sonar.looks import Pattern
 from raymarch_sonar.raymarch_addon.output.native_sonar.building import RingBuilder
 from raymarch_sonar.raymarch_addon.output.renders.moment import Moment
 
-PULSE = "raymarch.sonar.pulse"
 EVEN = {"amplitude": 99, "exponent": 0.1, "falloff": 0, "color": (0, 1, 0)}
-
-
-def material(color=(0, 0, 0), **inputs):
-    """It shows this colour whatever the light."""
-    made = bpy.data.materials.new("Material")
-    shader = compat.ensure_node_tree(made).nodes["Principled BSDF"]
-    inputs = {"Base_Color": (0, 0, 0, 1), "IOR": 1, "Emission_Color": (*color, 1), "Emission_Strength": 1, **inputs}
-    for name, value in inputs.items():
-        shader.inputs[name.replace("_", " ")].default_value = value
-    return made
-
-
-def painted(item, paint=None):
-    item.data.materials.append(paint or material())
-    return item
 
 
 @pytest.fixture
 def floor(scene):
-    """A black floor, which Cycles samples at the middle of each pixel."""
-    scene.raymarch.render_sonar, scene.render.filter_size = "NATIVE", 0.01
-    stage.assign(scene.cycles, samples=1, filter_width=0.01, use_denoising=False, use_adaptive_sampling=False)
-    scene.eevee.taa_render_samples = 1
-    stage.aim(scene.camera, (2, -7, 8))
-    scene.frame_set(25)
-    return painted(stage.plane())
-
-
-def rendered(engine="CYCLES"):
-    bpy.context.scene.render.engine = engine
-    return stage.render()[..., :3]
+    return black_floor(scene)
 
 
 def assert_equals_layer(engine="CYCLES", wrong=0.003, tolerance=0.02):
@@ -57,12 +30,6 @@ def assert_equals_layer(engine="CYCLES", wrong=0.003, tolerance=0.02):
 
 def now():
     return Moment.of_render(bpy.context.evaluated_depsgraph_get(), "CYCLES")
-
-
-def pulsed(location=(0, 0, 0.3), **options):
-    emitter = stage.emitter(location, **{"mode": "PULSES", "speed": 4, "exponent": 2, **options})
-    stage.key(emitter, PULSE, {1: 1})
-    return emitter
 
 
 def test_rings_follow_the_documented_formula(scene, floor):
@@ -289,10 +256,12 @@ def test_an_animation_equals_its_stills_under_persistent_data(scene, floor, tmp_
         assert stage.differing(still, stage.load(tmp_path / "0026.exr")[..., :3]) > 0.02
 
 
-def test_motion_blur_smears_the_rings_as_in_the_layer(scene, floor):
+@pytest.mark.parametrize("stretch", [1, 2])
+def test_motion_blur_smears_the_rings_as_in_the_layer(scene, floor, stretch):
+    scene.render.frame_map_new = 100 * stretch
     stage.assign(scene.render, use_motion_blur=True, motion_blur_shutter=1, motion_blur_position="START")
     pulsed(speed=36, exponent=6)
-    scene.frame_set(3)
+    scene.frame_set(3 * stretch)
     scene.cycles.samples, scene.raymarch.render_samples = 64, 8
     assert_equals_layer(tolerance=0.15)
 
@@ -428,68 +397,6 @@ def with_many_links(floor):
 def test_twenty_linked_collections_equal_the_layer(scene, floor):
     with_many_links(floor)
     assert_equals_layer()
-
-
-def shown_through(floor, group, output):
-    """Lets the floor emit an output of a ring group, with native sonar off."""
-    bpy.context.scene.raymarch.render_sonar = "LAYER"
-    tree = floor.data.materials[0].node_tree
-    node = stage.assign(tree.nodes.new("ShaderNodeGroup"), node_tree=group)
-    tree.links.new(node.outputs[output], tree.nodes["Principled BSDF"].inputs["Emission Color"])
-
-
-def test_the_group_gives_cover_age_and_emitter_for_passes(scene, floor):
-    emitters = pulsed((-2, 0, 0), name="A", speed=2), pulsed((2, 0, 0), name="B", speed=3, blend_mode="ADD")
-    rays = oracle.camera_rays(scene)
-    distances = [oracle.norm(oracle.points_at(*rays, oracle.hit_floor(*rays)) - own.location) for own in emitters]
-    looks = [own.raymarch.sonar for own in emitters]
-    first, second = (oracle.pulse(look, distance, look.speed) for look, distance in zip(looks, distances, strict=True))
-    ages = [np.maximum(1 - distance / look.speed, 0) for look, distance in zip(looks, distances, strict=True)]
-    is_second, shows = second > first * (1 - second), np.maximum(first, second) > 1 / 512
-    expected = {
-        "Cover": first + second - first * second,
-        "Age": np.where(is_second, ages[1], ages[0]) * shows,
-        "Emitter": (1 + is_second) * shows,
-    }
-    scene.raymarch.use_passes = True
-    group = RingBuilder("CYCLES").build(now()).rings
-    for output, values in expected.items():
-        shown_through(floor, group, output)
-        assert stage.differing(rendered(), values[..., None], 0.02) < 0.003, output
-
-
-def test_a_recorded_shot_plays_without_the_add_on(scene, floor, tmp_path):
-    targets = stage.collection("Targets")
-    wall = painted(stage.cube((1.5, 0, 0.9), (0.05, 1, 1)), floor.data.materials[0])
-    stage.key(stage.link(wall, targets), "location", {1: (1.5, -2, 0.9), 30: (1.5, 2, 0.9)})
-    emitter = pulsed((0, 0, 1), line_of_sight=True, echoes=targets, use_schedule=True, schedule_every=9)
-    stage.key(emitter, "raymarch.sonar.color", {1: (1, 0, 0), 30: (0, 1, 0)})
-    stage.assign(scene, frame_start=0, frame_end=24, frame_step=12)
-    builder, expected = RingBuilder("CYCLES"), {}
-    for frame in (0, 12, 24):
-        scene.frame_set(frame)
-        expected[frame] = rendered()
-        builder.record(now())
-    shown_through(floor, builder.build_shot(scene).rings, "Light")
-    stage.assign(scene.render, use_persistent_data=True, filepath=f"{tmp_path}/")
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
-    addon = checkout.load()
-    addon.unregister()
-    try:
-        bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"), use_scripts=False)
-        bpy.ops.render.render(animation=True)
-        assert stage.differing(expected[12], expected[24]) > 0.1
-        for frame, picture in expected.items():
-            assert stage.differing(stage.load(tmp_path / f"{frame:04}.exr")[..., :3], picture, 0.01) < 0.001
-    finally:
-        addon.register()
-
-
-def test_baking_for_a_farm_refuses_it(scene, floor, tmp_path):
-    stage.emitter()
-    scene.render.engine = "CYCLES"
-    with pytest.raises(RuntimeError, match="native sonar of Scene needs the add-on"):
-        bpy.ops.raymarch.bake_layer(directory=str(tmp_path))
 
 
 @pytest.mark.eevee

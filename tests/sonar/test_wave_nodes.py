@@ -1,14 +1,13 @@
 """The wave's node groups against the layer's shaders, and against plain maths."""
 
-from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
-import checkout
 import numpy as np
 import oracle
 import pytest
 import stage
+from native_rings import opened_without_the_add_on
 
 from raymarch_sonar.raymarch_addon import compat
 from raymarch_sonar.raymarch_addon.core.sonar.forms import FORMS
@@ -42,17 +41,6 @@ def floor(scene):
 def rendered(engine):
     bpy.context.scene.render.engine = engine
     return stage.render()[..., :3]
-
-
-@contextmanager
-def opened_without_the_add_on(path):
-    addon = checkout.load()
-    addon.unregister()
-    try:
-        bpy.ops.wm.open_mainfile(filepath=str(path), use_scripts=False)
-        yield bpy.context.scene
-    finally:
-        addon.register()
 
 
 def probe(points, group="Sonar Wave Geometry"):
@@ -282,6 +270,17 @@ def test_a_long_walk_knows_its_first_and_latest_crests(scene, floor, count, reac
             assert errors[oracle.norm(points[:, 1:]) < exact_within].max() < 2e-3, name
             assert errors.max() < 0.26  # Along the edge of the range it may be the next footfall's, and says so.
     assert bool(wave_table_updater.notices) == np.isfinite(exact_within)
+
+
+def test_a_shot_that_overflows_the_table_is_held_in_parts(scene, floor):
+    scene.frame_end = 9000
+    emitter = stage.emitter(mode="PULSES", use_schedule=True, schedule_every=6, anchor="FOLLOW", range=10, exponent=2)
+    stage.key(emitter, "raymarch.sonar.color", {0: (1, 0, 0), 9000: (0, 1, 0)})
+    read = probe(floor)
+    for frame in (30, 8000):
+        scene.frame_set(frame)
+        assert_all_agree(read, ())
+        assert "needs the add-on" in status.wave_notices[0]
 
 
 def test_a_keyed_speed_reaches_as_far_as_its_crest(scene, floor):

@@ -24,14 +24,14 @@ def mesh_of(meshed: MeshedPart, library: SurfaceMaterials, *, is_flat: bool) -> 
     surface = meshed.surface.turned_over() if np.linalg.det(matrix) < 0 else meshed.surface
     mesh = edits.add_stand_in(new_mesh(meshed.part.name, surface, matrix))
     compat.set_corner_normals(mesh, corner_normals(surface, matrix))
+    if meshed.links.any():
+        set_values(mesh.attributes.new(LINKS, "FLOAT", "FACE"), meshed.links)
     return mesh, (library.flat_slots if is_flat else library.slots)(surface, meshed.materials)
 
 
 def add_stand_in(meshed: MeshedPart, frame: ShapeFrame, library: SurfaceMaterials, scene: Scene) -> Object:
     mesh, slots = mesh_of(meshed, library, is_flat=frame.is_flat)
     assign_materials(mesh, slots)
-    if meshed.links.any():
-        set_values(mesh.attributes.new(LINKS, "FLOAT", "FACE"), meshed.links)
     stand_in = edits.add_stand_in(new_object(meshed.part, mesh, scene.collection))
 
     surface, matrix = meshed.surface, np.reshape(meshed.part.matrix, (4, 4))

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
-from bpy.types import ID, NodeTree, Scene
+from bpy.types import ID, Image, NodeTree, Scene
 
 from ...core.problems import LimitError
 from ...core.sonar.rings import RING
@@ -26,7 +26,7 @@ from ..ring_nodes.images import TextureLimits, table_image
 from ..ring_nodes.lookups import Table
 from ..ring_nodes.slots import ChainBuilder
 from ..ring_nodes.ticker import set_ticker
-from .frame_nodes import clock_group, fog_group, frame_group
+from .frame_nodes import Playback, fog_group, frame_group
 
 _FEWEST_CELLS, _MOST_CELLS = 2**12, 2**19
 _SAMPLES_IN_A_CELL = 8
@@ -47,7 +47,7 @@ class RingBuilder:
         self._is_cycles = engine == "CYCLES"
         self._room = Room() if self._is_cycles else EEVEE_ROOM._replace(has_grid=True)
         self._features: Features = frozenset() if self._is_cycles else _ALWAYS_IN_EEVEE
-        self._recorded: dict[int, FrameRings] = {}
+        self._recorded: dict[str, dict[int, FrameRings]] = {}  # by view layer and frame
         self._recorded_sheet = PanoramaSheet()
 
     def check(self, now: Moment) -> None:
@@ -62,16 +62,31 @@ class RingBuilder:
         sheet, scene = PanoramaSheet(), now.evaluated_scene
         return self._groups(self._pack([_frame_rings(now, sheet)], sheet, scene), scene)
 
-    def record(self, now: Moment) -> None:
-        """Keeps this frame's rings for `build_shot`."""
-        self._recorded[round(now.time)] = _frame_rings(now, self._recorded_sheet)
+    def record(self, now: Moment, sonar: Sonar, view_layer: str) -> None:
+        """Keeps this frame for `build_shot`. `sonar` is the frame's own, with its links numbered for the whole shot."""
+        frame = _frame_rings(now, self._recorded_sheet)._replace(sonar=sonar)
+        self._recorded.setdefault(view_layer, {})[round(now.time)] = frame
 
-    def build_shot(self, scene: Scene) -> RingGroups:
-        """Makes groups that play the recorded frames from packed images, so that they need no add-on."""
-        numbers = range(min(self._recorded), max(self._recorded) + 1)
+    def build_shot(self, scene: Scene, start_attribute: str, links_attribute: str) -> tuple[RingGroups, dict[str, int]]:
+        """Makes groups that play the recorded frames from packed images, so that they need no add-on.
+
+        Also returns the value that each view layer must hold under `start_attribute`. Any other shows no rings.
+        """
+        known = [number for frames in self._recorded.values() for number in frames]
+        numbers = range(min(known, default=0), max(known, default=0) + 1)
         nothing = FrameRings(_NO_SONAR, Sight.unblocked(0), fps_of(scene))
-        frames = [self._recorded.get(number, nothing) for number in numbers]
-        return self._groups(self._pack(frames, self._recorded_sheet, scene), scene, numbers)
+        frames = [nothing, *(own.get(number, nothing) for own in self._recorded.values() for number in numbers)]
+        shutter = _shutter(scene)
+        middle = (shutter.opens + shutter.length / 2) / time_scale(scene)
+        playback = Playback(numbers, middle, start_attribute, links_attribute)
+        groups = self._groups(self._pack(frames, self._recorded_sheet, scene), scene, playback)
+        if self._is_cycles:
+            for tree in filter(None, (groups.rings, groups.fog)):
+                set_ticker(tree, is_on=True)
+        for image in groups.data:
+            if isinstance(image, Image) and not image.packed_files:
+                image.pack()
+        return groups, {name: 1 + index * len(numbers) for index, name in enumerate(self._recorded)}
 
     def _pack(self, frames: list[FrameRings], sheet: PanoramaSheet, scene: Scene) -> FrameTables:
         features = self._features | {Feature.PASSES} if settings_of(scene).use_passes else self._features
@@ -88,7 +103,7 @@ class RingBuilder:
         samples = narrowed(scene.path_resolve("cycles.samples" if self._is_cycles else "eevee.taa_render_samples"), int)
         return int(np.clip(pixels * samples / _SAMPLES_IN_A_CELL, _FEWEST_CELLS, _MOST_CELLS))
 
-    def _groups(self, tables: FrameTables, scene: Scene, frames: range | None = None) -> RingGroups:
+    def _groups(self, tables: FrameTables, scene: Scene, playback: Playback | None = None) -> RingGroups:
         limits = TextureLimits.in_cycles(scene) if self._is_cycles else TextureLimits.in_eevee()
         with _naming(scene):
             limits.check(max(len(tables.pixels), len(tables.panoramas)))
@@ -97,17 +112,8 @@ class RingBuilder:
             for pixels in (tables.pixels, tables.panoramas)
         )
         builder = ChainBuilder(SHADER, table, panoramas)
-        shutter = _shutter(scene)
-        middle = (shutter.opens + shutter.length / 2) / time_scale(scene)
-        clock = clock_group(builder, frames, middle) if frames else None
-        rings = frame_group(builder, tables, clock)
-        fog = fog_group(builder, tables, clock) if Feature.FOG in tables.lists.features else None
-        if clock:
-            if self._is_cycles:
-                set_ticker(clock, is_on=True)
-            for image in (table.image, panoramas.image):
-                if not image.packed_files:
-                    image.pack()
+        rings = frame_group(builder, tables, playback)
+        fog = fog_group(builder, tables, playback) if Feature.FOG in tables.lists.features else None
         return RingGroups(rings, fog, [*builder.groups, table.image, panoramas.image])
 
 

@@ -4,15 +4,18 @@ Besides the finished rings it gives them in tiers, each of which has read only t
 the point's list is longer than a tier, so that a surface can let Cycles skip the slots that it does not need.
 """
 
+from typing import NamedTuple
+
 from bpy.types import NodeTree
 
 from ...core.sonar.tables.fields import Feature
 from ...core.sonar.tables.frames import FrameTables
+from ...scene.sonar.wave_marks import LINKS
 from ..nodes.formulas import (
     Input,
     Operand,
+    Value,
     Values,
-    call,
     finish_group,
     group_inputs,
     math,
@@ -33,6 +36,15 @@ _PER_TIER = {"Light": "Vector", "Opacity": "Float", "Shadow": "Float"}
 _FOR_PASSES = dict.fromkeys(("Cover", "Age", "Emitter"), "Float")
 
 
+class Playback(NamedTuple):
+    """Says how the nodes of a bake find their frame and their links. The tables' first frame has no rings."""
+
+    frames: range
+    shutter_middle: float  # in frames from the frame's own moment
+    start_attribute: str  # of view layers
+    links_attribute: str  # of objects
+
+
 def in_tier(name: str, tier: int) -> str:
     return f"{name} {tier}"
 
@@ -44,10 +56,10 @@ OUTPUTS |= {
 FOG_INPUTS, FOG_OUTPUTS = {"Density": "Float"}, {"Glow": "Shader"}
 
 
-def frame_group(builder: ChainBuilder, tables: FrameTables, clock: NodeTree | None = None) -> NodeTree:
-    """`clock` is a group whose Frame output counts the tables' frames. Without one they hold a single frame."""
+def frame_group(builder: ChainBuilder, tables: FrameTables, playback: Playback | None = None) -> NodeTree:
+    """Without `playback`, the tables hold a single frame."""
     tree = builder.new_group("Frame", {}, OUTPUTS)
-    point, settings = _point_and_settings(tree, builder, tables, clock)
+    point, settings = _point_and_settings(tree, builder, tables, playback)
     count, results = builder.chain(_reduction(tables), tables.lists, "Ring", point)
     can_spare = tables.settings.constants.get("spared") != 0
     darkness = settings["darkness"] * (1 - is_linked(point, settings["spared"])) if can_spare else settings["darkness"]
@@ -66,10 +78,10 @@ def frame_group(builder: ChainBuilder, tables: FrameTables, clock: NodeTree | No
     return tree
 
 
-def fog_group(builder: ChainBuilder, tables: FrameTables, clock: NodeTree | None = None) -> NodeTree:
+def fog_group(builder: ChainBuilder, tables: FrameTables, playback: Playback | None = None) -> NodeTree:
     """The glow dims nothing, so Cycles can skip each slot beyond a point's list, and all of them in clear air."""
     tree = builder.new_group("Fog", FOG_INPUTS, FOG_OUTPUTS)
-    point, _ = _point_and_settings(tree, builder, tables, clock)
+    point, _ = _point_and_settings(tree, builder, tables, playback)
     count, results = builder.chain(Reduction("Fog", add_fog, {"Light": (0, 0, 0)}), tables.lists, "Ring", point)
     density = group_inputs(tree)["Density"]
     # With the root, one setting shows in haze and does not flood thick smoke.
@@ -84,21 +96,24 @@ def fog_group(builder: ChainBuilder, tables: FrameTables, clock: NodeTree | None
     return tree
 
 
-def clock_group(builder: ChainBuilder, frames: range, shutter_middle: float) -> NodeTree:
-    """Gives the index of the frame being rendered. EEVEE steps through the shutter, which must not change it."""
-    tree = builder.new_group("Clock", {}, {"Frame": "Float"})
-    now = nodes_out(tree, "ShaderNodeAttribute", attribute_type="VIEW_LAYER", attribute_name="frame_float")[2]
-    index = math("ROUND", now - (frames[0] + min(max(shutter_middle, -0.49), 0.49)))
-    return finish_group(tree, {"Frame": math("MINIMUM", math("MAXIMUM", index, 0), len(frames) - 1)})
+def _frame_index(tree: NodeTree, playback: Playback) -> Value:
+    """Gives the frame's index in the tables. EEVEE steps through the shutter, which must not change it."""
+    now, start = (
+        nodes_out(tree, "ShaderNodeAttribute", attribute_type="VIEW_LAYER", attribute_name=name)[2]
+        for name in ("frame_float", playback.start_attribute)
+    )
+    since_first = math("ROUND", now - (playback.frames[0] + min(max(playback.shutter_middle, -0.49), 0.49)))
+    in_shot = math("MINIMUM", math("MAXIMUM", since_first, 0), len(playback.frames) - 1)
+    return math("ROUND", start + in_shot) * (start > 0.5)
 
 
 def _point_and_settings(
-    tree: NodeTree, builder: ChainBuilder, tables: FrameTables, clock: NodeTree | None
+    tree: NodeTree, builder: ChainBuilder, tables: FrameTables, playback: Playback | None
 ) -> tuple[Values, Values]:
-    frame = call(tree, clock)["Frame"] if clock else constant(tree, "Frame", 0)
+    frame = _frame_index(tree, playback) if playback else constant(tree, "Frame", 0)
     place = builder.table.place(math("MULTIPLY_ADD", frame, tables.settings.stride, tables.first_settings))
     settings = read_record(builder.table, tables.settings, place, "Scene")
-    point = surface_point(world_position(tree)) | {"Frame": frame}
+    point = surface_point(world_position(tree), playback.links_attribute if playback else LINKS) | {"Frame": frame}
     point["Time"] = math("MULTIPLY_ADD", point["Random"], settings["shutter_length"], settings["shutter_opens"])
     return point, settings
 

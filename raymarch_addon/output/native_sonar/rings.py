@@ -13,7 +13,7 @@ from ..renders import edits
 from ..renders.moment import Moment
 from .building import RingBuilder, RingGroups
 from .frame_nodes import FOG_INPUTS, FOG_OUTPUTS, OUTPUTS
-from .surfaces import surface_group, world_group
+from .surfaces import SurfaceKind, surface_group, world_group
 
 _INNER = "Frame"
 
@@ -24,9 +24,7 @@ class WrapperGroups:
     The rings stand behind groups of their own, so that a new frame edits no material.
     """
 
-    def __init__(self, keep: Callable[[ID], object]) -> None:
-        """`keep` marks each new data-block."""
-        self._keep = keep
+    def __init__(self) -> None:
         self._groups: dict[object, NodeTree] = {}
 
     @property
@@ -41,21 +39,19 @@ class WrapperGroups:
     def for_world(self) -> NodeTree:
         return self._once("world", partial(world_group, self.rings))
 
-    def for_surface(self, *, is_clear: bool, has_tiers: bool) -> NodeTree:
-        create = partial(surface_group, self.rings, is_clear=is_clear, has_tiers=has_tiers)
-        return self._once((is_clear, has_tiers), create)
+    def for_surface(self, kind: SurfaceKind) -> NodeTree:
+        return self._once(kind, partial(surface_group, self.rings, kind))
 
     def show(self, groups: RingGroups) -> None:
         for data in groups.data:
-            self._keep(data)
+            edits.add_shading(data)
         _point_at(self.rings, groups.rings)
         if groups.fog or "fog" in self._groups:
             _point_at(self.fog, groups.fog)
 
     def _once(self, key: object, create: Callable[[], NodeTree]) -> NodeTree:
         if key not in self._groups:
-            self._groups[key] = create()
-            self._keep(self._groups[key])
+            self._groups[key] = edits.add_shading(create())
         return self._groups[key]
 
 
@@ -71,7 +67,7 @@ def _point_at(outer: NodeTree, inner: NodeTree | None) -> None:
 
 class RingNodes:
     def __init__(self, engine: str) -> None:
-        self.groups = WrapperGroups(edits.add_shading)
+        self.groups = WrapperGroups()
         self._builder = RingBuilder(engine)
         self._links: dict[int, int] = {}
         self._frames: list[list[ID]] = []  # the data of the last two; the depsgraph still points at the earlier one

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Mapping
 
-from bpy.types import ID, Node, NodeGroupOutput, NodeSocket, NodeTree
+from bpy.types import Node, NodeGroupOutput, NodeSocket, NodeTree
 
 from ...scene.access import add_driver, add_group_socket, default_value, narrowed, present, set_default_value
 from ...scene.animation import animated_paths
 from ...scene.materials.graph import feeding
-from ..nodes.formulas import Value, add_node, clamp, feed
+from ..nodes.formulas import Value, add_node, clamp, feed, math
+from ..renders import edits
 
 Share = float | Value  # a `Value` if it varies
 Leaves = Mapping[str, Callable[[Node], Share]]  # by type of node
 
+_RELAYS = {"VALUE": "ShaderNodeMath", "RGBA": "ShaderNodeMixRGB", "VECTOR": "ShaderNodeVectorMath"}
 _RESULT = "Share of Output"
 
 
@@ -20,12 +22,14 @@ def _tree_of(part: Node | NodeSocket) -> NodeTree:
 
 
 def amount_of(socket: NodeSocket) -> Share:
-    """Returns a number or a colour input as a number."""
+    """Returns a number, colour or vector input as a number."""
     if not feeding(socket) and not _is_animated(socket):
-        return sum(default_value(socket)[:3]) / 3 if socket.type == "RGBA" else default_value(socket)
-    relay = add_node(_tree_of(socket), "ShaderNodeMixRGB" if socket.type == "RGBA" else "ShaderNodeMath", {0: 0})
+        return default_value(socket) if socket.type == "VALUE" else sum(default_value(socket)[:3]) / 3
+    relay = add_node(_tree_of(socket), _RELAYS[socket.type], {0: 0})
     _mirror(socket, relay.inputs[1])
-    return Value(relay.outputs[0])
+    if socket.type == "VECTOR":
+        return math("DOT_PRODUCT", Value(relay.outputs[0]), 1 / 3)
+    return Value(relay.outputs[0]) if socket.type == "VALUE" else clamp(Value(relay.outputs[0]))
 
 
 def _factor_of(socket: NodeSocket) -> Share:
@@ -76,9 +80,8 @@ SHARES = {"Clear": CLEAR, "Glass": GLASS, "Holdout": HOLDOUT}  # by the name of 
 class ShareFinder:
     """A group is not changed. It gets a twin beside it, whose copy of its tree has the share as a further output."""
 
-    def __init__(self, leaves: Leaves, keep: Callable[[ID], object]) -> None:
-        """`keep` marks each new data-block."""
-        self._leaves, self._keep = leaves, keep
+    def __init__(self, leaves: Leaves) -> None:
+        self._leaves = leaves
         self._twins: dict[object, tuple[NodeTree, Share]] = {}
 
     def share_of(self, socket: NodeSocket, given: Mapping[str, Share] | None = None) -> Share:
@@ -118,8 +121,7 @@ class ShareFinder:
     def _twin_tree(
         self, original: NodeTree, identifier: str, parts: dict[str, Share], varying: list[str]
     ) -> tuple[NodeTree, Share]:
-        tree = present(original.copy())
-        self._keep(tree)
+        tree = edits.add_shading(present(original.copy()))
         result = next((own for own in tree.nodes if isinstance(own, NodeGroupOutput) and own.is_active_output), None)
         if not result:
             return tree, 0.0

@@ -10,6 +10,7 @@ from bpy.types import Material, Mesh, NodesModifier, Object
 
 from ... import compat
 from ...scene.access import default_value, present
+from ...scene.materials.receivers import is_saved_with_file
 from ..renders import edits
 
 _SHADED = {"MESH", "CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD"}
@@ -17,13 +18,15 @@ _PHYSICS = {"CLOTH", "SOFT_BODY", "COLLISION", "DYNAMIC_PAINT", "FLUID"}
 _COMPARE_MATERIALS = {"MATERIAL_SELECTION", "REPLACE_MATERIAL"}  # types of geometry node
 
 
-def fill_empty_slots(engine: str) -> None:
+def fill_empty_slots(engine: str, *, is_for_bake: bool = False) -> None:
     if _nodes_look_for_empty_slots():
         return
     spared = {item.data for item in bpy.data.objects if _is_simulated(item)}
     filler = _default_material(engine)
     for item in bpy.data.objects:
         if item.type not in _SHADED or item.data in spared:
+            continue
+        if is_for_bake and not (is_saved_with_file(item) and is_saved_with_file(present(item.data))):
             continue
         if not item.material_slots:
             edits.add_slot(cast(Mesh, item.data), filler)

@@ -7,6 +7,8 @@ from bpy.types import Object, Scene
 
 from ...scene.access import present
 from ...scene.properties.settings import role_of, settings_of
+from ...scene.sonar.aovs import update_aovs
+from ..modes import is_editable
 from ..renders.main_thread import Steps
 from ..renders.stage import Stage
 from .slots import fill_empty_slots
@@ -33,6 +35,8 @@ class NativeSonarStage(Stage):
 
         self._wrapper = Wrapper(self._engine, self._rings.groups)
         fill_empty_slots(self._engine)
+        if settings_of(scene).use_passes and is_editable(scene):  # A view layer may have been added since.
+            update_aovs(scene, are_wanted=True)
 
     def read(self, now: "Moment", camera: Object) -> None:
         self._rings.read(now)

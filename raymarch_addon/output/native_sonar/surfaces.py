@@ -5,8 +5,11 @@ dim the surface, so one surface shader would need every slot at every point. Wit
 a point pays only for the rings in its own cell.
 """
 
+from typing import NamedTuple
+
 from bpy.types import NodeTree
 
+from ...scene.sonar.aovs import AOVS
 from ..nodes.formulas import (
     SHADER,
     Input,
@@ -33,22 +36,35 @@ SHADER_INPUTS = ["Shader", *(in_tier("Shader", tier) for tier in range(1, TIERS)
 _STRENGTH = 1 / 64
 
 
-def surface_group(rings: NodeTree, *, is_clear: bool, has_tiers: bool) -> NodeTree:
-    """Holes stay holes. A material without any gets no Transparent BSDF, which would slow its shadows down."""
-    shaders = SHADER_INPUTS if has_tiers else SHADER_INPUTS[:1]
+class SurfaceKind(NamedTuple):
+    is_clear: bool  # It can have holes. Without any it gets no Transparent BSDF, which would slow its shadows down.
+    has_tiers: bool
+    has_passes: bool
+
+
+def surface_group(rings: NodeTree, kind: SurfaceKind) -> NodeTree:
+    shaders = SHADER_INPUTS if kind.has_tiers else SHADER_INPUTS[:1]
     inputs = dict.fromkeys(shaders, "Shader") | dict.fromkeys(SHARES, "Float")
     tree = new_group(".Native Sonar Surface", SHADER, inputs, {"Shader": "Shader"})
     given, wave = group_inputs(tree), call(tree, rings)
-    if not has_tiers:
-        return finish_group(tree, {"Shader": _with_rings(given["Shader"], wave, given, is_clear=is_clear)})
+    if kind.has_passes:
+        _write_aovs(wave, given)
+    if not kind.has_tiers:
+        return finish_group(tree, {"Shader": _with_rings(given["Shader"], wave, given, is_clear=kind.is_clear)})
     branches = []
     for tier, shader in enumerate(shaders):
         own = {name: wave[in_tier(name, tier)] for name in ("Light", "Opacity", "Shadow")}
-        branches.append(_with_rings(given[shader], own, given, is_clear=is_clear))
+        branches.append(_with_rings(given[shader], own, given, is_clear=kind.is_clear))
     surface = branches[-1]
     for tier in reversed(range(TIERS - 1)):
         surface = mixed_shaders(branches[tier], surface, wave[in_tier("Beyond", tier)])
     return finish_group(tree, {"Shader": surface})
+
+
+def _write_aovs(wave: Values, shares: Values) -> None:
+    solid = (1 - shares["Holdout"]) * (1 - clamp(shares["Clear"]))
+    for output, (name, kind) in AOVS.items():
+        add_node(solid.tree, "ShaderNodeOutputAOV", {kind.title(): wave[output] * solid}, aov_name=name)
 
 
 def _with_rings(shader: Value, wave: Values, shares: Values, *, is_clear: bool) -> Value:

@@ -29,7 +29,7 @@ class Moment:
         self._reader, self._options = reader, options
 
     @classmethod
-    def of_render(cls, depsgraph: Depsgraph, engine: str) -> "Moment":
+    def of_render(cls, depsgraph: Depsgraph, engine: str, *, is_for_bake: bool = False) -> "Moment":
         scene = scene_of(depsgraph)
         has_blur = present(depsgraph.scene_eval).render.use_motion_blur
         if has_blur:
@@ -38,6 +38,7 @@ class Moment:
             is_solid_mode=engine == WORKBENCH,
             allows_diagnostics=engine == ENGINE,
             lights_shapes=not has_native_shapes(scene, engine),
+            baked_for=engine if is_for_bake else "",
         )
         reader = SceneReader(follows_time=has_blur or present(depsgraph.view_layer_eval).use_pass_vector)
         return cls(depsgraph, engine, reader, options, scene.frame_float)

@@ -18,7 +18,7 @@ from ..nodes.formulas import (
     scaled,
     separate,
 )
-from ..renders.edits import ADDED
+from ..renders.edits import ADDED, BAKED
 from .wavefront import along_axes
 
 _WORLD_AXES = (1, 0, 0), (0, 1, 0), (0, 0, 1)
@@ -32,9 +32,10 @@ def world_position(tree: NodeTree) -> Value:
     return nodes_out(tree, "FunctionNodeTransformPoint", {0: local, 1: _own_object(tree)["Transform"]})[0]
 
 
-def surface_point(position: Value) -> Values:
+def surface_point(position: Value, links_attribute: str = LINKS) -> Values:
     """Returns all that any look reads of a surface. The caller removes the nodes that turn out unused."""
-    return {"Position": position, **(_shaded if position.tree.bl_idname == SHADER else _on_geometry)(position)}
+    is_shaded = position.tree.bl_idname == SHADER
+    return {"Position": position, **(_shaded(position, links_attribute) if is_shaded else _on_geometry(position))}
 
 
 def is_linked(point: Values, factor: Value) -> Value:
@@ -47,7 +48,7 @@ def is_among(point: Values, factor: Value) -> Value:
     return math("MAXIMUM", is_linked(point, factor), factor < 1e-9)
 
 
-def _shaded(position: Value) -> Values:
+def _shaded(position: Value, links_attribute: str) -> Values:
     tree = position.tree
     geometry = outputs_of(add_node(tree, "ShaderNodeNewGeometry"))
     true_normal = geometry["True Normal"]
@@ -62,7 +63,9 @@ def _shaded(position: Value) -> Values:
     radius = math("SQRT", area)
     # An instance has its own links and its instancer's. Native shapes have theirs on their faces. EEVEE gives a
     # material only eight attributes of objects, so each holds all the bits.
-    links = [separate(_attribute(tree, LINKS, kind)[0])[0] for kind in ("OBJECT", "INSTANCER", "GEOMETRY")]
+    sources = (links_attribute, "OBJECT"), (links_attribute, "INSTANCER"), (LINKS, "GEOMETRY")
+    links = [separate(_attribute(tree, *source)[0])[0] for source in sources]
+    is_shape = _attribute(tree, ADDED, "OBJECT")[2] + _attribute(tree, BAKED, "OBJECT")[2]
     return {
         "Normal": geometry["Normal"],
         "True Normal": true_normal,
@@ -73,7 +76,7 @@ def _shaded(position: Value) -> Values:
         "Disc X": radius * math("COSINE", turn * tau),
         "Disc Y": radius * math("SINE", turn * tau),
         "Jitter": math("CROSS_PRODUCT", true_normal, math("MULTIPLY_ADD", random, 1.5, -0.75)),
-        "Has Edges": _attribute(tree, ADDED, "OBJECT")[2] < 0.5,  # Those of native shapes change from frame to frame.
+        "Has Edges": is_shape < 0.5,  # Those of native shapes change from frame to frame.
         "Links": combine(tree, *links) + 0.5,
     }
 

@@ -13,6 +13,8 @@ from ..layer.baking import LayerBake
 from ..modes import ENGINE, has_native_sonar
 from ..native_shapes.baked import remove_baked
 from ..native_shapes.baking import ShapeBake
+from ..native_sonar.baked import remove_baked_sonar
+from ..native_sonar.baking import SonarBake
 from ..native_sonar.stage import may_have_sonar
 from ..renders.main_thread import Steps
 from ..renders.moment import Moment
@@ -25,10 +27,6 @@ def bake_for_farm(scene: Scene, directory: str) -> Steps:
     engine = scene.render.engine
     if engine == ENGINE:
         raise RaymarchError(f"{scene.name} renders the effect alone; choose the engine that the farm will use")
-    if has_native_sonar(scene, engine) and may_have_sonar(scene):
-        raise RaymarchError(
-            f"the native sonar of {scene.name} needs the add-on; set Sonar to Layer, or put wave nodes in the materials"
-        )
     if not directory:
         raise RaymarchError(f"choose a folder for the bake of {scene.name}")
     if directory.startswith("//") and not bpy.data.filepath:
@@ -47,10 +45,13 @@ def _bake(scene: Scene, unfinished: Path, folder: Path, prefix: str) -> Steps:
     """`prefix` is the folder as the .blend is to name it."""
     engine, frames = scene.render.engine, range(scene.frame_start, scene.frame_end + 1)
     layer, shapes = LayerBake(scene, unfinished), ShapeBake(scene, unfinished)
+    sonar = SonarBake(scene) if has_native_sonar(scene, engine) and may_have_sonar(scene) else None
 
     def bake_frame(depsgraph: Depsgraph) -> None:
-        now, camera = Moment.of_render(depsgraph, engine), present(scene.camera)
+        now, camera = Moment.of_render(depsgraph, engine, is_for_bake=True), present(scene.camera)
         shot, shape_frame = layer.read(now, camera), shapes.read(now, camera)
+        if sonar:
+            sonar.read(now)
         step_shutter(now, [shot, shape_frame])
         layer.write(now, shot)
         if shape_frame:
@@ -59,6 +60,8 @@ def _bake(scene: Scene, unfinished: Path, folder: Path, prefix: str) -> Steps:
     try:
         yield from walk_shot(scene, frames, bake_frame)
         shapes.write_indices()
+        if sonar:
+            sonar.build()
         for entry in list(unfinished.iterdir()):
             if (earlier := folder / entry.name).is_dir():
                 rmtree(earlier)
@@ -66,6 +69,11 @@ def _bake(scene: Scene, unfinished: Path, folder: Path, prefix: str) -> Steps:
         layer.link(prefix, frames)
     except BaseException:
         shapes.discard()
+        if sonar:
+            sonar.discard()
         raise
+    remove_baked_sonar(scene)
     remove_baked(scene)
     shapes.link(prefix)
+    if sonar:
+        sonar.link()

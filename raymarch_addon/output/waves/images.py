@@ -9,6 +9,7 @@ from bpy.types import Image
 from ...core.arrays import Array
 from ...core.sonar.tables.atlas import WIDTH
 from ...scene.access import array_values, has_mark, set_array
+from ...scene.materials.waves import forget_table_pictures
 from ...scene.sonar import wave_marks
 from ..ring_nodes.images import TextureLimits, plain_image, tiled_image
 from ..ring_nodes.lookups import Table
@@ -39,6 +40,7 @@ def write(image: Image, pixels: Array) -> bool:
     set_array(image.pixels, pixels.ravel())
     image.pack()
     image[wave_marks.DIGEST] = digest
+    forget_table_pictures()
     image.update()
     image.update_tag()
     return True

@@ -18,7 +18,7 @@ from .converters import CONVERTERS
 from .graph import NodeGraph
 from .inputs import INPUTS
 from .program import CornerAttribute, MaterialProgram, UnsupportedError
-from .receivers import can_emit_rings, output_target
+from .receivers import can_emit_rings, is_saved_with_file, output_target
 from .textures import TEXTURES
 from .waves import WAVES, table_picture
 
@@ -42,9 +42,9 @@ class MaterialSurvey(NamedTuple):
 
 
 class MaterialLibrary:
-    def __init__(self, engine: str) -> None:
+    def __init__(self, engine: str, *, is_for_bake: bool = False) -> None:
         """Compiles for `engine`, whose picture the layer must match."""
-        self.engine = engine
+        self.engine, self._is_for_bake = engine, is_for_bake
         self.reads_objects = False  # some material must be compiled again when an object or the frame changes
         self._compiled: dict[int, DepthMaterial] = {}
         self._time_dependent: set[int] = set()  # the materials that hold for one moment only
@@ -65,7 +65,8 @@ class MaterialLibrary:
             depth_material = _depth_material(program, self._transparency(program, material.evaluated_get(depsgraph)))
         except UnsupportedError:  # the survey reports it
             depth_material = DepthMaterial()
-        depth_material = depth_material._replace(is_bare=not can_emit_rings(material, self.engine))
+        emits = can_emit_rings(material, self.engine) and (is_saved_with_file(material) or not self._is_for_bake)
+        depth_material = depth_material._replace(is_bare=not emits)
         self.reads_objects |= program.reads_objects or program.reads_time
         if program.reads_time:
             self._time_dependent.add(uid_of(material))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from bpy.types import Material, Node, NodeTree
+from bpy.types import ID, Material, Node, NodeTree
 
 from ... import compat
 from ..access import original_of
@@ -15,6 +15,12 @@ _MOST_EEVEE_IMAGES = 8  # EEVEE has 16 samplers on some cards, and it and the ri
 
 def output_target(engine: str) -> Literal["CYCLES", "EEVEE", "ALL"]:
     return "CYCLES" if engine == "CYCLES" else "EEVEE" if engine == compat.EEVEE else "ALL"
+
+
+def is_saved_with_file(data: ID) -> bool:
+    """Tells whether any edit of a data-block outlasts saving, as a bake's must."""
+    original = original_of(data)
+    return not (original.library or original.override_library)
 
 
 def can_emit_rings(material: Material, engine: str) -> bool:

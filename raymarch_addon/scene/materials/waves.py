@@ -60,6 +60,11 @@ def _image(node: NodeContext) -> Value:
     return f"{value}.x" if node.output == "Alpha" else value
 
 
+def forget_table_pictures() -> None:
+    """After an undo, a table's digest may have stood for other pixels until they were written again."""
+    _pictures.clear()
+
+
 def table_picture(image: Image | None, *, alpha: bool) -> OpacityImage | None:
     """Returns the alpha or the colour of one of the wave's tables, or None for any other image."""
     if not image or not has_mark(image, wave_marks.DIGEST):

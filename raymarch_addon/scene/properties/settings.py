@@ -6,6 +6,7 @@ import bpy
 from bpy.types import Collection, Object, PropertyGroup, Scene, ViewLayer
 
 from ...core.style import MAX_BOUNCES, MAX_STEPS, Shading, Style, Tracing
+from ..sonar.aovs import update_aovs
 from . import declare
 from .declare import enum_items, with_properties
 from .shape import RaymarchShape
@@ -50,6 +51,7 @@ def _role_changed(settings: "RaymarchObject") -> None:
 
 
 def _passes_changed(settings: "RaymarchScene") -> None:
+    update_aovs(settings.id_data, are_wanted=settings.use_passes and settings.render_sonar == "NATIVE")
     for layer in settings.id_data.view_layers:
         layer.update_render_passes()
 
@@ -118,7 +120,9 @@ class RaymarchScene(PropertyGroup):
     )
 
     render_shapes: str = declare.choice("Shapes", "How renders get the solid shapes", _SHAPE_MODES, keyable=False)
-    render_sonar: str = declare.choice("Sonar", "How renders get the sonar", _SONAR_MODES, keyable=False)
+    render_sonar: str = declare.choice(
+        "Sonar", "How renders get the sonar", _SONAR_MODES, keyable=False, then=_passes_changed
+    )
     is_left_out: bool = declare.switch(
         "Left Out", "Set by Remove from Renders: native shapes and sonar do not render either", keyable=False
     )

@@ -8,6 +8,7 @@ from ...authoring.bloom import add_bloom
 from ...core.problems import RaymarchError
 from ...output.layer import compositor, graph
 from ...output.native_shapes.baked import remove_baked
+from ...output.native_sonar.baked import remove_baked_sonar
 from ...output.renders.main_thread import Steps
 from ...output.screens import redraw_viewports
 from ...output.status import status
@@ -25,6 +26,7 @@ class RAYMARCH_OT_enable_render(Operator):
 
     def run(self, context: Context) -> None:
         compositor.link(scene_of(context))
+        remove_baked_sonar(scene_of(context))
         remove_baked(scene_of(context))
         settings_of(scene_of(context)).is_left_out = False
 
@@ -37,6 +39,7 @@ class RAYMARCH_OT_disable_render(Operator):
 
     def run(self, context: Context) -> None:
         compositor.unlink(scene_of(context))
+        remove_baked_sonar(scene_of(context))
         remove_baked(scene_of(context))
         settings_of(scene_of(context)).is_left_out = True
 
