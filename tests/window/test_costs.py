@@ -77,12 +77,12 @@ def test_a_heavy_scene_refines_in_strips_to_the_same_picture():
     stage.assign(bpy.context.scene.raymarch, shading="NORMALS", viewport_samples=3)
     screen.space().overlay.show_overlays = False
     whole = yield from screen.picture()
-    original = pacing.DrawTimeForecast.strips, pacing.Forecast.resolution
-    pacing.DrawTimeForecast.strips, pacing.Forecast.resolution = lambda *_: 4, lambda *_: 0.125
+    original = pacing.DrawTimeForecast.strips, pacing.DrawTimeForecast.resolution
+    pacing.DrawTimeForecast.strips, pacing.DrawTimeForecast.resolution = lambda *_: 4, lambda *_: 0.125
     try:
         overlay.forget()
         in_strips = yield from screen.picture()
     finally:
-        pacing.DrawTimeForecast.strips, pacing.Forecast.resolution = original
+        pacing.DrawTimeForecast.strips, pacing.DrawTimeForecast.resolution = original
     assert screen.viewport().renderer.device.counts["trace"] >= 1 + 3 * 4
     assert stage.differing(in_strips, whole, 0.02) < 0.001
