@@ -429,3 +429,27 @@ def test_eevee_reads_twenty_links_under_the_smallest_texture_limit(scene, floor)
         assert_equals_layer(compat.EEVEE, wrong=0.01)
     finally:
         system.gl_texture_limit = "CLAMP_OFF"
+
+
+def test_rings_that_differ_in_every_look_fit_in_cycles_stack(scene, floor):
+    """No field is a constant here, so each slot holds as many values as it ever can."""
+    rng, receivers = np.random.default_rng(1), stage.collection("Receivers")
+    receivers.objects.link(floor)
+    image = stage.assign(bpy.data.images.new("Image", 64, 32), generated_type="UV_GRID")
+    scene.raymarch.darkness, scene.raymarch.use_passes = 0.5, True
+    patterns = [pattern.name for pattern in Pattern if pattern != Pattern.OUTLINES]
+    for index in range(24):
+        names = "noise", "incidence", "rim", "hold", "fade", "softness", "falloff", "glow", "shadow_softness"
+        look = {name: rng.uniform(0.05, 0.3) for name in names} | {"pattern": patterns[index % len(patterns)]}
+        look |= {"form": list(FORMS)[index % 6], "pattern_space": ("WORLD", "EMITTER", "OBJECT")[index % 3]}
+        look |= {"pattern_spacing": rng.uniform(1, 2), "pattern_width": rng.uniform(0.2, 0.3), "pattern_image": image}
+        look |= {"line_of_sight": index % 8 == 0, "receivers": receivers if index % 2 else None}
+        look |= {"mode": "CONTINUOUS" if index % 5 == 0 else "PULSES", "blend_mode": "ADD" if index % 7 else "MIX"}
+        look |= {
+            "color": rng.random(3),
+            "use_trail_color": True,
+            "speed": rng.uniform(1, 3),
+            "range": rng.uniform(3, 6),
+        }
+        pulsed(rng.uniform((-3, -3, 0.5), (3, 3, 1)), rotation=rng.uniform(0, 6, 3), **look)
+    assert_equals_layer(wrong=0.02)

@@ -8,6 +8,7 @@ import stage
 from native_rings import black_floor, material, opened_without_the_add_on, painted, pulsed, rendered
 
 from raymarch_sonar.raymarch_addon import compat
+from raymarch_sonar.raymarch_addon.output.shots.baking import bake_for_farm
 
 
 @pytest.fixture
@@ -180,3 +181,31 @@ def test_a_bake_shows_in_its_own_scene_only_and_the_layer_serves_linked_material
     with opened_without_the_add_on(tmp_path / "shot.blend"):
         assert stage.differing(rendered(), live, 0.03) < 0.005
         assert not stage.render(bpy.data.scenes["Other"])[..., :3].any()
+
+
+def test_a_bake_that_is_cancelled_leaves_the_earlier_one_or_nothing(scene, floor, tmp_path):
+    stage.cube((2, 0, 0))  # It has no material.
+    pulsed()
+    stage.assign(scene, frame_start=24, frame_end=26).render.engine = "CYCLES"
+    for _ in range(2):
+        before, picture = contents(), rendered()
+        steps = bake_for_farm(scene, str(tmp_path))
+        next(steps)
+        steps.close()
+        assert contents() == before
+        assert stage.differing(rendered(), picture) == 0
+        bpy.ops.raymarch.bake_layer(directory=str(tmp_path))
+
+
+@pytest.mark.parametrize("engine", ["CYCLES", pytest.param(compat.EEVEE, marks=pytest.mark.eevee)])
+def test_each_view_layer_of_a_bake_has_its_own_rings_under_time_stretching(scene, floor, tmp_path, engine):
+    bare = scene.view_layers.new("Bare")
+    bare.raymarch.use_sonar, scene.render.frame_map_new = False, 200
+    pulsed(speed=8)
+    stage.assign(scene, frame_start=24, frame_end=26).frame_set(25)
+    live = rendered(engine)
+    assert live.max() > 0.5
+    bpy.ops.raymarch.bake_layer(directory=str(tmp_path))
+    assert stage.differing(rendered(engine), live) == 0
+    scene.view_layers[0].use, scene.render.use_compositing = False, False
+    assert not rendered(engine).any()

@@ -363,3 +363,33 @@ def test_eevee_shows_the_rings_and_the_first_crest(scene, floor):
     tree.links.new(tree.nodes["Group"].outputs["First Age"], tree.get_output_node("ALL").inputs["Surface"])
     ages = np.nan_to_num(np.fmax.reduce(footfall_ages(10, 58, floor.reshape(-1, 3), 3, 4), axis=1))
     assert stage.differing(rendered(compat.EEVEE), ages.reshape(36, 48, 1), 0.02) < 0.003
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_cells_lose_no_first_or_latest_crest_among_mixed_forms(scene, floor, seed):
+    rng = np.random.default_rng(seed)
+    points, ages = rng.uniform(-9, 9, (2000, 3)) * (1, 1, 0.3), []
+    for _ in range(24):
+        form = rng.choice(list(FORMS))
+        is_upright = form in {"CYLINDER", "SECTOR", "SWEEP"} and rng.random() < 0.7
+        look = {"form": form, "speed": rng.uniform(1, 5), "range": rng.uniform(1, 4), "angle": rng.uniform(0.5, 4)}
+        rotation = rng.uniform(0, 6, 3) * ((0, 0, 1) if is_upright else 1)
+        emitter = stage.emitter(rng.uniform(-6, 6, 3) * (1, 1, 0.2), mode="PULSES", rotation=rotation, **look)
+        fired = rng.choice(50, 2, replace=False)
+        stage.key(emitter, PULSE, dict.fromkeys(fired.tolist(), 1))
+        own = FORMS[form]
+        travel = (points - emitter.location) @ np.array(emitter.rotation_euler.to_matrix()) * own.spread
+        distance = oracle.norm(travel)
+        is_inside = (distance < look["range"]) & (
+            travel @ own.heading >= distance * np.cos(own.half_angle(look["angle"]))
+        )
+        turn = np.arctan2(travel[:, 1], travel[:, 0]) % (2 * np.pi) / emitter.raymarch.sonar.sweep_speed
+        delay = np.where(is_inside, turn if own.is_turning else distance / look["speed"], np.nan)
+        ages += [-delay - frame / 24 for frame in fired]
+    read = probe(points)
+    for frame in (12, 35, 60):
+        scene.frame_set(frame)
+        passed = np.where(np.add(ages, frame / 24) >= 0, np.add(ages, frame / 24), np.nan)
+        assert np.array_equal(read("Reached"), ~np.isnan(passed).all(axis=0))
+        assert read("First Age") == pytest.approx(np.nan_to_num(np.fmax.reduce(passed)), abs=1e-3)
+        assert read("Age") == pytest.approx(np.nan_to_num(np.fmin.reduce(passed)), abs=1e-3)
