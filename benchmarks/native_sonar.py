@@ -42,17 +42,15 @@ def _render_times():
     """Returns the time of the render engine alone, and that of the whole frame with the add-on's work."""
     moments = []
 
-    def note(_scene, depsgraph):
-        if not depsgraph or depsgraph.mode == "RENDER":
-            moments.append(timing.clock())
+    def note(*_):  # The engine reports its first step once all the handlers of the frame have run.
+        moments.append(timing.clock())
 
-    handlers = bpy.app.handlers.frame_change_post, bpy.app.handlers.render_post
-    for event in handlers:
-        event.append(note)
-    whole = timing.seconds(bpy.ops.render.render)
-    for event in handlers:
-        event.remove(note)
-    return moments[-1] - moments[0], whole
+    bpy.app.handlers.render_stats.append(note)
+    started = timing.clock()
+    bpy.ops.render.render()
+    ended = timing.clock()
+    bpy.app.handlers.render_stats.remove(note)
+    return ended - moments[0], ended - started
 
 
 def _added(plain, changed):
