@@ -297,10 +297,11 @@ def test_rings_of_every_size_and_tilt_reach_beyond_the_grid(scene, floor):
     assert_equals_layer()
 
 
-def test_more_rings_in_one_place_than_the_nodes_hold_are_refused(scene, floor):
-    for _ in range(65):
-        stage.emitter()
-    with pytest.raises(LimitError, match="Scene: 65 rings overlap in one place"):
+def test_cycles_holds_hundreds_of_rings_in_one_place_and_eevee_refuses_them(scene, floor):
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        stage.emitter(rng.uniform(-5, 5, 3) * (1, 1, 0), color=rng.random(3), amplitude=0.3)
+    with pytest.raises(LimitError, match="Scene: 300 rings overlap in one place"):
         RingBuilder(compat.EEVEE).check(now())
     assert_equals_layer()
 

@@ -188,6 +188,27 @@ def test_hundreds_of_rings_share_a_few_slots(scene, floor):
     assert max(sum(node.type == "GROUP" for node in tree.nodes) for tree in bpy.data.node_groups) <= 64
 
 
+def test_the_depth_pass_follows_the_cover_of_a_long_chain(scene, floor):
+    rng, chosen = np.random.default_rng(0), stage.collection("Chosen")
+    for _ in range(60):
+        stage.emitter(rng.uniform(-3, 3, 3) * (1, 1, 0), amplitude=0.13, collection=chosen)
+    bpy.ops.raymarch.make_wave_nodes(collection="Chosen")
+    stage.emitter(amplitude=99, exponent=0.1, range=99, falloff=0)  # It lights all that the depth pass draws.
+    tree = bpy.data.materials["Waves"].node_tree
+    wave = stage.assign(tree.nodes["Group"], node_tree=bpy.data.node_groups["Sonar Wave (Chosen)"])
+    is_covered = stage.assign(tree.nodes.new("ShaderNodeMath"), operation="GREATER_THAN")
+    shader = tree.nodes["Principled BSDF"]
+    tree.links.new(wave.outputs["Cover"], is_covered.inputs[0])
+    tree.links.new(is_covered.outputs[0], shader.inputs["Alpha"])
+    tree.links.new(shader.outputs[0], tree.get_output_node("ALL").inputs["Surface"])
+    scene.render.engine = "CYCLES"
+    alpha = stage.render()[..., 3:]
+    assert 0.2 < alpha.mean() < 0.8
+    assert stage.problems() == []
+    scene.render.engine = "RAYMARCH"
+    assert stage.differing(stage.render()[..., 3:], alpha) < 0.02
+
+
 def test_both_groups_have_every_look(scene, floor):
     image = stage.assign(bpy.data.images.new("Image", 64, 32), generated_type="UV_GRID")
     look = {"pattern_spacing": 1.3, "pattern_width": 0.3, "pattern_life": 5, "pattern_image": image, "exponent": 2}

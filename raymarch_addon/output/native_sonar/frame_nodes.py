@@ -13,7 +13,6 @@ from ...core.sonar.tables.frames import FrameTables
 from ...scene.sonar.wave_marks import LINKS
 from ..nodes.formulas import (
     Input,
-    Operand,
     Value,
     Values,
     finish_group,
@@ -26,7 +25,7 @@ from ..nodes.formulas import (
 from ..ring_nodes.light import add_fog, add_light
 from ..ring_nodes.lookups import constant, read_record
 from ..ring_nodes.points import is_linked, surface_point, world_position
-from ..ring_nodes.slots import ChainBuilder, Reduction
+from ..ring_nodes.slots import ChainBuilder, Reduction, Results
 
 TIERS = 5  # Cycles allows a material 64 closures, and counts 12 for each copy of a Principled BSDF.
 _MIDDLE_TIERS = (0.2, 3), (0.38, 8), (0.6, 24)  # Each takes this share of the slots, up to this number.
@@ -60,18 +59,18 @@ def frame_group(builder: ChainBuilder, tables: FrameTables, playback: Playback |
     """Without `playback`, the tables hold a single frame."""
     tree = builder.new_group("Frame", {}, OUTPUTS)
     point, settings = _point_and_settings(tree, builder, tables, playback)
-    count, results = builder.chain(_reduction(tables), tables.lists, "Ring", point)
+    count, partial, results = builder.chain(_reduction(tables), tables.lists, "Ring", point)
     can_spare = tables.settings.constants.get("spared") != 0
     darkness = settings["darkness"] * (1 - is_linked(point, settings["spared"])) if can_spare else settings["darkness"]
 
-    def shown(result: dict[str, Operand]) -> dict[str, Operand]:
+    def shown(result: Results) -> Results:
         shadow = darkness - darkness * result.get("Revealed", 0)
         return {"Light": result["Light"], "Opacity": result["Opacity"], "Shadow": shadow}
 
-    outputs: dict[str, Input] = {**shown(results[-1]), "Darkness": settings["darkness"]}
-    outputs |= {name: results[-1][name] for name in _FOR_PASSES if name in results[-1]}
+    outputs: dict[str, Input] = {**shown(results), "Darkness": settings["darkness"]}
+    outputs |= {name: results[name] for name in _FOR_PASSES if name in results}
     for tier, size in enumerate(_tier_sizes(tables.lists.slots)):
-        outputs |= {in_tier(name, tier): value for name, value in shown(results[size]).items()}
+        outputs |= {in_tier(name, tier): value for name, value in shown(partial[size]).items()}
         if size < tables.lists.slots:
             outputs[in_tier("Beyond", tier)] = count > size + 0.5
     remove_unused(finish_group(tree, outputs))
@@ -82,14 +81,14 @@ def fog_group(builder: ChainBuilder, tables: FrameTables, playback: Playback | N
     """The glow dims nothing, so Cycles can skip each slot beyond a point's list, and all of them in clear air."""
     tree = builder.new_group("Fog", FOG_INPUTS, FOG_OUTPUTS)
     point, _ = _point_and_settings(tree, builder, tables, playback)
-    count, results = builder.chain(Reduction("Fog", add_fog, {"Light": (0, 0, 0)}), tables.lists, "Ring", point)
+    count, partial, _ = builder.chain(Reduction("Fog", add_fog, {"Light": (0, 0, 0)}), tables.lists, "Ring", point)
     density = group_inputs(tree)["Density"]
     # With the root, one setting shows in haze and does not flood thick smoke.
     strength = math("SQRT", density)
     sizes = _tier_sizes(tables.lists.slots)
     glow = None
     for size in reversed(sizes):
-        inputs: dict[str, Input] = {"Color": results[size]["Light"], "Strength": strength}
+        inputs: dict[str, Input] = {"Color": partial[size]["Light"], "Strength": strength}
         own = nodes_out(tree, "ShaderNodeEmission", inputs)[0] if size else None
         glow = mixed_shaders(own, glow, count > size + 0.5) if glow else own
     remove_unused(finish_group(tree, {"Glow": mixed_shaders(None, glow, density > 0)}))

@@ -10,6 +10,7 @@ from bpy.types import NodeTree
 
 from ...core.sonar.tables.fields import RATE, Features
 from ...core.sonar.tables.lists import ListLayout
+from ...scene.sonar.wave_marks import CHAIN
 from ..nodes.formulas import (
     SHADER,
     Input,
@@ -24,6 +25,11 @@ from ..nodes.formulas import (
     remove_unused,
 )
 from .lookups import Table, find_list, read_record
+
+Results = dict[str, Operand]
+
+# Blender updates a whole tree for each new link, so a long chain is built from blocks.
+_LOOSE_SLOTS, _SLOTS_IN_A_BLOCK = 32, 16
 
 
 class Slot(NamedTuple):
@@ -50,7 +56,8 @@ class Reduction(NamedTuple):
 
 class Chain(NamedTuple):
     length: Value  # of the point's list
-    results: list[dict[str, Operand]]  # after no slot, after one, and so on
+    partial: dict[int, Results]  # by the number of slots done; it has each number up to 32
+    results: Results  # after all the slots
 
 
 @dataclass
@@ -66,27 +73,48 @@ class ChainBuilder:
 
     def chain(self, reduction: Reduction, lists: ListLayout, prefix: str, point: Values) -> Chain:
         """Adds the nodes to the tree that `point` is in. The names of the lists' constants start with the prefix."""
-        tree = point["Position"].tree
         place, count = find_list(self.table, lists, point["Position"], point["Frame"], prefix)
-        results: list[dict[str, Operand]] = [dict(reduction.initial)]
+        results: dict[int, Results] = {0: dict(reduction.initial)}
         if not lists.slots:
-            return Chain(count, results)
-        group, used = self._slot_group(reduction, lists, prefix, point)
-        at_once = max(reduction.texels_at_once // lists.record.stride, 1)
-        for index in range(lists.slots):
-            if index and not index % at_once and self.kind == SHADER:
-                place += _zero_after(results[-1])
-            inputs: dict[str, Input] = {"Place": self.table.after(place, index * lists.record.stride)}
-            results.append(dict(call(tree, group, {**inputs, **used, **results[-1]})))
-        return Chain(count, results)
+            return Chain(count, results, results[0])
+        slot, used = self._slot_group(reduction, lists, prefix, point)
+        steps = [(slot, 1)] * min(lists.slots, _LOOSE_SLOTS)
+        blocks, rest = divmod(lists.slots - len(steps), _SLOTS_IN_A_BLOCK)
+        if blocks:
+            steps += [(self._block_group(reduction, lists, slot, used), _SLOTS_IN_A_BLOCK)] * blocks
+        results = self._run(steps + [(slot, 1)] * rest, reduction, lists, {"Place": place, **used}, results[0])
+        return Chain(count, results, results[lists.slots])
+
+    def _run(
+        self, steps: list[tuple[NodeTree, int]], reduction: Reduction, lists: ListLayout, given: Values, first: Results
+    ) -> dict[int, Results]:
+        """Adds a node for each group, which comes with its number of slots. Returns the results by the slots done."""
+        place, stride = given["Place"], lists.record.stride
+        at_once = max(reduction.texels_at_once // stride, 1)
+        done, results = 0, {0: first}
+        for group, slots in steps:
+            if done and not done % at_once and self.kind == SHADER:
+                place += _zero_after(results[done])
+            inputs: dict[str, Input] = {**given, "Place": self.table.after(place, done * stride), **results[done]}
+            done += slots
+            results[done] = dict(call(place.tree, group, inputs))
+        return results
+
+    def _block_group(self, reduction: Reduction, lists: ListLayout, slot: NodeTree, used: Values) -> NodeTree:
+        carried = socket_types(reduction)
+        tree = self.new_group(f"{reduction.name} Block", {"Place": "Vector"} | _types_of(used) | carried, carried)
+        inputs = group_inputs(tree)
+        given, first = ({name: inputs[name] for name in names} for names in (["Place", *used], carried))
+        results = self._run([(slot, 1)] * _SLOTS_IN_A_BLOCK, reduction, lists, given, dict(first))
+        tree[CHAIN] = True
+        return finish_group(tree, results[_SLOTS_IN_A_BLOCK])
 
     def _slot_group(
         self, reduction: Reduction, lists: ListLayout, prefix: str, point: Values
     ) -> tuple[NodeTree, Values]:
         """Returns the group for one slot, and the part of the point that it reads."""
         carried = socket_types(reduction)
-        known = {name: "Float" if value.socket.type == "VALUE" else "Vector" for name, value in point.items()}
-        tree = self.new_group(f"{reduction.name} Slot", {"Place": "Vector"} | known | carried, carried)
+        tree = self.new_group(f"{reduction.name} Slot", {"Place": "Vector"} | _types_of(point) | carried, carried)
         given = group_inputs(tree)
         ring = read_record(self.table, lists.record, given["Place"], prefix)
         for name in [name for name in ring if name + RATE in ring]:
@@ -101,7 +129,11 @@ def socket_types(reduction: Reduction) -> dict[str, str]:
     return {name: "Vector" if isinstance(value, tuple) else "Float" for name, value in reduction.initial.items()}
 
 
-def _zero_after(results: dict[str, Operand]) -> Value:
+def _types_of(values: Values) -> dict[str, str]:
+    return {name: "Float" if value.socket.type == "VALUE" else "Vector" for name, value in values.items()}
+
+
+def _zero_after(results: Results) -> Value:
     """Returns a zero that depends on the results, so that Cycles finishes those before it starts further slots."""
     total = reduce(add, (value for value in results.values() if isinstance(value, Value)))
     return math("MINIMUM", math("ABSOLUTE", total), 0)

@@ -141,6 +141,6 @@ def _chain_group(builder: ChainBuilder, reduction: Reduction, lists: ListLayout,
     point = {name: given[name] for name in _WHEN_AND_WHERE}
     if reduction is _LIGHT:
         point |= surface_point(given["Position"])
-    remove_unused(finish_group(tree, builder.chain(reduction, lists, prefix, point).results[-1]))
+    remove_unused(finish_group(tree, builder.chain(reduction, lists, prefix, point).results))
     tree[wave_marks.CHAIN] = True
     return tree
