@@ -7,6 +7,8 @@ from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Scene
 
 from ..lifetime import release_with_addon
+from ..scene.properties.settings import settings_of
+from ..scene.relations import has_effect
 from ..scene.tracking.other_frames import is_scratch
 from .layer.engine import RaymarchEngine
 from .layer.migration import migrate, update_for_render
@@ -15,7 +17,7 @@ from .renders.gpu_memory import recycle_gpu_buffers
 from .renders.migration import record_old_edits
 from .renders.session import RenderSession
 from .renders.stage import Stage
-from .stages import stages_for
+from .stages import LACKS_EFFECT, reaches_renders, stages_for
 
 release_with_addon(session.shut_down)
 
@@ -31,6 +33,8 @@ def _session_of(scene: Scene) -> RenderSession | None:
 
 def _update_and_choose_stages(scene: Scene) -> list[Stage]:
     update_for_render(scene)
+    if not settings_of(scene).is_left_out and not reaches_renders(scene) and has_effect(scene):
+        print(f"Warning: Raymarch & Sonar: {scene.name}: {LACKS_EFFECT}")
     return stages_for(scene)
 
 

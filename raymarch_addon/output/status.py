@@ -34,7 +34,7 @@ class Status:
     details: str = ""
     render_failure: str = ""  # of the last render
     wave_failure: str = ""  # why the wave nodes cannot follow the emitters
-    shot_failures: dict[int, list[str]] = field(default_factory=dict)  # what Check Shot found, by scene
+    shot_findings: dict[int, list[str]] = field(default_factory=dict)  # what Check Shot found, by scene
     wave_notices: list[str] = field(default_factory=list)  # what they hold only in part
     problems: dict[int, tuple[Problem, ...]] = field(default_factory=dict)  # by scene
     statistics: dict[int, Statistics] = field(default_factory=dict)  # by area
@@ -50,7 +50,7 @@ class Status:
         self.is_watched = False
         self.wave_notices = []
         self.problems.clear()
-        self.shot_failures.clear()
+        self.shot_findings.clear()
         self.statistics.clear()
 
 

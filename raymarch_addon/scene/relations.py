@@ -16,6 +16,11 @@ def file_has_roles() -> bool:
     return any(role_of(candidate) != "NONE" for candidate in bpy.data.objects)
 
 
+def has_effect(scene: Scene) -> bool:
+    """Says whether the scene has an emitter or a shape."""
+    return any(role_of(item) in {"EMITTER", "SHAPE"} for item in scene.objects)
+
+
 def ancestors(item: Object) -> Iterator[Object]:
     above = item.parent
     while above:

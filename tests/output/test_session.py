@@ -13,7 +13,7 @@ from test_renders import edit_of
 
 from raymarch_sonar.raymarch_addon import compat
 from raymarch_sonar.raymarch_addon.core import exr
-from raymarch_sonar.raymarch_addon.output.layer import graph
+from raymarch_sonar.raymarch_addon.output.layer import compositor, graph
 from raymarch_sonar.raymarch_addon.output.renders import edits, session
 from raymarch_sonar.raymarch_addon.output.shots.baking import bake_for_farm
 from raymarch_sonar.raymarch_addon.output.status import status
@@ -329,6 +329,82 @@ def test_check_shot_names_each_failing_frame_and_object_and_changes_nothing(scen
     stage.key(crowd, "hide_viewport", {1: True})  # a render still has it
     with pytest.raises(RuntimeError, match="Frames 3 to 5, 8: Crowd: "):
         bpy.ops.raymarch.check_shot()
+
+
+def test_check_shot_finds_a_camera_that_the_layer_cannot_match(scene, wall):
+    set_up(scene, "LAYER")
+    stage.emitter()
+    scene.frame_end, scene.camera.data.type, scene.camera.data.dof.use_dof = 2, "PANO", True
+    with pytest.raises(RuntimeError, match="Frames 1 to 2: Camera: the layer cannot match"):
+        bpy.ops.raymarch.check_shot()
+
+
+def test_check_shot_warns_of_what_would_be_missing(scene, wall):
+    set_up(scene, "LAYER")
+    stage.emitter(), stage.shape("MESH", name="Sourceless")
+    scene.frame_end, scene.render.use_compositing = 2, False
+    assert bpy.ops.raymarch.check_shot() == {"FINISHED"}
+    findings = [line.split(": ")[1] for line in status.shot_findings[scene.session_uid]]
+    assert findings == ["Sourceless", scene.name]
+
+
+@pytest.mark.parametrize("cause", ["only frames 1 to 2", "96 x 72", "missing"])
+def test_a_bake_that_no_longer_fits_fails_the_check_and_the_render(scene, wall, tmp_path, cause):
+    set_up(scene, "LAYER")
+    stage.emitter()
+    scene.frame_end = 2
+    bpy.ops.raymarch.bake_layer(directory=str(tmp_path))
+    assert bpy.ops.raymarch.check_shot() == {"FINISHED"}
+    scene.frame_end = scene.frame_current = 3 if "frames" in cause else 2
+    scene.render.resolution_percentage = 50 if " x " in cause else 100
+    if cause == "missing":
+        max(tmp_path.iterdir()).unlink()
+    with pytest.raises(RuntimeError, match=cause):
+        bpy.ops.raymarch.check_shot()
+    stage.render()
+    assert cause in status.render_failure
+
+
+@pytest.mark.parametrize("renders_first", [False, True])
+def test_the_layer_lies_in_its_place_after_reopening_and_resizing(scene, tmp_path, renders_first):
+    set_up(scene, "LAYER")
+    stage.shape(location=(-1, 0, -0.5), color=(0, 1, 0))
+    if renders_first:
+        stage.render()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.ops.wm.revert_mainfile()
+    render = bpy.context.scene.render
+    for render.resolution_percentage in (100, 50):
+        render.engine = "CYCLES"
+        picture, render.engine = stage.render(), "RAYMARCH"
+        assert picture[..., :3] == pytest.approx(stage.render()[..., :3], abs=2e-3)
+
+
+def stacked_effect(scene, source):
+    """Adds an effect that inverts the picture."""
+    tree = bpy.data.node_groups.new("Grade", "CompositorNodeTree")
+    for side in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Image", in_out=side, socket_type="NodeSocketColor")
+    given, invert, output = map(tree.nodes.new, (source, "CompositorNodeInvert", "NodeGroupOutput"))
+    tree.links.new(given.outputs[0], invert.inputs["Color"]), tree.links.new(invert.outputs[0], output.inputs[0])
+    return stage.assign(scene.compositor_effects.new("Grade"), node_group=tree)
+
+
+@pytest.mark.needs_compositor_stack
+@pytest.mark.parametrize("source", ["NodeGroupInput", "CompositorNodeRLayers"])
+@pytest.mark.parametrize("is_added_later", [False, True])
+def test_the_users_stacked_effects_act_on_ours(scene, wall, source, is_added_later):
+    stage.emitter(**GREEN)
+    scene.render.engine = "CYCLES"
+    if is_added_later:
+        set_up(scene, "LAYER")
+    grade = stacked_effect(scene, source)
+    assert compositor.reaches_renders(scene) == (is_added_later and source == "NodeGroupInput")
+    for grade.enable_for_render, color in ((True, (1, 0, 1)), (False, (0, 1, 0))):
+        set_up(scene, "LAYER")
+        assert stage.render()[36, 48, :3] == pytest.approx(color, abs=0.02)
+    bpy.ops.raymarch.disable_render()
+    assert [(effect.name, effect.enable_for_render) for effect in scene.compositor_effects] == [("Grade", False)]
 
 
 def test_check_shot_keeps_the_last_render(scene, wall, tmp_path):

@@ -11,6 +11,7 @@ HAS = {
     "needs_linux": sys.platform == "linux",
     "needs_audio": bpy.app.build_options.audaspace,
     "needs_blender_5_files": bpy.app.version >= (4, 5),
+    "needs_compositor_stack": bpy.app.version >= (5, 3),
     "needs_opengl": "vulkan" not in sys.argv,
 }
 

@@ -10,6 +10,7 @@ from ...scene.access import view_layer_of
 from ..renders import main_thread
 from ..renders.moment import Moment
 from . import compositor, graph, group, images
+from .baked import BAKED_SIZE
 from .frames import LayerFrame
 from .passes import DATA, LAYER, MATTE, loses_added_light, view_names
 from .stage import composited_area
@@ -45,6 +46,7 @@ class LayerBake:
                 names = {key: self._file_name(view_layer.name, *key, frames.start) for key in keys}
                 baked = group.new_group()
                 group.build(baked, scene, {key: images.load_sequence(prefix + names[key]) for key in keys}, timing)
+                baked[BAKED_SIZE] = tuple(composited_area(scene)[2:])
                 compositor.set_group(node, baked)
 
     def _file_name(self, view_layer: str, picture: str, view: str, frame: int) -> str:

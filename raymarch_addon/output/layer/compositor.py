@@ -39,7 +39,9 @@ FOUND = ("had_tree", "was_on", "was_used")  # kept on our nodes, for putting thi
 
 
 def is_compositing(scene: Scene) -> bool:
-    return compat.compositor_is_on(scene, graph.tree_of(scene)) and scene.render.use_compositing
+    """Says whether a render goes through our tree. In a stack, a later effect can start from the render again."""
+    tree = graph.tree_of(scene)
+    return compat.compositor_is_on(scene, tree) and tree == compat.render_tree(scene) and scene.render.use_compositing
 
 
 def active_nodes(scene: Scene) -> list[EffectNode]:
@@ -83,6 +85,8 @@ def check_is_editable(scene: Scene) -> None:
 def link(scene: Scene) -> None:
     """Mixes the layer over each render before the user's nodes, so that they act on it too."""
     check_is_editable(scene)
+    if graph.tree_of(scene) != compat.render_tree(scene):
+        unlink(scene)
     tree = graph.tree_of(scene)
     state = bool(tree), compat.compositor_is_on(scene, tree), scene.render.use_compositing
     found = dict(zip(FOUND, state, strict=True)) | _found(scene)
@@ -252,5 +256,6 @@ def unlink(scene: Scene) -> None:
     else:
         for node in ours:
             del node[NODE_MARK]  # without them, a compositor that stays on would render nothing
-        compat.switch_compositor(scene, tree, is_on=found.get("was_on", True))
+        if not found.get("was_on", True):
+            compat.switch_compositor(scene, tree, is_on=False)
     scene.render.use_compositing = found.get("was_used", True)

@@ -47,7 +47,7 @@ def write(image: Image, pixels: "Array") -> None:
     if not image.packed_file:
         clear(image)
     if array_values(image.size) != (width, height):
-        image.scale(width, height)
+        _generate(image, width, height)  # a scaled image would keep its file's display window, and be shifted by that
     set_array(image.pixels, pixels.ravel())
     image.update()
     image.update_tag()
@@ -57,12 +57,17 @@ def write(image: Image, pixels: "Array") -> None:
 
 
 def clear(image: Image) -> None:
-    if image.packed_file:
+    if image.packed_file and image.source == "FILE":
         image.buffers_free()
         return
-    image.source, image.filepath_raw = "GENERATED", ""  # earlier versions packed nothing
-    image.use_generated_float = True
-    image.generated_width = image.generated_height = 1
-    _keep_exact(image)
+    _generate(image, 1, 1)
     set_array(image.pixels, (0.0,) * 4)
     image.pack()
+
+
+def _generate(image: Image, width: int, height: int) -> None:
+    """Makes it a clear picture of this size. Saving it later makes it a file again, with the same packed pixel."""
+    image.source, image.filepath_raw = "GENERATED", ""
+    image.use_generated_float, image.generated_width, image.generated_height = True, width, height
+    set_array(image.generated_color, (0.0,) * 4)
+    _keep_exact(image)

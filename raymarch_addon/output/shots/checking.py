@@ -3,36 +3,53 @@
 from collections import defaultdict
 from collections.abc import Generator
 from itertools import groupby
+from typing import NamedTuple
 
 from bpy.types import Depsgraph, Scene
 
 from ...core.problems import FatalProblemsError, RaymarchError
 from ...scene.access import present
+from ..layer import compositor
 from ..layer.frames import LayerFrame
 from ..modes import ENGINE
 from ..renders.moment import Moment
 from ..renders.shutter import ShutterReader, step_shutter
-from ..stages import stages_for
+from ..stages import LACKS_EFFECT, reaches_renders, stages_for
 from .walking import walk_shot
 
 
-def check_shot(scene: Scene) -> Generator[float, None, list[str]]:
-    """Returns a line for each cause of failure, with its frames."""
-    engine, stages = scene.render.engine, stages_for(scene)
+class Findings(NamedTuple):
+    """Holds a line for each cause, with its frames."""
+
+    failures: list[str]
+    warnings: list[str]
+
+
+def check_shot(scene: Scene) -> Generator[float, None, Findings]:
+    # The walk changes the engine and turns the compositor off, so these are asked first.
+    engine, stages, is_included = scene.render.engine, stages_for(scene), reaches_renders(scene)
+    has_layer, is_baked = engine == ENGINE or bool(compositor.live_nodes(scene)), compositor.is_baked(scene)
     frames = range(scene.frame_start, scene.frame_end + 1, scene.frame_step)
     failing: dict[str, set[int]] = defaultdict(set)  # by cause
+    warned: dict[str, set[int]] = defaultdict(set)
 
     def check(depsgraph: Depsgraph) -> None:
         now, camera = Moment.of_render(depsgraph, engine), present(scene.camera)
         try:
             readers: list[ShutterReader | None] = [stage.read(now, camera) for stage in stages]
-            step_shutter(now, [*readers, LayerFrame(now, camera, ()) if engine == ENGINE else None])
+            step_shutter(now, [*readers, LayerFrame(now, camera, ()) if has_layer else None])
+            for problem in () if is_baked else now.frame.problems:
+                warned[str(problem)].add(scene.frame_current)
+            if not is_included and not now.frame.is_blank:
+                warned[f"{scene.name}: {LACKS_EFFECT}"].add(scene.frame_current)
         except RaymarchError as error:
             for cause in error.problems if isinstance(error, FatalProblemsError) else [error]:
                 failing[str(cause)].add(scene.frame_current)
 
     yield from walk_shot(scene, frames, check)
-    return [f"{_listed(own, frames)}: {cause}" for cause, own in failing.items()]
+    return Findings(
+        *([f"{_listed(own, frames)}: {cause}" for cause, own in found.items()] for found in (failing, warned))
+    )
 
 
 def _listed(chosen: set[int], frames: range) -> str:

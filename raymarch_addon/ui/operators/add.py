@@ -22,9 +22,9 @@ from ...scene.access import active_object, data_of, present, scene_of, view_laye
 from ...scene.properties.declare import field, with_properties
 from ...scene.properties.settings import role_of, settings_of
 from ...scene.properties.shape import OPERATION_ITEMS, SHAPE_ITEMS
-from ...scene.relations import group_of
+from ...scene.relations import group_of, has_effect
 from ..preferences import preference
-from .base import Operator, has_effect, select_only
+from .base import Operator, select_only
 
 
 class AddOperator(Operator):

@@ -4,7 +4,7 @@ import time
 from collections.abc import Generator, Iterable, Iterator
 
 import bpy
-from bpy.types import Context, Event, Object, Scene
+from bpy.types import Context, Event, Object
 
 from ...core.problems import RaymarchError
 from ...scene.access import OperatorResult, present, view_layer_of
@@ -16,11 +16,6 @@ _SLICE = 0.1  # seconds of work between looks at the keyboard
 def selected(context: Context, *roles: str) -> list[Object]:
     """Returns the selected objects that have one of these roles."""
     return [item for item in view_layer_of(context).objects.selected if role_of(item) in roles]
-
-
-def has_effect(scene: Scene) -> bool:
-    """Says whether the scene has an emitter or a shape."""
-    return any(role_of(item) in {"EMITTER", "SHAPE"} for item in scene.objects)
 
 
 def select_only(context: Context, objects: Iterable[Object]) -> None:

@@ -94,11 +94,15 @@ class RAYMARCH_OT_check_shot(Job):
         from ...output.shots.checking import check_shot
 
         scene = scene_of(context)
-        status.shot_failures[scene.session_uid] = failures = yield from check_shot(scene)
+        failures, warnings = yield from check_shot(scene)
+        status.shot_findings[scene.session_uid] = failures + warnings
         redraw_viewports()
+        for warning in warnings:
+            self.report({"WARNING"}, warning)
         if failures:
             raise RaymarchError("\n".join(failures))
-        self.report({"INFO"}, f"Every frame of {scene.name} can render")
+        if not warnings:
+            self.report({"INFO"}, f"Every frame of {scene.name} can render")
 
 
 class RAYMARCH_OT_playblast(Job):

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from bpy.types import Context, Scene, UILayout
+from bpy.types import Context, UILayout
 
 from ...core.problems import Problem
 from ...output.layer import compositor, graph
 from ...output.layer.mismatches import mismatches
-from ...output.modes import has_native_shapes, needs_layer
-from ...output.stages import is_rendered_live
+from ...output.modes import has_native_shapes
+from ...output.stages import is_rendered_live, reaches_renders
 from ...output.status import status
 from ...scene.access import present, scene_of
 from ...scene.properties.settings import settings_of
-from ..operators.base import has_effect
+from ...scene.relations import has_effect
 from .lists import draw_lists
 from .sections import Section, fields, paragraph
 
@@ -42,15 +42,6 @@ def is_in_use(context: Context) -> bool:
     return bool(status.statistics) or has_effect(scene_of(context))
 
 
-def _reaches_renders(scene: Scene) -> bool:
-    if has_native_shapes(scene, scene.render.engine):
-        if settings_of(scene).is_left_out:
-            return False
-        if not any(map(needs_layer, scene.objects)):
-            return True
-    return compositor.reaches_renders(scene)
-
-
 def draw_overview(layout: UILayout, context: Context) -> None:
     scene = scene_of(context)
     layout.use_property_split = False
@@ -66,7 +57,7 @@ def draw_overview(layout: UILayout, context: Context) -> None:
         paragraph(layout.box(), context, notice, "INFO")
     draw_lists(layout, context)
     _problems(layout, context, status.problems.get(scene.session_uid, ()))
-    if is_in_use(context) and not _reaches_renders(scene):
+    if is_in_use(context) and not reaches_renders(scene):
         box = layout.box()
         paragraph(box, context, "Renders lack the effect", "INFO")
         box.operator("raymarch.enable_render")
@@ -103,7 +94,7 @@ def draw_render(layout: UILayout, context: Context) -> None:
     if compositor.is_baked(scene):
         paragraph(layout, context, "Renders use the baked files, and miss any later edit", "INFO")
         layout.operator("raymarch.enable_render", text="Render Live Again")
-    elif is_in_use(context) and not _reaches_renders(scene):
+    elif is_in_use(context) and not reaches_renders(scene):
         paragraph(layout, context, "Renders lack the effect", "INFO")
     for name, notes in _MODE_NOTES.items():
         layout.row().prop(settings, name, expand=True)
@@ -124,8 +115,8 @@ def draw_render(layout: UILayout, context: Context) -> None:
     column.operator("raymarch.playblast", text="Playblast")
     column.operator("raymarch.check_shot")
     column.operator("raymarch.bake_layer")
-    for failure in status.shot_failures.get(scene.session_uid, ())[:_MOST_PROBLEMS]:
-        paragraph(layout.box(), context, failure, "CANCEL")
+    for finding in status.shot_findings.get(scene.session_uid, ())[:_MOST_PROBLEMS]:
+        paragraph(layout.box(), context, finding, "ERROR")
     _problems(layout, context, list(mismatches(scene)))
 
 
