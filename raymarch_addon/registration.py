@@ -7,19 +7,33 @@ import bpy
 from . import lifetime
 from .output import handlers, render_handlers
 from .output.layer import engine
+from .output.live_mesh import following
 from .output.native_shapes import preview
 from .output.renders import deadlock, main_thread, progress
 from .output.waves import stage as wave_stage
-from .scene.properties import settings
+from .scene.properties import live_mesh, settings
 from .scene.tracking import frame_range
 from .ui import menus, presets, undo, upkeep
-from .ui.operators import add, arrange, checking, editing, examples, meshing, pulses, rendering, timing, waves
+from .ui.operators import (
+    add,
+    arrange,
+    checking,
+    editing,
+    examples,
+    live_meshes,
+    meshing,
+    pulses,
+    rendering,
+    timing,
+    waves,
+)
 from .ui.panels import lists, placement
 from .ui.preferences import RaymarchPreferences
 from .ui.viewport import drawing, emitter_gizmos, gestures, keymap, picking, placing, size_gizmos
 
 _MODULES = (
     settings,
+    live_mesh,
     progress,
     deadlock,
     add,
@@ -36,6 +50,7 @@ _MODULES = (
     presets,
     rendering,
     meshing,
+    live_meshes,
     examples,
     checking,
     lists,
@@ -52,6 +67,7 @@ _FOLLOWERS = (
     settings,
     frame_range,
     handlers,
+    following,
     deadlock,
     render_handlers,
     preview,
@@ -64,7 +80,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(_CLA
 
 def _drop_callbacks() -> None:
     """The bpy module of Blender 4 never frees these classes, even if disabled. Their callbacks break its exit."""
-    for group in settings.CLASSES:
+    for group in (*settings.CLASSES, *live_mesh.CLASSES):
         group.__annotations__.clear()
 
 
@@ -75,6 +91,7 @@ if not bpy.app.binary_path:
 def register() -> None:
     _register_classes()
     settings.register()
+    live_mesh.register()
     lists.register()
     keymap.register()
     checking.register()
@@ -110,5 +127,6 @@ def unregister() -> None:
     checking.unregister()
     keymap.unregister()
     lists.unregister()
+    live_mesh.unregister()
     settings.unregister()
     _unregister_classes()

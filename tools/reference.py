@@ -16,7 +16,7 @@ _UNITS = {"LENGTH": " m", "VELOCITY": " m/s"}
 
 
 def _default(setting: Property) -> str:
-    if setting.type == "POINTER":
+    if setting.type in {"POINTER", "COLLECTION"}:
         return "none"
     if setting.type in {"ENUM", "STRING"}:
         return f"`{setting.default}`"
@@ -33,7 +33,7 @@ def _settings(title: str, group: Struct) -> list[str]:
     for setting in group.properties:
         if setting.identifier not in _INTERNAL:
             items = [f"<br>`{item.identifier}`: {item.description}" for item in getattr(setting, "enum_items", ())]
-            keys = "yes" if setting.is_animatable and setting.type != "POINTER" else ""
+            keys = "yes" if setting.is_animatable and setting.type not in {"POINTER", "COLLECTION"} else ""
             meaning = setting.description + "".join(items)
             lines.append(f"| `{setting.identifier}` | {setting.name} | {_default(setting)} | {keys} | {meaning} |")
     return [*lines, ""]
@@ -50,6 +50,7 @@ def page() -> str:
     lines += _settings("Object.raymarch", own)
     for name in ("sonar", "sdf"):
         lines += _settings(f"Object.raymarch.{name}", own.properties[name].fixed_type)
+    lines += _settings("Mesh.raymarch", bpy.types.Mesh.bl_rna.properties["raymarch"].fixed_type)
     lines += _settings("Scene.raymarch", scene)
     lines += _settings("ViewLayer.raymarch", bpy.types.ViewLayer.bl_rna.properties["raymarch"].fixed_type)
     lines += ["## `bpy.ops.raymarch`", "", "| Operator | Arguments | Meaning |", "|---|---|---|"]

@@ -39,7 +39,7 @@ class MeshedShapes(NamedTuple):
 def polygonise(depsgraph: Depsgraph, request: MeshingRequest) -> Generator[float, None, MeshedShapes | None]:
     """Meshes the shapes at the current frame, and yields its progress. Returns None if they have no surface."""
     frame = SceneReader(follows_time=False).read(
-        depsgraph, scene_of(depsgraph), ReadOptions(is_solid_mode=True, waits=False)
+        depsgraph, scene_of(depsgraph), ReadOptions(is_solid_mode=True, waits=False, obeys_live_meshes=False)
     )
     raise_fatal(frame.problems)
     solid = frame.shapes.to_mesh() if frame.shapes else None

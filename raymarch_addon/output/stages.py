@@ -2,12 +2,14 @@
 
 from bpy.types import Scene
 
+from ..scene.live_meshes import live_meshes_of
 from ..scene.properties.settings import role_of, settings_of
 from ..scene.relations import file_has_roles
 from ..scene.sonar import wave_marks
 from .layer import compositor
 from .layer.baked import BakedLayerStage
 from .layer.stage import LayerStage
+from .live_mesh.following import LiveMeshStage
 from .modes import ENGINE, has_native_shapes, has_native_sonar, needs_layer
 from .native_shapes.baked import baked_collections
 from .native_shapes.stage import NativeShapesStage
@@ -40,7 +42,9 @@ def stages_for(scene: Scene) -> list[Stage]:
     """Returns them in the order in which they run."""
     engine, is_live = scene.render.engine, is_rendered_live(scene)
     stages: list[Stage] = []
-    # First, since the others read the materials, and those may read these tables.
+    if live_meshes_of(scene):
+        stages.append(LiveMeshStage())
+    # Early, since the others read the materials, and those may read these tables.
     if wave_marks.tables():
         stages.append(WaveTablesStage())
     if engine == ENGINE or compositor.live_nodes(scene):

@@ -12,6 +12,7 @@ from ..core.sonar.sonar import Sonar
 from ..core.style import Shading, Style, Tracing
 from ..core.world.meshes import Meshes
 from .access import present, view_layer_of
+from .live_meshes import ShapeChoice, shapes_stood_in_for
 from .materials.library import MaterialLibrary
 from .properties.settings import FORMAT_VERSION, RaymarchScene, settings_of
 from .shapes.operands import ShapeReader
@@ -35,6 +36,7 @@ class ReadOptions(NamedTuple):
     allows_diagnostics: bool = True
     lights_shapes: bool = True
     baked_for: str = ""  # the engine that will play a farm's bake, while ours stands in for it
+    obeys_live_meshes: bool = True  # leaves out the shapes that those stand in for
     waits: bool = True  # evaluates other frames at once, if anchors or speeds are not known yet
 
 
@@ -135,7 +137,8 @@ class SceneReader:
             problems.append(Problem(error.subject or scene.name, f"no sonar is drawn: {error}", is_fatal=True))
         try:
             if settings.show_sdf or not options.obeys_switches:
-                shapes, owners = self._shapes.read(scene_objects, self._links, problems)
+                meshed = shapes_stood_in_for(scene_objects.depsgraph) if options.obeys_live_meshes else ShapeChoice()
+                shapes, owners = self._shapes.read(scene_objects, self._links, problems, without=meshed)
         except LimitError as error:
             problems.append(Problem(error.subject or scene.name, f"no shapes are drawn: {error}", is_fatal=True))
 

@@ -67,6 +67,7 @@ class RAYMARCH_MT_shape_tools(Menu):
         layout.operator("raymarch.copy_settings", text="Copy Settings to Selected")
         layout.separator()
         layout.operator("raymarch.convert_to_shapes", icon="OUTLINER_OB_META")
+        layout.operator("raymarch.add_live_mesh")
         layout.operator("raymarch.convert_to_mesh", icon="OUTLINER_OB_MESH")
         layout.operator("raymarch.bake_meshes")
 

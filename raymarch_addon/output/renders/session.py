@@ -131,6 +131,8 @@ class RenderSession:
         from .moment import Moment
 
         evaluate_handlers_edits(depsgraph)
+        for stage in self._stages:
+            yield from stage.update_geometry(depsgraph)
         scene = scene_of(depsgraph)
         camera = present(changes.find(bpy.data.objects, self._camera) or scene.camera)
         now = Moment.of_render(depsgraph, scene.render.engine)

@@ -54,8 +54,12 @@ def step_shutter(now: "Moment", readers: Iterable[ShutterReader | None]) -> None
 def evaluate_handlers_edits(depsgraph: Depsgraph) -> None:
     """Blender evaluates what handlers have edited only after the last of them, which is too late for ours to read."""
     if _of_others(bpy.app.handlers.frame_change_post):
-        with _updating(depsgraph):
-            pass
+        evaluate_pending(depsgraph)
+
+
+def evaluate_pending(depsgraph: Depsgraph) -> None:
+    with _updating(depsgraph):
+        pass
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from bpy.types import Object, Scene
+from bpy.types import Depsgraph, Object, Scene
 
 from .main_thread import Steps
 
@@ -30,6 +30,10 @@ class Stage(ABC):
 
     def prepare(self, scene: Scene) -> None:  # noqa: B027
         """Makes the edits that must come before the render's depsgraph is built."""
+
+    def update_geometry(self, depsgraph: Depsgraph) -> Steps:
+        """Changes the user's own geometry for one frame of one view layer, before any stage reads it."""
+        yield from ()
 
     @abstractmethod
     def read(self, now: "Moment", camera: Object) -> ShutterReader | None:

@@ -17,6 +17,7 @@ from ...core.shapes.operands import MAX_SHAPES, SETTINGS, levels, parents_of, pl
 from ...core.shapes.order import OrderEntry, in_order
 from ...core.sources.tables import ShapeSource
 from ..access import present
+from ..live_meshes import ShapeChoice
 from ..properties.settings import settings_of
 from ..properties.shape import RaymarchShape
 from ..relations import has_nodes
@@ -55,7 +56,13 @@ class ShapeReader:
         self._last: tuple[object, CompiledShapes] | None = None
 
     def read(
-        self, scene_objects: SceneObjects, links: Links, problems: list[Problem]
+        self,
+        scene_objects: SceneObjects,
+        links: Links,
+        problems: list[Problem],
+        *,
+        only: ShapeChoice | None = None,
+        without: ShapeChoice = ShapeChoice(),
     ) -> tuple[CompiledShapes | None, tuple[str, ...]]:
         """Returns the shapes, and the names of their owners."""
         listing = scene_objects.listing
@@ -88,6 +95,10 @@ class ShapeReader:
         problems += table.problems + replace_non_finite(operands, RaymarchShape, sorted(changing), table.names)
         left_out = _place(operands, table, scene_objects, problems)
         left_out |= operands["mute"]
+        if only is not None:
+            left_out |= ~_held_by(only, table, scene_objects) & ~operands["is_group"]
+        if any(without):
+            left_out |= _held_by(without, table, scene_objects) & ~operands["is_group"]
         sources = self._follow_sources(operands, table, scene_objects, left_out, problems)
         if left_out.any():
             operands = take(operands, ~with_descendants(left_out, operands["depth"]))
@@ -119,6 +130,12 @@ class ShapeReader:
             left_out[row] = not source
             operands["outline"][row] = numbers.setdefault(source, len(numbers)) if source else 0
         return list(numbers)
+
+
+def _held_by(choice: ShapeChoice, table: _Table, scene_objects: SceneObjects) -> Array:
+    occurrences = scene_objects.listing.occurrences
+    held = [choice.holds((own.instancer or own.record).uid, own.record.uid) for own in occurrences]
+    return np.array(held)[table.occurrences]
 
 
 def _place(operands: Array, table: _Table, scene_objects: SceneObjects, problems: list[Problem]) -> Array:

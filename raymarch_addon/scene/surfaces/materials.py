@@ -9,7 +9,6 @@ from bpy.types import (
     Material,
     Node,
     NodeSocket,
-    NodeTree,
     ShaderNodeAddShader,
     ShaderNodeAttribute,
     ShaderNodeBsdfAnisotropic,
@@ -31,6 +30,8 @@ _ROW_HEIGHT = 180
 _TYPICAL_SAMPLES = 1000
 _MOST_FLAT_COLORS = 1000
 _COLOR_LEVELS = 128
+_TRANSMITS, _GLOWS = 1, 2
+_PLAIN = dict.fromkeys(CHANNELS, 0.0) | {"color": (0.8, 0.8, 0.8), "roughness": 0.5, "ior": 1.5}
 
 
 class Slots(NamedTuple):
@@ -53,6 +54,32 @@ def palette(colors: Array, most: int) -> Array:
         levels = levels * 3 // 4
 
 
+def face_kinds(surface: SurfaceMesh) -> Array:
+    """Returns, for each face, a bit that says whether it glows, and one for whether it transmits."""
+    corners = surface.samples.T
+    glows, transmits = ((surface.materials[name][corners] > 0).any(axis=0) for name in ("emission", "transmission"))
+    return np.asarray(_GLOWS * glows + _TRANSMITS * transmits)
+
+
+def attribute_material(name: str, kind: int, typical: SurfaceMesh | None) -> Material:
+    """Makes a material for one of `face_kinds` that takes all from attributes, for a mesh whose looks may change."""
+    values = {channel: np.array([value]) for channel, value in _PLAIN.items()}
+    if typical:
+        values = {channel: typical.materials[channel] for channel in CHANNELS}
+    varying = {"color", "reflectivity", "roughness", "metallic", "ior"}
+    varying |= {channel for channel, bit in (("emission", _GLOWS), ("transmission", _TRANSMITS)) if kind & bit}
+    material = _new_material(name, values)
+    _ShaderBuilder(material, values, varying).build()
+    return material
+
+
+def _new_material(name: str, values: _Channels) -> Material:
+    material = bpy.data.materials.new(name)
+    *color, material.roughness, material.metallic = _display_values(values)
+    material.diffuse_color = (*color, 1)  # type: ignore[assignment]
+    return material
+
+
 class SurfaceMaterials:
     """Makes each material once, for any number of surfaces. `given` is the user's material on each face, or 0."""
 
@@ -69,8 +96,6 @@ class SurfaceMaterials:
 
         Faces that glow or transmit get their own too. Engines treat all the faces of such a material as lamps or glass.
         """
-        corners = surface.samples.T
-        glows, transmits = ((surface.materials[name][corners] > 0).any(axis=0) for name in ("emission", "transmission"))
 
         def material_of(faces: Array) -> Material:
             is_used = np.zeros(len(surface.materials), bool)
@@ -79,7 +104,7 @@ class SurfaceMaterials:
             constants = tuple(float(own[0]) if _is_constant(own) else None for own in values.values())
             return self._material((constants, swatches is None or _display_key(values)), values, with_nodes=True)
 
-        return _slots(given, np.asarray(2 * glows + transmits + (0 if swatches is None else 4 * swatches)), material_of)
+        return _slots(given, face_kinds(surface) + (0 if swatches is None else 4 * swatches), material_of)
 
     def flat_slots(self, surface: SurfaceMesh, given: Array) -> Slots:
         """Makes up the blends from many plain materials, since Workbench shows no attribute by default."""
@@ -93,14 +118,10 @@ class SurfaceMaterials:
 
     def _material(self, key: Hashable, values: _Channels, *, with_nodes: bool) -> Material:
         if key not in self._made:
-            material = bpy.data.materials.new("Shape")
-            self._made[key] = material
+            self._made[key] = material = _new_material("Shape", values)
             self._mark(material)
-            *color, material.roughness, material.metallic = _display_values(values)
-            material.diffuse_color = (*color, 1)  # type: ignore[assignment]
             if with_nodes:
-                material.use_raytrace_refraction = bool(values["transmission"].any())
-                _ShaderBuilder(compat.ensure_node_tree(material), values).build()
+                _ShaderBuilder(material, values, {name for name in CHANNELS if not _is_constant(values[name])}).build()
         return self._made[key]
 
 
@@ -136,9 +157,9 @@ def _display_key(values: _Channels) -> Hashable:
 class _ShaderBuilder:
     """Builds a Principled BSDF, mixed with a mirror by the reflectivity. Only what varies comes from attributes."""
 
-    def __init__(self, tree: NodeTree, values: _Channels) -> None:
-        self._tree = tree
-        self._values = values
+    def __init__(self, material: Material, values: _Channels, varying: set[str]) -> None:
+        self._material, self._tree = material, compat.ensure_node_tree(material)
+        self._values, self._varying = values, varying
         self._attributes: dict[str, NodeSocket] = {}
 
     def build(self) -> None:
@@ -146,7 +167,8 @@ class _ShaderBuilder:
             next(node for node in self._tree.nodes if node.type == kind)
             for kind in ("BSDF_PRINCIPLED", "OUTPUT_MATERIAL")
         )
-        is_mirror = self._values["reflectivity"].any()
+        self._material.use_raytrace_refraction = self._has("transmission")
+        is_mirror = self._has("reflectivity")
         for channel, name in PRINCIPLED_INPUTS.items():
             if channel != "emission" or not is_mirror:
                 self._feed(principled.inputs[name], channel)
@@ -158,13 +180,16 @@ class _ShaderBuilder:
         self._feed(mirror.inputs["Roughness"], "roughness")
         result = self._add(ShaderNodeMixShader, (320, 300), principled, mirror)
         self._feed(result.inputs[0], "reflectivity")
-        if self._values["emission"].any():  # the mirror does not dim it
+        if self._has("emission"):  # the mirror does not dim it
             glow = self._add(ShaderNodeEmission, (320, 120))
             self._feed(glow.inputs["Color"], "color")
             self._feed(glow.inputs["Strength"], "emission")
             result = self._add(ShaderNodeAddShader, (520, 300), result, glow)
         output.location = (720, 300)
         self._tree.links.new(result.outputs[0], output.inputs["Surface"])
+
+    def _has(self, channel: str) -> bool:
+        return channel in self._varying or bool(self._values[channel].any())
 
     def _add(self, kind: type[Node], location: tuple[float, float], *shaders: Node) -> Node:
         node = new_node(self._tree, kind)
@@ -178,7 +203,7 @@ class _ShaderBuilder:
         set_default_value(
             socket, (*_sampled_median(values), 1) if channel == "color" else float(_sampled_median(values))
         )
-        if _is_constant(values):
+        if channel not in self._varying:
             return
         if channel not in self._attributes:
             node = self._add(ShaderNodeAttribute, (-450, 300 - _ROW_HEIGHT * len(self._attributes)))

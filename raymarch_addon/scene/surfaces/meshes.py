@@ -14,10 +14,16 @@ from .materials import Slots, attribute_name
 
 def new_mesh(name: str, surface: SurfaceMesh, matrix: Array) -> Mesh:
     """Makes the mesh for an object with this world matrix. A channel that varies becomes an attribute."""
+    mesh = bpy.data.meshes.new(name)
+    _add_channels(mesh, surface, add_faces(mesh, surface, matrix))
+    return mesh
+
+
+def add_faces(mesh: Mesh, surface: SurfaceMesh, matrix: Array) -> Array:
+    """Fills an empty mesh, and returns the sample of each corner."""
     is_real = real_corners(surface.faces)
     sizes = is_real.sum(axis=1, dtype="i4")
     samples = surface.samples[is_real]
-    mesh = bpy.data.meshes.new(name)
     mesh.vertices.add(len(surface.positions))
     mesh.loops.add(len(samples))
     mesh.polygons.add(len(sizes))
@@ -27,6 +33,10 @@ def new_mesh(name: str, surface: SurfaceMesh, matrix: Array) -> Mesh:
     mesh.update(calc_edges=True)
 
     _mark_creases(mesh, surface, is_real)
+    return samples
+
+
+def _add_channels(mesh: Mesh, surface: SurfaceMesh, samples: Array) -> None:
     for channel in CHANNELS:
         values = surface.materials[channel]
         if channel == "color":
@@ -41,7 +51,6 @@ def new_mesh(name: str, surface: SurfaceMesh, matrix: Array) -> Mesh:
         )
         set_values(target, values[samples] if has_seams else values[: len(surface.positions)])
     mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = attribute_name("color")
-    return mesh
 
 
 def corner_normals(surface: SurfaceMesh, matrix: Array) -> Array:

@@ -5,7 +5,7 @@ from bpy.types import Context, UILayout
 from ...scene.access import present, scene_of
 from ...scene.properties.settings import role_of, settings_of
 from ..menus import RAYMARCH_MT_shapes_from, shapes_from
-from . import emitter_panel, scene_panel, shape_panel
+from . import emitter_panel, export_panel, scene_panel, shape_panel
 from .sections import OBJECT_DATA, RENDER, SIDEBAR, Section, make_panels, paragraph
 
 
@@ -38,6 +38,8 @@ def _draw_active(layout: UILayout, context: Context) -> None:
         _draw_empty(layout, context)
         if role_of(context.object) == "EMITTER":
             _draw_firing_hint(layout, context)
+    elif export_panel.is_live_mesh(context):
+        export_panel.draw_live_mesh(layout, context)
     elif scene_panel.is_in_use(context):
         paragraph(
             layout, context, "Click an emitter or a shape in the lists above for its settings and presets", "INFO"
@@ -49,7 +51,7 @@ def _draw_active(layout: UILayout, context: Context) -> None:
 
 
 def _name_of_active(context: Context) -> str:
-    return present(context.object).name if _is_empty(context) else "Settings"
+    return present(context.object).name if _is_empty(context) or export_panel.is_live_mesh(context) else "Settings"
 
 
 _OWN_SECTIONS = emitter_panel.SECTIONS + shape_panel.SECTIONS
@@ -57,10 +59,14 @@ _SIDEBAR = [
     Section("Raymarch & Sonar", scene_panel.draw_overview, is_open=True),
     Section("Active", _draw_active, children=_OWN_SECTIONS, is_open=True, title=_name_of_active),
     *scene_panel.SECTIONS,
+    Section("Export", export_panel.draw_export, scene_panel.is_in_use),
 ]
 
 CLASSES = (
     *(panel for section in _SIDEBAR for panel in make_panels(section, SIDEBAR)),
     *make_panels(Section("Raymarch & Sonar", _draw_empty, _is_empty, _OWN_SECTIONS, is_open=True), OBJECT_DATA),
+    *make_panels(
+        Section("Live Mesh", export_panel.draw_live_mesh, export_panel.is_live_mesh, is_open=True), OBJECT_DATA
+    ),
     *make_panels(Section("Raymarch & Sonar", scene_panel.draw_render, scene_panel.is_in_use, is_open=True), RENDER),
 )

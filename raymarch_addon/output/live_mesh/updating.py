@@ -1,0 +1,125 @@
+"""Meshes a live mesh again if its shapes have changed."""
+
+from collections.abc import Generator, Iterable
+from hashlib import blake2b
+
+import numpy as np
+from bpy.types import Depsgraph, Mesh
+
+from ...core.arrays import transformed
+from ...core.meshing.surface import SurfaceMesh
+from ...core.problems import LimitError, RaymarchError
+from ...render.even_meshes import even_surface, rest_and_moved
+from ...scene.access import present, scene_of
+from ...scene.live_meshes import LiveMesh
+from ...scene.properties.live_mesh import live_settings_of
+from ...scene.sonar.speed import fps_of
+from ...scene.tracking.changes import ChangeListener
+from ...scene.tracking.jobs import is_job_running
+from ...scene.world.cameras import shutter_span
+from .poses import LivePose, PoseReader, may_change, pose_a_frame_earlier, stepped_poses
+from .writing import LiveSurface, write_surface
+
+# The mesh itself records what it was made from, so the record stays true through undo, saving and renders.
+_SURFACE_DIGEST, _MOTION_DIGEST = "raymarch_surface", "raymarch_motion"
+
+
+class LiveMeshUpdater:
+    """Serves one live mesh in one depsgraph."""
+
+    def __init__(self, *, is_for_viewport: bool) -> None:
+        self._is_for_viewport = is_for_viewport
+        self._reader = PoseReader(follows_time=True)
+        self._listener = ChangeListener()
+        self._poses: dict[float, LivePose] = {}  # of the last time, which gives the next frame its velocities
+        self._written: tuple[float, object, object] | None = None  # the last time, and the mesh's digests then
+        self._surface: tuple[str, SurfaceMesh | None] = "", None
+
+    def is_stale(self, depsgraph: Depsgraph, live: LiveMesh) -> bool:
+        """Serves a viewport, whose mesh keeps its velocities through edits that leave the shapes as they are."""
+        digest = _surface_digest(self._reader.read(depsgraph, live), _voxel_size(live.mesh, depsgraph))
+        written = scene_of(depsgraph).frame_float, digest, live.mesh.get(_MOTION_DIGEST)
+        return written != self._written or live.mesh.get(_SURFACE_DIGEST) != digest
+
+    def update(
+        self, depsgraph: Depsgraph, live: LiveMesh, *, uses_shutter: bool = False
+    ) -> Generator[float, None, bool]:
+        """Yields its progress, and says whether it wrote the mesh. The shapes are read in the first step."""
+        if live.mesh.shape_keys:
+            raise RaymarchError(f"{live.name}: a live mesh cannot have shape keys, since its points come and go")
+        scene, voxel_size = scene_of(depsgraph), _voxel_size(live.mesh, depsgraph)
+        reader = self._reader if self._is_for_viewport else PoseReader(follows_time=False)
+        time, fps, now = scene.frame_float, fps_of(scene), reader.read(depsgraph, live)
+        ends = self._ends_of_motion(depsgraph, live, now, uses_shutter=uses_shutter)
+        surface_digest = _surface_digest(now, voxel_size)
+        keys = [_surface_digest(pose, voxel_size) for pose in ends.values()]
+        is_moving = len(set(keys)) > 1 and all(pose.solid for pose in ends.values())
+        seconds = (max(ends) - min(ends)) / fps
+        motion_digest = _digest([*(key.encode() for key in keys), f"{seconds:.6g}".encode()]) if is_moving else ""
+        is_changed = (live.mesh.get(_SURFACE_DIGEST), live.mesh.get(_MOTION_DIGEST)) != (surface_digest, motion_digest)
+        if is_changed:
+            if self._surface[0] != surface_digest:
+                try:
+                    surface = (yield from even_surface(now.solid, voxel_size)) if now.solid else None
+                except LimitError as error:
+                    raise RaymarchError(f"{live.name}: {error}") from error
+                self._surface = surface_digest, surface
+            mesh = live.mesh
+            if surface := self._surface[1]:
+                write_surface(mesh, _with_motion(surface, now, list(ends.values()) if is_moving else [], seconds))
+            else:
+                mesh.clear_geometry()
+            mesh[_SURFACE_DIGEST], mesh[_MOTION_DIGEST] = surface_digest, motion_digest
+            mesh.update_tag()
+        self._written = time, surface_digest, motion_digest
+        return is_changed
+
+    def _ends_of_motion(
+        self, depsgraph: Depsgraph, live: LiveMesh, now: LivePose, *, uses_shutter: bool
+    ) -> dict[float, LivePose]:
+        """Returns the poses between which velocity is measured: across the shutter, or since the frame before."""
+        time = scene_of(depsgraph).frame_float
+        known = {} if self._listener.take().any_edit else self._poses
+        opens, closes = shutter_span(present(depsgraph.scene_eval))
+        ends = {time - 1: known.get(time - 1, now), time: now}
+        if now.solid and uses_shutter and opens < closes:
+            ends = stepped_poses(depsgraph, live, [opens, closes]) if may_change(now) else {time: now}
+        elif now.solid and time - 1 not in known and may_change(now):
+            if not self._is_for_viewport:
+                ends |= stepped_poses(depsgraph, live, [time - 1])
+            elif not is_job_running():
+                ends[time - 1] = pose_a_frame_earlier(depsgraph, live, now)
+        self._listener.take()  # stepping looks like an edit
+        self._poses = ends
+        return ends
+
+
+def _with_motion(surface: SurfaceMesh, now: LivePose, ends: list[LivePose], seconds: float) -> LiveSurface:
+    solid, here = present(now.solid), surface.positions + surface.origin
+    rest, moved = rest_and_moved(surface, solid, [present(pose.solid) for pose in ends if pose is not now])
+    velocities = np.zeros_like(here)
+    if ends:
+        # An instancer's own motion is not that of the mesh's points.
+        start, end = (
+            here if pose is now else transformed(now.matrix @ np.linalg.pinv(pose.matrix), moved.pop(0))
+            for pose in ends
+        )
+        velocities = (end - start) / seconds
+    return LiveSurface(surface, solid, now.matrix, rest, velocities)
+
+
+def _voxel_size(mesh: Mesh, depsgraph: Depsgraph) -> float:
+    settings = live_settings_of(mesh)
+    return settings.render_voxel_size if depsgraph.mode == "RENDER" else settings.voxel_size
+
+
+def _surface_digest(pose: LivePose, voxel_size: float) -> str:
+    if not pose.solid:
+        return ""
+    return _digest(
+        [*pose.solid.key, pose.solid.operands["owner"].tobytes(), np.append(pose.matrix, voxel_size).tobytes()]
+    )
+
+
+def _digest(parts: Iterable[bytes]) -> str:
+    return blake2b(b"".join(parts), digest_size=16).hexdigest()

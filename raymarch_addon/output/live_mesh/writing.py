@@ -1,0 +1,122 @@
+"""Writes a surface into a live mesh, and leaves the user's materials and settings on it."""
+
+from typing import NamedTuple
+
+import bmesh
+import bpy
+import numpy as np
+from bpy.types import Material, Mesh
+
+from ...core.arrays import Array
+from ...core.meshing.solid import Solid
+from ...core.meshing.surface import SurfaceMesh
+from ...core.shapes.catalog import CHANNELS
+from ...scene.attributes import attribute, set_values
+from ...scene.surfaces.materials import attribute_material, attribute_name, face_kinds
+from ...scene.surfaces.meshes import add_faces
+from ...scene.tracking.changes import find
+
+REST_POSITION, VELOCITY, SHAPE_INDEX, SHAPE_COPY = "rest_position", "velocity", "shape_index", "shape_copy"
+
+_KIND = "raymarch_live_kind"  # on a material that was made for a live mesh: the kind of face that it is for
+
+
+class LiveSurface(NamedTuple):
+    surface: SurfaceMesh
+    solid: Solid
+    matrix: Array  # from the mesh's space to the world
+    rest: Array
+    velocities: Array  # in the world, by the second
+
+
+def write_surface(mesh: Mesh, live: LiveSurface) -> None:
+    slots = _slot_indices(mesh, live.surface, live.solid.operands)
+    if not (mesh.library or mesh.override_library):
+        _fill(mesh, live, slots)
+        return
+    # Blender ignores writes to a linked mesh's attributes, but lets BMesh replace all of it.
+    local, copy = bpy.data.meshes.new(mesh.name), bmesh.new()
+    try:
+        _fill(local, live, slots)
+        copy.from_mesh(local)
+        copy.to_mesh(mesh)
+    finally:
+        copy.free()
+        bpy.data.meshes.remove(local)
+
+
+def _fill(mesh: Mesh, live: LiveSurface, slots: Array) -> None:
+    """Every attribute is there on every frame, on the same domain, since exporters look for them only once."""
+    surface, operands = live.surface, live.solid.operands
+    if np.linalg.det(live.matrix) < 0:
+        surface = surface.turned_over()
+    mesh.clear_geometry()
+    samples = add_faces(mesh, surface, live.matrix)
+    rows = np.zeros(len(surface.positions), "i4")
+    rows[attribute(mesh, ".corner_vert")] = np.repeat(surface.nodes, _corner_counts(mesh))
+    vectors = {REST_POSITION: live.rest, VELOCITY: live.velocities @ np.linalg.inv(live.matrix[:3, :3]).T}
+    for name, values in vectors.items():
+        set_values(mesh.attributes.new(name, "FLOAT_VECTOR", "POINT"), values)
+    for name, values in ((SHAPE_INDEX, operands["owner"]), (SHAPE_COPY, _copy_numbers(operands))):
+        set_values(mesh.attributes.new(name, "INT", "POINT"), values[rows])
+    for channel in CHANNELS:
+        name, values = attribute_name(channel), surface.materials[channel]
+        if channel == "color":  # Alembic takes only bytes on corners
+            colors = np.column_stack([values, np.ones(len(values), "f4")]).take(samples, axis=0)
+            set_values(mesh.attributes.new(name, "BYTE_COLOR", "CORNER"), colors)
+        else:
+            set_values(mesh.attributes.new(name, "FLOAT", "POINT"), values[: len(rows)])
+    mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = attribute_name("color")
+    set_values(mesh.attributes.new("material_index", "INT", "FACE"), slots)
+
+
+def _corner_counts(mesh: Mesh) -> Array:
+    starts = np.empty(len(mesh.polygons), "i4")
+    mesh.polygons.foreach_get("loop_start", starts)
+    return np.diff(starts, append=len(mesh.loops))
+
+
+def _copy_numbers(operands: Array) -> Array:
+    """Counts the operands of each shape, which are its mirror images, repeats, points or instances."""
+    shapes = np.flatnonzero(~operands["is_group"])
+    shapes = shapes[np.argsort(operands["owner"][shapes], kind="stable")]
+    owners, numbers = operands["owner"][shapes], np.zeros(len(operands), "i4")
+    numbers[shapes] = np.arange(len(shapes)) - np.searchsorted(owners, owners)
+    return numbers
+
+
+def add_default_material(mesh: Mesh, surface: SurfaceMesh | None = None, kind: int = 0) -> int:
+    """Adds a material that shows the shapes' blended looks on one kind of face, and returns its slot."""
+    material = attribute_material("Live Mesh", kind, surface)
+    material[_KIND] = kind
+    mesh.materials.append(material)
+    return len(mesh.materials) - 1
+
+
+def _slot_indices(mesh: Mesh, surface: SurfaceMesh, operands: Array) -> Array:
+    """A shape's own material gets a slot. The user's material in the first slot covers all other faces."""
+    given = operands["material"].astype("i8")[surface.nodes]
+    first = mesh.materials[0] if mesh.materials else None
+    codes = np.where(given, -given, face_kinds(surface) if _kind_of(first) == 0 else 0)
+    distinct, indices = np.unique(codes, return_inverse=True)
+    return np.array([_slot_of(mesh, int(code), surface, codes) for code in distinct])[indices]
+
+
+def _slot_of(mesh: Mesh, code: int, surface: SurfaceMesh, codes: Array) -> int:
+    if not code:
+        return 0
+    if code > 0:
+        kinds = [_kind_of(material) for material in mesh.materials]
+        if code in kinds:
+            return kinds.index(code)
+        return add_default_material(mesh, surface.subset(np.flatnonzero(codes == code)), code)
+    own = find(bpy.data.materials, -code)
+    if not mesh.materials:
+        mesh.materials.append(None)
+    if own not in mesh.materials[:]:
+        mesh.materials.append(own)
+    return mesh.materials[:].index(own)
+
+
+def _kind_of(material: Material | None) -> int | None:
+    return material.get(_KIND) if material else None

@@ -1,0 +1,81 @@
+"""Live meshes in the real window, where drags may not wait and exports run on a thread."""
+
+import tempfile
+from pathlib import Path
+
+import bpy
+import numpy as np
+import screen
+import stage
+from screen import steps
+from test_rendering import f12
+
+from raymarch_sonar.raymarch_addon.scene.live_meshes import lagging
+
+
+def points(name="Live Mesh"):
+    """Reads the mesh without evaluating anything, which would make it catch up."""
+    return np.array([vertex.co[:] for vertex in bpy.data.objects[name].data.vertices])
+
+
+def is_at(x):
+    return abs(points()[:, 0].max() - 1 - x) < 0.03
+
+
+def add_live_ball(voxel_size, render_voxel_size):
+    stage.key(stage.shape(color=(1, 0, 0)), "location", {1: (0, 0, 0), 5: (2, 0, 0)})
+    stage.select()
+    with screen.context():
+        bpy.ops.raymarch.add_live_mesh()
+    stage.assign(bpy.data.meshes["Live Mesh"].raymarch, voxel_size=voxel_size, render_voxel_size=render_voxel_size)
+    bpy.context.view_layer.update()
+
+
+@steps
+def test_a_slow_live_mesh_waits_for_edits_to_pause_and_follows_undo_and_f12():
+    stage.assign(bpy.context.scene.render, engine="BLENDER_WORKBENCH", resolution_percentage=3)
+    add_live_ball(0.02, 0.2)
+    count = len(points())
+    with screen.context():
+        bpy.ops.ed.undo_push()
+    bpy.data.objects["Shape"].delta_location.x = 1
+    yield from screen.until(lambda: lagging)
+    assert is_at(0)
+    assert stage.read().solid, "the viewport draws the shapes meanwhile"
+    yield from screen.until(lambda: is_at(1) and not lagging)
+    assert stage.read().is_blank
+    with screen.context():
+        bpy.ops.ed.undo_push()
+        bpy.ops.ed.undo()
+    yield from screen.until(lambda: is_at(0))
+    yield from f12()
+    yield from screen.until(lambda: len(points()) == count)
+
+
+@steps
+def test_a_live_mesh_plays_and_is_exported_from_a_job():
+    scene = stage.assign(bpy.context.scene, frame_end=5)
+    add_live_ball(0.2, 0.1)
+    count = len(points())
+    with screen.context():
+        bpy.ops.screen.animation_play()
+    yield from screen.until(lambda: scene.frame_current > 2)
+    assert is_at((scene.frame_current - 1) / 2)
+    with screen.context():
+        bpy.ops.screen.animation_cancel()
+    yield from screen.settle()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "ball.abc"
+        with screen.context():
+            bpy.ops.wm.alembic_export(filepath=str(path), selected=True, as_background_job=True)
+        yield from screen.until(lambda: len(points()) > 2 * count)
+        yield from screen.until(lambda: len(points()) == count and not bpy.context.window_manager.is_interface_locked)
+        with screen.context():
+            bpy.ops.wm.alembic_import(filepath=str(path), as_background_job=False)
+        (imported,) = (item for item in scene.objects if item.modifiers.get("MeshSequenceCache"))
+        for frame in (2, 4):
+            scene.frame_set(frame)
+            mesh = imported.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+            assert abs(max(vertex.co.x for vertex in mesh.vertices) - 1 - (frame - 1) / 2) < 0.03
+            assert len(mesh.vertices) > 2 * count
+        bpy.data.objects.remove(imported)
