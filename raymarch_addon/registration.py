@@ -24,6 +24,7 @@ from .ui.operators import (
     meshing,
     pulses,
     rendering,
+    sequences,
     timing,
     waves,
 )
@@ -51,6 +52,7 @@ _MODULES = (
     rendering,
     meshing,
     live_meshes,
+    sequences,
     examples,
     checking,
     lists,

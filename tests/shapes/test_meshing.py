@@ -73,19 +73,6 @@ def test_too_fine_a_voxel_is_refused_with_one_that_fits(scene, voxel_size):
     assert len(bpy.data.meshes) == 0
 
 
-def test_a_baked_sequence_shows_one_mesh_on_each_frame(scene):
-    scene.frame_end = 3
-    stage.key(stage.shape(), "location", {1: (0, 0, 0), 3: (4, 0, 0)})
-    bpy.ops.raymarch.bake_meshes(voxel_size=0.2)
-    for frame in (3, 1, 2):
-        scene.frame_set(frame)
-        (shown,) = [
-            item for item in scene.objects if item.type == "MESH" and item.visible_get() and not item.hide_render
-        ]
-        assert shown.location.x == pytest.approx(2 * frame - 2, abs=0.05)
-        assert stage.read().is_blank
-
-
 def face_points(made):
     return np.array([face.center + made.location for face in made.data.polygons])
 

@@ -1,12 +1,13 @@
-"""Live meshes in the real window, where drags may not wait and exports run on a thread."""
+"""Live meshes in the real window, where drags may not wait and jobs run on a thread."""
 
 import tempfile
-from pathlib import Path
+import threading
 
 import bpy
 import numpy as np
 import screen
 import stage
+from live import reader_of
 from screen import steps
 from test_rendering import f12
 
@@ -53,10 +54,9 @@ def test_a_slow_live_mesh_waits_for_edits_to_pause_and_follows_undo_and_f12():
 
 
 @steps
-def test_a_live_mesh_plays_and_is_exported_from_a_job():
+def test_a_live_mesh_plays_and_follows_a_job_on_another_thread():
     scene = stage.assign(bpy.context.scene, frame_end=5)
     add_live_ball(0.2, 0.1)
-    count = len(points())
     with screen.context():
         bpy.ops.screen.animation_play()
     yield from screen.until(lambda: scene.frame_current > 2)
@@ -64,18 +64,34 @@ def test_a_live_mesh_plays_and_is_exported_from_a_job():
     with screen.context():
         bpy.ops.screen.animation_cancel()
     yield from screen.settle()
+    reader = reader_of(bpy.data.objects["Live Mesh"])
+    modifier = reader.modifiers[0]
+    tree = modifier.node_group
+    bake = tree.nodes.new("GeometryNodeBake")
+    bake.bake_items.clear()
+    bake.bake_items.new("GEOMETRY", "Geometry")
+    tree.links.new(tree.nodes["Object Info"].outputs["Geometry"], bake.inputs[0])
+    tree.links.new(bake.outputs[0], tree.nodes["Group Output"].inputs[0])
+    threads = set()
+
+    def note(*_arguments):
+        threads.add(threading.current_thread())
+
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "ball.abc"
-        with screen.context():
-            bpy.ops.wm.alembic_export(filepath=str(path), selected=True, as_background_job=True)
-        yield from screen.until(lambda: len(points()) > 2 * count)
-        yield from screen.until(lambda: len(points()) == count and not bpy.context.window_manager.is_interface_locked)
-        with screen.context():
-            bpy.ops.wm.alembic_import(filepath=str(path), as_background_job=False)
-        (imported,) = (item for item in scene.objects if item.modifiers.get("MeshSequenceCache"))
+        settings = stage.assign(modifier.bakes[0], bake_mode="ANIMATION", use_custom_path=True, directory=folder)
+        bpy.app.handlers.frame_change_post.append(note)
+        try:
+            with screen.context():
+                bpy.ops.object.geometry_node_bake_single(
+                    "INVOKE_DEFAULT", session_uid=reader.session_uid, modifier_name="Read", bake_id=settings.bake_id
+                )
+            yield from screen.until(lambda: threads and not bpy.context.window_manager.is_interface_locked)
+        finally:
+            bpy.app.handlers.frame_change_post.remove(note)
+        assert threads - {threading.main_thread()}
+        bpy.data.objects.remove(bpy.data.objects["Live Mesh"])
         for frame in (2, 4):
             scene.frame_set(frame)
-            mesh = imported.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+            mesh = reader.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
             assert abs(max(vertex.co.x for vertex in mesh.vertices) - 1 - (frame - 1) / 2) < 0.03
-            assert len(mesh.vertices) > 2 * count
-        bpy.data.objects.remove(imported)
+        bpy.data.objects.remove(reader)

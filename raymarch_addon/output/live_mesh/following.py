@@ -20,6 +20,7 @@ from ...scene.tracking.changes import Changes, clock, publish
 from ...scene.tracking.jobs import is_job_running, is_render_job_running
 from ...scene.tracking.other_frames import is_scratch
 from ..layer.engine import RaymarchEngine
+from ..native_shapes.baked import baked_players
 from ..renders import main_thread, session
 from ..renders.main_thread import Steps
 from ..renders.shutter import evaluate_pending
@@ -60,7 +61,7 @@ def _updater(live: LiveMesh, depsgraph: Depsgraph) -> "LiveMeshUpdater":
     return _state.updaters[key][1]
 
 
-def _needed(depsgraph: Depsgraph) -> list[LiveMesh]:
+def needed_in(depsgraph: Depsgraph) -> list[LiveMesh]:
     """Leaves out meshes that the depsgraph lacks, and those that a mode is editing."""
     needed = []
     for live in live_meshes_of(scene_of(depsgraph)):
@@ -71,19 +72,20 @@ def _needed(depsgraph: Depsgraph) -> list[LiveMesh]:
 
 
 @contextmanager
-def _busy() -> Iterator[None]:
-    _state.is_busy = True
+def paused() -> Iterator[None]:
+    """Keeps the handlers from meshing."""
+    was_busy, _state.is_busy = _state.is_busy, True
     try:
         yield
     finally:
-        _state.is_busy = False
+        _state.is_busy = was_busy
 
 
 @contextmanager
 def _noting_failure(live: LiveMesh) -> Iterator[None]:
     """A handler can tell only the panel and the console. The mesh stays as it was."""
     try:
-        with _busy():
+        with paused():
             yield
     except RaymarchError as error:
         if failures.get(live.uid) != str(error):
@@ -114,7 +116,7 @@ def _set_lagging(live: LiveMesh, *, is_lagging: bool) -> None:
 
 
 def follow_viewport(depsgraph: Depsgraph, *, may_wait: bool = False, is_edit: bool = False) -> None:
-    for live in _needed(depsgraph):
+    for live in needed_in(depsgraph):
         if not _leads(depsgraph, live):
             continue
         if may_wait and _is_unseen(live, depsgraph):
@@ -134,7 +136,7 @@ def follow_viewport(depsgraph: Depsgraph, *, may_wait: bool = False, is_edit: bo
 
 
 def _follow_export(depsgraph: Depsgraph) -> None:
-    for live in _needed(depsgraph):
+    for live in needed_in(depsgraph):
         with _noting_failure(live):
             main_thread.run(_updater(live, depsgraph).update(depsgraph, live))
     _schedule()
@@ -172,7 +174,7 @@ def _frame_changed(scene: Scene, depsgraph: Depsgraph) -> None:
 
 @persistent
 def _catch_up(*_arguments: object) -> None:
-    if not (bpy.app.background or session.running or is_job_running()) and file_has_live_meshes():
+    if not (bpy.app.background or _state.is_busy or session.running or is_job_running()) and file_has_live_meshes():
         for window in windows():
             window.view_layer.update()
             follow_viewport(present(window.view_layer.depsgraph))
@@ -187,7 +189,7 @@ def _schedule() -> None:
 def _tick() -> float | None:
     is_playing = any(window.screen.is_animation_playing for window in windows())
     is_editing = is_dragging() or time.perf_counter() - clock.last_edit < _PAUSE
-    if is_editing or session.running or is_job_running() or (is_playing and not lagging):
+    if is_editing or _state.is_busy or session.running or is_job_running() or (is_playing and not lagging):
         return _PAUSE / 2
     _catch_up()
     return None
@@ -197,8 +199,10 @@ def update_for_render(depsgraph: Depsgraph) -> Steps:
     """Meshes at the render's resolution, and evaluates all that uses the meshes."""
     has_blur = present(depsgraph.scene_eval).render.use_motion_blur
     is_changed = False
-    with _busy():
-        for live in _needed(depsgraph):
+    with paused():
+        for live in needed_in(depsgraph):
+            if all(baked_players(original_of(item)) for item in live.evaluated_objects(depsgraph)):
+                continue
             is_changed |= yield from _updater(live, depsgraph).update(depsgraph, live, uses_shutter=has_blur)
         if is_changed:
             evaluate_pending(depsgraph)
@@ -212,7 +216,7 @@ class LiveMeshStage(Stage):
         """Finds the shapes' faults for Check Shot, which meshes nothing."""
         from .poses import PoseReader
 
-        for live in _needed(now.depsgraph):
+        for live in needed_in(now.depsgraph):
             PoseReader(follows_time=False).read(now.depsgraph, live)
 
     def write(self, now: "Moment") -> Steps:

@@ -9,14 +9,15 @@ from bpy.types import Depsgraph, Mesh
 from ...core.arrays import transformed
 from ...core.meshing.surface import SurfaceMesh
 from ...core.problems import LimitError, RaymarchError
-from ...render.even_meshes import even_surface, rest_and_moved
-from ...scene.access import present, scene_of
+from ...render.plain_meshes import rest_and_moved, surface_of
+from ...scene.access import original_of, present, scene_of
 from ...scene.live_meshes import LiveMesh
 from ...scene.properties.live_mesh import live_settings_of
 from ...scene.sonar.speed import fps_of
 from ...scene.tracking.changes import ChangeListener
 from ...scene.tracking.jobs import is_job_running
 from ...scene.world.cameras import shutter_span
+from ..native_shapes.baked import baked_players
 from .poses import LivePose, PoseReader, may_change, pose_a_frame_earlier, stepped_poses
 from .writing import LiveSurface, write_surface
 
@@ -27,7 +28,9 @@ _SURFACE_DIGEST, _MOTION_DIGEST = "raymarch_surface", "raymarch_motion"
 class LiveMeshUpdater:
     """Serves one live mesh in one depsgraph."""
 
-    def __init__(self, *, is_for_viewport: bool) -> None:
+    def __init__(self, *, is_for_viewport: bool, face_budget: int = 0) -> None:
+        """A budget of faces replaces the mesh's voxel size."""
+        self._face_budget = face_budget
         self._is_for_viewport = is_for_viewport
         self._reader = PoseReader(follows_time=True)
         self._listener = ChangeListener()
@@ -48,11 +51,12 @@ class LiveMeshUpdater:
         if live.mesh.shape_keys:
             raise RaymarchError(f"{live.name}: a live mesh cannot have shape keys, since its points come and go")
         scene, voxel_size = scene_of(depsgraph), _voxel_size(live.mesh, depsgraph)
+        size_key = -self._face_budget or voxel_size
         reader = self._reader if self._is_for_viewport else PoseReader(follows_time=False)
         time, fps, now = scene.frame_float, fps_of(scene), reader.read(depsgraph, live)
         ends = self._ends_of_motion(depsgraph, live, now, uses_shutter=uses_shutter)
-        surface_digest = _surface_digest(now, voxel_size)
-        keys = [_surface_digest(pose, voxel_size) for pose in ends.values()]
+        surface_digest = _surface_digest(now, size_key)
+        keys = [_surface_digest(pose, size_key) for pose in ends.values()]
         is_moving = len(set(keys)) > 1 and all(pose.solid for pose in ends.values())
         seconds = (max(ends) - min(ends)) / fps
         motion_digest = _digest([*(key.encode() for key in keys), f"{seconds:.6g}".encode()]) if is_moving else ""
@@ -60,7 +64,7 @@ class LiveMeshUpdater:
         if is_changed:
             if self._surface[0] != surface_digest:
                 try:
-                    surface = (yield from even_surface(now.solid, voxel_size)) if now.solid else None
+                    surface = (yield from surface_of(now.solid, voxel_size, self._face_budget)) if now.solid else None
                 except LimitError as error:
                     raise RaymarchError(f"{live.name}: {error}") from error
                 self._surface = surface_digest, surface
@@ -69,6 +73,8 @@ class LiveMeshUpdater:
                 write_surface(mesh, _with_motion(surface, now, list(ends.values()) if is_moving else [], seconds))
             else:
                 mesh.clear_geometry()
+                if any(baked_players(original_of(item)) for item in live.evaluated_objects(depsgraph)):
+                    mesh.vertices.add(1)  # which passes the materials on to a farm's bake
             mesh[_SURFACE_DIGEST], mesh[_MOTION_DIGEST] = surface_digest, motion_digest
             mesh.update_tag()
         self._written = time, surface_digest, motion_digest

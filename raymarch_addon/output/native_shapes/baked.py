@@ -3,9 +3,9 @@
 from typing import TypeVar
 
 import bpy
-from bpy.types import ID, Collection, Mesh, NodesModifier, Scene
+from bpy.types import ID, Collection, Mesh, NodesModifier, Object, Scene
 
-from ...scene.access import data_of, has_mark
+from ...scene.access import data_of, has_mark, present
 from ..renders.edits import BAKED
 
 _ID = TypeVar("_ID", bound=ID)
@@ -20,7 +20,18 @@ def baked_collections(scene: Scene) -> list[Collection]:
     return [collection for collection in scene.collection.children_recursive if has_mark(collection, BAKED)]
 
 
+def baked_players(item: Object) -> list[NodesModifier]:
+    modifiers = (own for own in item.modifiers if isinstance(own, NodesModifier))
+    return [own for own in modifiers if own.node_group and has_mark(own.node_group, BAKED)]
+
+
 def remove_baked(scene: Scene) -> None:
+    for item in scene.objects:
+        for player in () if item.library or has_mark(item, BAKED) else baked_players(item):  # those of live meshes
+            tree = present(player.node_group)
+            item.modifiers.remove(player)
+            if not tree.users:
+                bpy.data.node_groups.remove(tree)
     collections = baked_collections(scene)
     players = [item for collection in collections for item in collection.objects if has_mark(item, BAKED)]
     meshes = [data_of(item, Mesh) for item in players]

@@ -7,12 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import (
     Collection,
-    GeometryNodeBake,
-    GeometryNodeInputNamedAttribute,
     Material,
-    NodeGroupInput,
-    NodesModifier,
-    NodeTree,
     Object,
     Scene,
 )
@@ -20,7 +15,7 @@ from bpy.types import (
 from ...core.arrays import Array
 from ...render.gpu.context import main_shaders
 from ...render.shapes.samplers import sampling
-from ...scene.access import add_group_socket, narrowed, new_node, present, set_default_value, view_layer_of
+from ...scene.access import present, view_layer_of
 from ...scene.attributes import set_values
 from ...scene.sonar.speed import fps_of
 from ...scene.surfaces.materials import SurfaceMaterials
@@ -29,12 +24,11 @@ from ..modes import has_native_shapes
 from ..renders import main_thread
 from ..renders.moment import Moment
 from .baked import mark_baked
-from .cache_files import Description, write_index, write_mesh
-from .frames import MeshedPart, ShapeFrame, time_scale
+from .cache_files import Description, write_mesh
+from .frames import MeshedPart, ShapeFrame
 from .parts import Part, new_object
+from .players import SLOT, add_player, write_player_index
 from .stand_ins import fix_texture_space, mesh_of
-
-_SLOT = "material_slot"
 
 
 @dataclass
@@ -69,13 +63,8 @@ class ShapeBake:
             track.meshes[self._scene.frame_current] = mesh
 
     def write_indices(self) -> None:
-        nodes = _player_nodes()  # the name under which a Bake node looks for its geometry differs between versions
-        item = nodes.nodes[1].outputs[0].identifier.removeprefix("Item_")
-        bpy.data.node_groups.remove(nodes)
-        frames = range(self._scene.frame_start, self._scene.frame_end + 1)
         for track in self._tracks.values():
-            meshes = {frame: track.meshes.get(frame) for frame in frames}
-            write_index(self._folder / track.subfolder, item, meshes, time_scale(self._scene))
+            write_player_index(self._folder / track.subfolder, track.meshes, self._scene)
 
     def discard(self) -> None:
         bpy.data.batch_remove(self._library.materials)
@@ -98,7 +87,7 @@ class ShapeBake:
         mesh, slots = mesh_of(meshed, self._library, is_flat=frame.is_flat)
         try:
             numbers = np.array([track.slots.setdefault(material, len(track.slots)) for material in slots.materials])
-            set_values(mesh.attributes.new(_SLOT, "INT", "FACE"), numbers[slots.indices])
+            set_values(mesh.attributes.new(SLOT, "INT", "FACE"), numbers[slots.indices])
             if meshed.motion:
                 velocities = _velocities(meshed, frame.time) * fps_of(self._scene)
                 set_values(mesh.attributes.new("velocity", "FLOAT_VECTOR", "POINT"), velocities)
@@ -123,26 +112,4 @@ def _add_player(track: _Track, collection: Collection, directory: str) -> None:
     for material in track.slots:
         mesh.materials.append(material)
     player = mark_baked(new_object(track.part, mesh, collection))
-    modifier = narrowed(player.modifiers.new("Baked Shapes", "NODES"), NodesModifier)
-    modifier.node_group = _player_nodes()
-    settings = modifier.bakes[0]
-    settings.bake_mode, settings.use_custom_path, settings.directory = "ANIMATION", True, directory
-
-
-def _player_nodes() -> NodeTree:
-    tree = mark_baked(present(bpy.data.node_groups.new("Baked Shapes", "GeometryNodeTree")))
-    for side in ("INPUT", "OUTPUT"):
-        add_group_socket(tree, "Geometry", side, "NodeSocketGeometry")
-    source, bake = new_node(tree, NodeGroupInput), new_node(tree, GeometryNodeBake)
-    join, slot = tree.nodes.new("GeometryNodeJoinGeometry"), new_node(tree, GeometryNodeInputNamedAttribute)
-    assign, output = tree.nodes.new("GeometryNodeSetMaterialIndex"), tree.nodes.new("NodeGroupOutput")
-    for index, node in enumerate(tree.nodes):
-        node.location = 200 * index, -200 * (node in (source, slot))
-    bake.bake_items.clear()
-    bake.bake_items.new("GEOMETRY", "Geometry")
-    slot.data_type = "INT"
-    set_default_value(present(slot.inputs)["Name"], _SLOT)
-    for start, end in ((bake, join), (source, join), (join, assign), (assign, output)):
-        tree.links.new(present(start.outputs)[0], present(end.inputs)[0])
-    tree.links.new(present(slot.outputs)["Attribute"], assign.inputs["Material Index"])
-    return tree
+    mark_baked(present(add_player(player, directory).node_group))

@@ -7,7 +7,7 @@ one keeps every attribute, and each face's material, while the topology changes.
 import json
 from pathlib import Path
 
-from bpy.types import Mesh
+from bpy.types import Attribute, ByteColorAttribute, Mesh
 
 from ...scene.attributes import LAYOUTS
 from ...scene.attributes import attribute as values_of
@@ -31,7 +31,7 @@ def write_mesh(mesh: Mesh, folder: Path, frame: int) -> Description:
         attributes = []
         for attribute in mesh.attributes:
             if attribute.data_type in LAYOUTS:
-                data = stored(values_of(mesh, attribute.name).tobytes())
+                data = stored(_bytes_of(mesh, attribute))
                 attributes.append(
                     {"name": attribute.name, "domain": attribute.domain, "type": attribute.data_type, "data": data}
                 )
@@ -46,10 +46,16 @@ def write_mesh(mesh: Mesh, folder: Path, frame: int) -> Description:
         }
 
 
+def _bytes_of(mesh: Mesh, attribute: Attribute) -> bytes:
+    if isinstance(attribute, ByteColorAttribute):
+        return (255 * column(attribute.data, "color_srgb", "f4", 4)).round().astype("u1").tobytes()
+    return values_of(mesh, attribute.name).tobytes()
+
+
 def write_index(folder: Path, item: str, meshes: dict[int, Description | None], time_scale: float) -> None:
     """Blender mixes neighbouring entries, so each frame's mesh is also listed for the half frame on either side."""
     index = folder / "meta"
-    index.mkdir()
+    index.mkdir(parents=True)
     for frame, mesh in meshes.items():
         entry = {"type": "GEOMETRY", "name": "Geometry", "data": {"mesh": mesh} if mesh else {}}
         text = json.dumps({"version": _FORMAT, "items": {item: entry}})

@@ -3,16 +3,14 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty
-from bpy.types import Context, Mesh, Object, Scene
+from bpy.types import Context, Scene
 
 from ...core.problems import RaymarchError
-from ...scene.access import data_of, scene_of, view_layer_of
+from ...scene.access import scene_of, view_layer_of
 from ...scene.animation import animated_paths
 from ...scene.properties.declare import field, with_properties
 from ...scene.properties.settings import role_of, settings_of
-from ...scene.tracking.other_frames import restoring_playhead
 from .base import Job, select_only
 
 if TYPE_CHECKING:
@@ -20,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @with_properties
-class _MeshingOperator(Job):
+class MeshingOperator(Job):
     voxel_size: float = field(
         FloatProperty(
             name="Voxel Size",
@@ -65,7 +63,7 @@ def _selected_names(context: Context) -> set[str]:
     return {item.name for item in objects if role_of(item) in {"SHAPE", "GROUP"} or item.instance_type == "COLLECTION"}
 
 
-def _mute_shapes(scene: Scene, names: set[str]) -> None:
+def mute_shapes(scene: Scene, names: set[str]) -> None:
     """Switches the meshed shapes off, so that nothing is drawn twice."""
     for item in [item for item in scene.objects if item.name in names]:
         if role_of(item) == "SHAPE" and "raymarch.sdf.mute" not in animated_paths(item):
@@ -74,7 +72,7 @@ def _mute_shapes(scene: Scene, names: set[str]) -> None:
             item.hide_viewport = item.hide_render = True
 
 
-class RAYMARCH_OT_convert_to_mesh(_MeshingOperator):
+class RAYMARCH_OT_convert_to_mesh(MeshingOperator):
     """Make a mesh of the selected shapes, or of all. Their empties are kept, and muted"""
 
     bl_idname = "raymarch.convert_to_mesh"
@@ -89,51 +87,8 @@ class RAYMARCH_OT_convert_to_mesh(_MeshingOperator):
             raise RaymarchError("there is no solid surface to convert, or it is thinner than the voxel size")
         mesh = new_mesh_object("Shapes", meshed, SurfaceMaterials())
         scene_of(context).collection.objects.link(mesh)
-        _mute_shapes(scene_of(context), meshed.owners)
+        mute_shapes(scene_of(context), meshed.owners)
         select_only(context, [mesh])
 
 
-class RAYMARCH_OT_bake_meshes(_MeshingOperator):
-    """Make a mesh for each frame, shown on that frame alone. The sequence plays without this add-on"""
-
-    bl_idname = "raymarch.bake_meshes"
-    bl_label = "Bake Mesh Sequence"
-    bl_options = {"UNDO"}
-
-    def steps(self, context: Context) -> Iterator[float]:
-        from ...authoring.meshing import new_mesh_object, polygonise, run_to_end
-        from ...scene.surfaces.materials import SurfaceMaterials
-
-        scene, request = scene_of(context), self.request(context)
-        frames = range(scene.frame_start, scene.frame_end + 1)
-        made: dict[int, Object] = {}
-        owners: set[str] = set()
-        library = SurfaceMaterials()
-        try:
-            with restoring_playhead(scene):
-                for index, frame in enumerate(frames):
-                    scene.frame_set(frame)
-                    if meshed := run_to_end(polygonise(context.evaluated_depsgraph_get(), request)):
-                        made[frame] = new_mesh_object(f"Shapes {frame:04}", meshed, library)
-                        owners |= meshed.owners
-                    yield (index + 1) / len(frames)
-            if not made:
-                raise RaymarchError("there is no solid surface on any frame")
-        except BaseException:
-            bpy.data.batch_remove(
-                [*library.materials, *made.values(), *(data_of(item, Mesh) for item in made.values())]
-            )
-            raise
-        collection = bpy.data.collections.new("Shape Sequence")
-        scene.collection.children.link(collection)
-        for frame, item in made.items():
-            collection.objects.link(item)
-            for path in ("hide_viewport", "hide_render"):
-                for moment in (frame - 1, frame, frame + 1):
-                    setattr(item, path, moment != frame)
-                    item.keyframe_insert(path, frame=moment)
-                setattr(item, path, frame != scene.frame_current)
-        _mute_shapes(scene, owners)
-
-
-CLASSES = (RAYMARCH_OT_convert_to_mesh, RAYMARCH_OT_bake_meshes)
+CLASSES = (RAYMARCH_OT_convert_to_mesh,)

@@ -1,4 +1,4 @@
-"""Asks the mesher for an even surface, and for where its vertices are at rest and at other times."""
+"""Asks the mesher for a surface that suits any camera, and for where its vertices are at rest and at other times."""
 
 from collections.abc import Generator, Sequence
 
@@ -11,9 +11,11 @@ from .gpu.context import main_shaders
 from .shapes.samplers import sampling
 
 
-def even_surface(solid: Solid, voxel_size: float) -> Generator[float, None, SurfaceMesh | None]:
+def surface_of(solid: Solid, voxel_size: float, face_budget: int) -> Generator[float, None, SurfaceMesh | None]:
+    """Returns even faces, or with a budget, faces that follow the curvature."""
     with sampling(main_shaders) as sampler_of:
-        return (yield from Mesher(solid, sampler_of, solid.operands["material"]).uniform(voxel_size))
+        mesher = Mesher(solid, sampler_of, solid.operands["material"])
+        return (yield from mesher.within_budget(face_budget) if face_budget else mesher.uniform(voxel_size))
 
 
 def rest_and_moved(surface: SurfaceMesh, solid: Solid, others: Sequence[Solid]) -> tuple[Array, list[Array]]:
