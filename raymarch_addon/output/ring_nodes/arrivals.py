@@ -49,5 +49,5 @@ def _direction(slot: Slot, location: Location) -> Value:
     return mix(outwards, math("CROSS_PRODUCT", slot.ring["axis_z"], outwards), slot.ring["is_turning"])
 
 
-FIRST = Reduction("First", _keep_first, {"Arrival": NEVER}, texels_at_once=8)
+FIRST = Reduction("First", _keep_first, {"Arrival": NEVER}, texels_at_once=12)
 LATEST = Reduction("Latest", _keep_latest, {"Age": NEVER, "Direction": (0, 0, 0)})

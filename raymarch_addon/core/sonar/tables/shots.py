@@ -41,8 +41,8 @@ from .lists import SLOT_STEP, Listing, ListLayout, Room, pack_lists
 from .panoramas import PanoramaSheet
 from .records import Fields
 
-_MOST_SLOTS_FOR_FIRST, _MOST_SLOTS_FOR_LATEST = 16, 128
-# Up to here, EEVEE gets half the slots for the first crest, and the latest is tabulated even if no node reads it yet.
+_MOST_SLOTS_FOR_FIRST, _MOST_SLOTS_FOR_LATEST = 12, 128
+# Up to here, EEVEE gets fewer slots for the first crest, and the latest is tabulated even if no node reads it yet.
 _FEW_PULSES = 64
 _CELLS_FOR_FIRST, _CELLS_IN_A_SHOT, _CELLS_IN_A_FRAME = 2**20, 2**19, 2**15
 _LONG_WALK = 500  # pulses
@@ -108,7 +108,8 @@ class ShotPacker:
         crests, is_first = settled_crests(shot.tracks, shot.frames, shot.fps)
         first_listing = self._first_listing(crests.part(is_first), compiles_slowly=room.stores_all)
         # These are all that a reveal reads. With a fixed size, a further footfall seldom compiles its materials again.
-        first = pack_lists(atlas, first_listing, for_arrivals._replace(slot_step=SLOT_STEP))
+        first_room = Room(least_slots=SLOT_STEP if len(crests.rings) else 0, slot_step=SLOT_STEP // 2)
+        first = pack_lists(atlas, first_listing, first_room)
         if not options.reads_latest and len(crests.rings) > _FEW_PULSES:
             crests = crests.part(np.zeros(0, int))
         latest_listing = self._latest_listing(crests, shot, min(_MOST_SLOTS_FOR_LATEST, room.most_slots))
@@ -142,7 +143,7 @@ def _key_of(crests: Crests) -> bytes:
 
 def _epochs(crests: Crests, frame_count: int, fps: float, most_slots: int) -> tuple[list[Cells], Array]:
     """Returns the cells for the latest crests, made anew after every few firings, and each frame's choice of those."""
-    if len(crests.rings) <= _MOST_SLOTS_FOR_FIRST:
+    if len(crests.rings) <= 2 * _PULSES_IN_AN_EPOCH:
         return [Cells.single(np.arange(len(crests.rings)))], np.zeros(1, int)
     moments = np.floor(crests.departure[_PULSES_IN_AN_EPOCH::_PULSES_IN_AN_EPOCH] * fps)
     cuts = np.unique(np.clip([0, *moments, frame_count], 0, frame_count)).astype(int)
