@@ -61,12 +61,14 @@ def feature_of(choice: Pattern | PatternSpace) -> str:
     return f"{type(choice).__name__} {choice.name}"
 
 
-class Part(NamedTuple):
+class FeatureFields(NamedTuple):
+    """Holds the fields that one feature reads, and whether any ring needs it."""
+
     is_needed: bool
     fields: Fields
 
 
-Parts = dict[str, Part]
+Parts = dict[str, FeatureFields]
 _BASE = "base"
 
 
@@ -91,8 +93,8 @@ def fields_for(parts: Parts, features: Features) -> Fields:
     return {name: values.astype(float) for part in chosen for name, values in part.fields.items()}
 
 
-def _part(users: Array | bool, **fields: Array) -> Part:
-    return Part(bool(np.any(users)), fields)
+def _part(users: Array | bool, **fields: Array) -> FeatureFields:
+    return FeatureFields(bool(np.any(users)), fields)
 
 
 def _form_parts(rings: Array, table: Array, *, needs_axes: Array | bool = False) -> Parts:
