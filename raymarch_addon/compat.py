@@ -38,7 +38,6 @@ _HAS_SLOTTED_ACTIONS = bpy.app.version >= (4, 4)
 _HAS_COMPOSITOR_GROUPS = bpy.app.version >= (5, 0)
 _HAS_COMPOSITOR_STACK = bpy.app.version >= (5, 3)
 
-SCRATCH_MARK = "raymarch_scratch"  # on a scene of ours, which our handlers ignore
 IS_MODULE: bool = getattr(bpy.app, "module", not bpy.app.binary_path)
 EEVEE = "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"
 HAS_AUDIO: bool = bpy.app.build_options.audaspace  # type: ignore[attr-defined]
@@ -101,19 +100,32 @@ def start_gpu() -> None:
         gpu.init()
         if has_gpu_context():
             return
-    # Only a render starts it on Blender 4, or brings back a context that was lost.
-    scene = bpy.data.scenes.new("Raymarch GPU Start")
-    lens = bpy.data.cameras.new(scene.name)
-    camera = bpy.data.objects.new(scene.name, lens)
+    _render_an_icon()
+
+
+class GpuStartEngine(bpy.types.RenderEngine):
+    """Stays registered while there is no window. Unregistering an engine would free a running render's data."""
+
+    bl_idname = "RAYMARCH_GPU_START"
+    bl_label = "Raymarch GPU Start"
+    bl_use_gpu_context = bl_use_preview = True
+
+    def render(self, _depsgraph: Depsgraph) -> None:  # type: ignore[override]
+        pass
+
+
+def _render_an_icon() -> None:
+    """Only a render starts the GPU on Blender 4, or brings back a context that was lost.
+
+    An icon's is the one kind of render that calls no render handler, so no add-on takes it for the user's.
+    """
+    scene, material = bpy.data.scenes.new(GpuStartEngine.bl_label), bpy.data.materials.new(GpuStartEngine.bl_label)
     try:
-        scene[SCRATCH_MARK], scene.camera = True, camera
-        # Other add-ons' handlers hear of this render too. On the user's own frame, they move nothing.
-        scene.frame_current = cast(Scene, bpy.context.scene).frame_current
-        scene.render.engine = "RAYMARCH"  # type: ignore[assignment]
-        scene.render.resolution_x = scene.render.resolution_y = 8
-        bpy.ops.render.render(scene=scene.name)
+        _of_other_version(scene.render).engine = GpuStartEngine.bl_idname
+        with bpy.context.temp_override(scene=scene):
+            material.asset_generate_preview()
     finally:
-        bpy.data.batch_remove([scene, camera, lens])
+        bpy.data.batch_remove([scene, material])
 
 
 def _activate_window() -> None:

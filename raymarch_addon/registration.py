@@ -4,7 +4,7 @@ import atexit
 
 import bpy
 
-from . import lifetime
+from . import compat, lifetime
 from .output import handlers, render_handlers
 from .output.layer import engine
 from .output.live_mesh import following
@@ -63,7 +63,9 @@ _CLASSES: tuple[type, ...] = (
     engine.RaymarchEngine,
     *(kind for module in _MODULES for kind in module.CLASSES),
 )
-if not bpy.app.background:  # there a gizmo is never really unregistered, and the bpy module crashes on exit
+if bpy.app.background:
+    _CLASSES += (compat.GpuStartEngine,)
+else:  # without a window a gizmo is never really unregistered, and the bpy module crashes on exit
     _CLASSES += (*emitter_gizmos.CLASSES, *size_gizmos.CLASSES)
 _FOLLOWERS = (
     settings,

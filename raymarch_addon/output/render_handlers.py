@@ -23,7 +23,7 @@ release_with_addon(session.shut_down)
 
 
 def _is_the_users(scene: Scene) -> bool:
-    """We render too: to start the GPU, to encode a playblast, and to walk through a shot."""
+    """We render too: to encode a playblast, and to walk through a shot."""
     return not (is_scratch(scene) or RaymarchEngine.visitor)
 
 

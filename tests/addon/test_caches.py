@@ -220,7 +220,7 @@ def test_an_animation_finds_driven_speeds_once(scene, tmp_path):
     bpy.ops.raymarch.enable_render()
     bpy.app.handlers.frame_change_post.append(lambda own, _: own != scene and evaluated.append(own.frame_current))
     bpy.ops.render.render(animation=True)
-    assert evaluated == [1, 2, 3, 4]
+    assert evaluated == [1, 2, 3, 4, 1]  # it ends on the playhead's, for the sake of handlers like this one
 
 
 def test_keyed_visibility_counts_as_a_change_but_a_keyed_look_does_not(scene):

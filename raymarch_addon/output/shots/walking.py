@@ -43,7 +43,7 @@ def _visit_frame(scene: Scene, visit: Callable[[Depsgraph], None]) -> None:
     errors: list[Exception] = []
     off = dict.fromkeys(("use_compositing", "use_sequencer", "use_single_layer", "use_freestyle"), False)
     with (
-        _overriding(RaymarchEngine, visitor=partial(_visit_guarded, scene, visit, errors)),
+        _overriding(RaymarchEngine, visitor=partial(_visit_guarded, visit, errors)),
         _overriding(scene.render, **off, engine=ENGINE),
     ):
         bpy.ops.render.render(scene=scene.name)
@@ -51,12 +51,9 @@ def _visit_frame(scene: Scene, visit: Callable[[Depsgraph], None]) -> None:
         raise errors[0]
 
 
-def _visit_guarded(
-    scene: Scene, visit: Callable[[Depsgraph], None], errors: list[Exception], depsgraph: Depsgraph
-) -> None:
+def _visit_guarded(visit: Callable[[Depsgraph], None], errors: list[Exception], depsgraph: Depsgraph) -> None:
     try:
-        if depsgraph.scene == scene:  # starting the GPU can be a render too
-            visit(depsgraph)
+        visit(depsgraph)
     except Exception as error:
         errors.append(error)
 

@@ -12,13 +12,14 @@ from ..access import has_mark, present
 from ..relations import makes_instances
 from .changes import uid_of
 
+_SCRATCH_MARK = "raymarch_scratch"
 _STANDS_FOR = "raymarch_stands_for"
 
 _updates_in_progress: list[bool] = []
 
 
 def is_scratch(scene: Scene) -> bool:
-    return has_mark(scene, compat.SCRATCH_MARK)
+    return has_mark(scene, _SCRATCH_MARK)
 
 
 @contextmanager
@@ -26,7 +27,7 @@ def scratch_scene(like: Scene) -> Iterator[Scene]:
     """Gives a scene that exists only inside the `with` block, and that our handlers ignore."""
     scratch = bpy.data.scenes.new(".Raymarch Scratch")
     try:
-        scratch[compat.SCRATCH_MARK] = True
+        scratch[_SCRATCH_MARK] = True
         scratch.frame_start, scratch.frame_end = like.frame_start, like.frame_end
         scratch.render.fps, scratch.render.fps_base = like.render.fps, like.render.fps_base
         yield scratch
