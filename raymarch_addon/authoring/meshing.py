@@ -6,13 +6,14 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object
+from mathutils.bvhtree import BVHTree
 
 from ..core.arrays import Array, translation
-from ..core.meshing.mesher import Mesher
+from ..core.meshing.cleaning import cleaned
 from ..core.meshing.surface import SurfaceMesh
 from ..core.problems import raise_fatal
-from ..render.gpu.context import main_shaders
-from ..render.shapes.samplers import sampling
+from ..render.meshing.mesher import Mesher
+from ..render.meshing.tables import meshing_device, run_together
 from ..scene.access import scene_of
 from ..scene.reader import ReadOptions, SceneReader
 from ..scene.surfaces.materials import SurfaceMaterials, palette
@@ -50,15 +51,29 @@ def polygonise(depsgraph: Depsgraph, request: MeshingRequest) -> Generator[float
         return None
     swatches = palette(solid.operands["color"], _MOST_SWATCHES)
     materials = solid.operands["material"].astype("i8")
-    with sampling(main_shaders) as sampler_of:
-        mesher = Mesher(solid, sampler_of, np.where(materials, -materials, swatches))
-        steps = mesher.uniform(request.voxel_size) if request.voxel_size else mesher.within_budget(request.face_budget)
-        surface = yield from steps
-    if not surface:
+    with meshing_device() as device:
+        mesher = Mesher(device, solid, np.where(materials, -materials, swatches), request.voxel_size / 2)
+        most_faces = request.face_budget
+        while True:
+            job = mesher.even(request.voxel_size) if request.voxel_size else mesher.within_budget(most_faces)
+            (surface,) = yield from run_together(device, [job])
+            if not surface:
+                return None
+            surface = yield from cleaned(surface.centred(), _crossing_triangles, is_adaptive=not request.voxel_size)
+            if request.voxel_size or len(surface.faces) <= request.face_budget:
+                break
+            most_faces = most_faces * request.face_budget // len(surface.faces)  # cleaning has cut quads in two
+    if not len(surface.faces):
         return None
     return MeshedShapes(
         surface, materials[surface.nodes], swatches[surface.nodes], {frame.owners[owner] for owner in solid.owners}
     )
+
+
+def _crossing_triangles(positions: Array, triangles: Array) -> Array:
+    used, corners = np.unique(triangles, return_inverse=True)
+    tree = BVHTree.FromPolygons(positions[used].tolist(), corners.reshape(-1, 3).tolist(), all_triangles=True)
+    return np.unique(np.array(tree.overlap(tree), int))
 
 
 def run_to_end(steps: Generator[float, None, MeshedShapes | None]) -> MeshedShapes | None:
@@ -72,12 +87,11 @@ def run_to_end(steps: Generator[float, None, MeshedShapes | None]) -> MeshedShap
 
 def new_mesh_object(name: str, meshed: MeshedShapes, library: SurfaceMaterials) -> Object:
     """Returns an unlinked mesh object whose origin is at the middle of the solid."""
-    surface = meshed.surface
-    centre = surface.origin + (surface.positions.min(axis=0) + surface.positions.max(axis=0)) / 2
+    surface, centre = meshed.surface, meshed.surface.origin
     mesh = new_mesh(name, surface, translation(centre))
     if len(surface.faces) <= _MOST_FACES_WITH_NORMALS:
         mesh.normals_split_custom_set(corner_normals(surface, translation(centre)))  # type: ignore[arg-type, unused-ignore]
     assign_materials(mesh, library.slots(surface, meshed.materials, meshed.swatches))
     made = bpy.data.objects.new(name, mesh)
-    made.location = centre
+    made.location = centre.tolist()
     return made

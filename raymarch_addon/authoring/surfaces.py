@@ -9,7 +9,7 @@ from mathutils import Matrix, Vector
 from ..core.arrays import Array
 from ..render.gpu.context import main_shaders
 from ..render.gpu.device import Device
-from ..render.shapes.sampler import Sampler
+from ..render.meshing.sampler import Sampler
 from ..scene.access import matrix_axis, original_of, scene_of, view_layer_of
 from ..scene.reader import ReadOptions, SceneReader
 from ..scene.relations import ancestors

@@ -7,6 +7,8 @@ import stage
 
 from raymarch_sonar.raymarch_addon import compat
 from raymarch_sonar.raymarch_addon.output.native_shapes.frames import ShapeFrame
+from raymarch_sonar.raymarch_addon.render.gpu.device import Device
+from raymarch_sonar.raymarch_addon.render.meshing.mesher import Mesher
 
 
 @pytest.fixture
@@ -301,3 +303,69 @@ def test_shapes_that_a_mesh_instances_on_its_vertices_render_once_each(native):
     coverage = stage.render()[..., 3]
     native.render.engine = "RAYMARCH"
     assert coverage.sum() == pytest.approx(stage.render()[..., 3].sum(), rel=0.05)
+
+
+def chrome_under_stripes(scene):
+    """Returns a rig that carries the camera and a blend of mirrors, and the shape that can move within that blend."""
+    tree = scene.world.node_tree
+    stripes = stage.assign(tree.nodes.new("ShaderNodeTexWave"), bands_direction="Z")
+    stripes.inputs["Scale"].default_value = 0.5
+    tree.links.new(stripes.outputs["Color"], tree.nodes["Background"].inputs["Color"])
+    stage.assign(scene.render, resolution_x=192, resolution_y=144)
+    scene.camera.parent = rig = stage.empty("Rig")
+    chrome = {"color": (1, 1, 1), "metallic": 1, "roughness": 0, "parent": rig}
+    stage.shape("BOX", scale=(2, 0.4, 1.2), rotation=(0.2, 0, 0.3), rounding=0.35, **chrome)
+    return rig, stage.shape(location=(0.3, -0.6, 0), scale=0.7, blend=0.7, order=1, **chrome)
+
+
+def test_chrome_that_moves_with_the_camera_does_not_crawl(native):
+    rig, _ = chrome_under_stripes(native)
+    first = stage.render()
+    rig.location = (0.013, 0.001, 0.021)
+    assert first[..., 0][first[..., 3] > 0.99].std() > 0.2
+    assert stage.differing(first, stage.render(), 0.02) < 0.0005
+
+
+@pytest.mark.arithmetic
+def test_mirrors_are_steady_under_a_slow_blend_and_quality_refines_them(native):
+    _, drop = chrome_under_stripes(native)
+    frames = {}
+    for quality in (0.25, 1, 4):
+        native.raymarch.mesh_quality = quality
+        for step in (0, 1):
+            drop.location.x = 0.3 + 0.01 * step
+            frames[quality, step] = stage.render()
+    errors = {quality: np.abs(frames[quality, 0] - frames[4, 0]).mean() for quality in (0.25, 1)}
+    changes = {quality: np.abs(frames[quality, 1] - frames[quality, 0]).mean() for quality in (1, 4)}
+    assert errors[1] < errors[0.25] / 3
+    assert changes[1] < 1.25 * changes[4]
+
+
+def test_a_part_that_moves_rigidly_is_not_meshed_again(native, tmp_path, monkeypatch):
+    rigid = stage.group((-1.5, 0, 0))
+    stage.shape("BOX", scale=0.5, parent=rigid)
+    stage.shape(location=(0, 0, 0.6), scale=0.3, blend=0.2, order=1, parent=rigid)
+    stage.key(rigid, "rotation_euler", {1: (0, 0, 0), 3: (0, 0.7, 0)})
+    stage.key(stage.shape(location=(1.5, 0, 0)), "scale", {1: (0.5,) * 3, 3: (0.7, 0.5, 0.6)})
+    meshed, as_seen = [], Mesher.as_seen
+    monkeypatch.setattr(Mesher, "as_seen", lambda *given: meshed.append(native.frame_current) or as_seen(*given))
+    stage.assign(native, frame_end=3).render.filepath = f"{tmp_path}/"
+    bpy.ops.render.render(animation=True)
+    assert meshed == [1, 1, 2, 3]
+    native.frame_set(3)
+    assert stage.differing(stage.render(file_format="PNG"), stage.load(tmp_path / "0003.png")) < 0.001
+
+
+@pytest.mark.arithmetic
+def test_a_frame_waits_for_the_gpu_at_most_twelve_times(native, monkeypatch):
+    native.render.use_motion_blur = True
+    stage.assign(native.render, resolution_x=480, resolution_y=270, use_border=True, border_max_x=0.1, border_max_y=0.1)
+    stage.aim(native.camera, (0, -8, 2))
+    stage.shape("PLANE", (0, 0, -1.5))
+    for index in range(5):
+        shape = stage.shape("TORUS", scale=0.4, material=glowing((1, 1, 1)), order=1)
+        stage.key(shape, "location", {0: (1.2 * index - 2.4, 0, 0), 2: (1.2 * index - 2.4, 0, 0.2)})
+    reads, read = [], Device.read
+    monkeypatch.setattr(Device, "read", lambda *given: reads.append(given) or read(*given))
+    bpy.ops.render.render()
+    assert 0 < len(reads) <= 12

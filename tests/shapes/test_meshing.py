@@ -7,6 +7,7 @@ import oracle
 import pytest
 import stage
 from mathutils import Vector
+from mathutils.bvhtree import BVHTree
 
 
 def converted(voxel_size=0, **options):
@@ -111,14 +112,58 @@ def test_the_face_budget_is_kept_and_used(scene, budget):
     assert volume == pytest.approx(2 * np.pi**2 * 0.4**2, rel=0.05)
 
 
-@pytest.mark.arithmetic
-@pytest.mark.parametrize("seed", range(2))
-def test_random_shapes_are_watertight_and_on_the_surface(scene, seed):
+def crossings_and_folds(made):
+    """Counts the pairs of triangles that Blender's own tree finds crossing, and the edges that fold right back."""
+    triangles = [triangle.vertices[:] for triangle in made.data.loop_triangles]
+    tree = BVHTree.FromPolygons([vertex.co for vertex in made.data.vertices], triangles, all_triangles=True)
+    mesh = bmesh.new()
+    mesh.from_mesh(made.data)
+    return len(tree.overlap(tree)), sum(edge.calc_face_angle() > 2.9 for edge in mesh.edges)
+
+
+def add_random_shapes(seed):
     random = np.random.default_rng(seed)
     for order, kind in enumerate(random.choice(["SPHERE", "BOX", "CONE", "STAR", "TORUS", "CYLINDER"], 5)):
         placement = {"rotation": random.uniform(0, 6, 3), "scale": random.uniform(0.5, 1), "order": order}
         operation = "SUBTRACT" if order == 3 else "UNION"
         stage.shape(kind, random.uniform(-1, 1, 3), operation=operation, blend=random.choice([0, 0.2]), **placement)
+
+
+@pytest.mark.arithmetic
+@pytest.mark.parametrize("seed", range(2, 8))
+def test_random_shapes_do_not_cross_themselves(scene, seed):
+    add_random_shapes(seed)
+    made, _, _ = converted(**({"voxel_size": 0.05} if seed % 2 else {"face_budget": 10_000}))
+    assert crossings_and_folds(made) == (0, 0)
+    assert not made.data.validate()
+
+
+def test_a_cube_that_is_cut_obliquely_takes_few_faces(scene):
+    stage.shape("BOX")
+    normal = np.array([1, 1, 1]) / np.sqrt(3)
+    turn = Vector(normal).to_track_quat().to_euler()
+    stage.shape("BOX", normal * (2 / np.sqrt(3) + 3), scale=3, rotation=turn, operation="SUBTRACT", order=1)
+    made, vertices, volume = converted()
+    assert crossings_and_folds(made) == (0, 0)
+    assert len(made.data.polygons) < 1000
+    assert np.ptp(vertices, axis=0) == pytest.approx(2, abs=1e-3)
+    assert volume == pytest.approx(8 - 1 / 6, abs=2e-3)
+
+
+@pytest.mark.arithmetic
+def test_a_melted_plate_keeps_its_size_and_does_not_cross_itself(scene):
+    plate = stage.cube(scale=(30, 20, 1))
+    bpy.ops.object.transform_apply()
+    stage.select(stage.shape("MESH", source=plate))
+    made, vertices, _ = converted()
+    assert crossings_and_folds(made) == (0, 0)
+    assert np.ptp(vertices, axis=0) == pytest.approx((60, 40, 2), abs=0.02)
+
+
+@pytest.mark.arithmetic
+@pytest.mark.parametrize("seed", range(2))
+def test_random_shapes_are_watertight_and_on_the_surface(scene, seed):
+    add_random_shapes(seed)
     made, vertices, _ = converted(face_budget=12_000)
     assert not made.data.validate()
     for item in scene.objects:

@@ -11,8 +11,8 @@ from test_tracing import passes
 
 from raymarch_sonar.raymarch_addon.output.layer.passes import DATA
 from raymarch_sonar.raymarch_addon.render.gpu.device import Device
+from raymarch_sonar.raymarch_addon.render.meshing.sampler import Sampler
 from raymarch_sonar.raymarch_addon.render.renderer import Renderer, ViewportQuality
-from raymarch_sonar.raymarch_addon.render.shapes.sampler import Sampler
 from raymarch_sonar.raymarch_addon.scene.world.cameras import camera_view
 
 pytestmark = pytest.mark.arithmetic

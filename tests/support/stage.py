@@ -10,7 +10,7 @@ from mathutils import Vector
 from raymarch_sonar.raymarch_addon import compat
 from raymarch_sonar.raymarch_addon.render.gpu.context import main_shaders
 from raymarch_sonar.raymarch_addon.render.gpu.device import Device
-from raymarch_sonar.raymarch_addon.render.shapes.sampler import Sampler
+from raymarch_sonar.raymarch_addon.render.meshing.sampler import Sampler
 from raymarch_sonar.raymarch_addon.scene.reader import SceneReader
 
 

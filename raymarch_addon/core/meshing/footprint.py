@@ -6,13 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, lengths
+from ..arrays import lengths
 from ..shapes.program import ShapeProgram
 from ..view import View
 
-# What lies outside the frame shows only in mirrors and shadows, so its pixels count as larger.
-_UNSEEN_GROWTH, _LEAST_UNSEEN_PIXEL = 2, 1 / 1000  # the second in radians
-_MOST_GROWTH = 16  # of the pixels on distant ground, which is seen edge on and so has far more area than it shows
 _EVEN_DEPTHS = 2.5  # the farthest surface, over the nearest
 _STEPS_PER_OCTAVE = 4
 _SHARE = 1 / 4  # of the clearance, and of the frame's radius: the steps of the camera's position and direction
@@ -22,6 +19,7 @@ class PixelFootprint(NamedTuple):
     """Describes how large a camera's pixels are.
 
     At a distance d, a pixel is `pixel[0] + d * pixel[1]` wide, and the frame's radius follows `radius` alike.
+    shaders/meshing/octree/footprint.glsl reads it.
     """
 
     eye: tuple[float, ...]
@@ -31,6 +29,10 @@ class PixelFootprint(NamedTuple):
     farthest: float
     pixel: tuple[float, float]
     radius: tuple[float, float]
+
+    @property
+    def least_pixel(self) -> float:
+        return self.pixel[0] + self.nearest * self.pixel[1]
 
     @staticmethod
     def of(view: View, clearance: float, *, is_panorama: bool) -> PixelFootprint:
@@ -71,25 +73,12 @@ class PixelFootprint(NamedTuple):
         fits = program.radius < 2 * (footprint.radius[0] + clearance * footprint.radius[1])
         if program.is_endless or not (is_even and fits):
             return footprint
-        pixel = _rounded(footprint.pixel[0] + clearance * footprint.pixel[1], np.floor, 2)
+        return PixelFootprint.even(_rounded(footprint.pixel[0] + clearance * footprint.pixel[1], np.floor, 2))
+
+    @staticmethod
+    def even(pixel: float) -> PixelFootprint:
+        """Returns a footprint whose pixels have one size everywhere."""
         return PixelFootprint((0, 0, 0), (0, 0, 1), 0, 1, 1, (pixel, 0), (0, np.pi))
-
-    def pixels_at(self, points: Array, radius: float, horizon: float) -> Array:
-        """Returns the least pixel size within a radius of each point of the world.
-
-        Beyond `horizon` there is only ground.
-        """
-        offsets = points - self.eye
-        distances = np.maximum(lengths(offsets), 1e-20)
-        reach = radius + self.slack
-        least = np.maximum(distances - reach, self.nearest)
-        pixels = self.pixel[0] + least * self.pixel[1]
-        if self.pixel[1]:
-            pixels *= np.clip(least / horizon, 1, _MOST_GROWTH)
-        angles = np.arccos(np.clip(offsets @ self.forward / distances, -1, 1))
-        # The frame's radius is widened by the step of the direction.
-        beyond = angles - np.arcsin(np.minimum((reach + 2 * self.radius[0]) / distances, 1)) - 1.3 * self.radius[1]
-        return np.where(beyond > 0, np.maximum(_UNSEEN_GROWTH * pixels, least * _LEAST_UNSEEN_PIXEL), pixels)
 
 
 def _rounded(value: float, direction: np.ufunc = np.ceil, steps: int = _STEPS_PER_OCTAVE) -> float:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array, lengths
+from ..connectivity import components
 from ..shapes.bounds import Bounds
 from ..shapes.catalog import CHANNELS, PLANE, Operation
 from ..shapes.operands import parents_of, take, with_ancestors, with_descendants
@@ -62,8 +63,25 @@ class Solid:
             marked = self._joined_to(np.unique(self.tops[marked]))
         return self.subset(with_descendants(marked, rows["depth"]) | rows["is_group"])
 
-    def subset(self, usable: Array) -> Solid | None:
-        return Solid.of(self.operands, usable, self._sources)
+    @cached_property
+    def bounds(self) -> Bounds:
+        return Bounds(self.operands, parents_of(self.operands["depth"]), place(self.operands))
+
+    @cached_property
+    def adds(self) -> Array:
+        return self.operands["operation"] == Operation.UNION
+
+    def effective(self, usable: Array) -> Array:
+        """Marks the operands that `subset` keeps."""
+        return effective_operands(self.operands, usable)[0]
+
+    def subset(self, usable: Array, to_space: Array | None = None) -> Solid | None:
+        """Returns the solid of the marked operands, in the world or in another space of the same scale."""
+        operands = self.operands
+        if to_space is not None:
+            operands = take(operands, np.arange(len(operands)))
+            operands["matrix"] = to_space @ operands["matrix"]
+        return Solid.of(operands, usable, self._sources)
 
     def paints(self) -> Solid | None:
         """Returns the regions that paint covers, as solids."""
@@ -79,40 +97,54 @@ class Solid:
         )
         return Solid.of(rows, holds_paint | with_descendants(is_paint, rows["depth"]), self._sources)
 
+    def touching_sets(self) -> Array:
+        """Numbers the top-level operands so that any two which overlap, blend or cut have the same number."""
+        tops = np.flatnonzero(self.operands["depth"] == 0)
+        # In a chain of blends, an operand can pass on the effect of one that is farther away.
+        reach = 2 * self._reaches(tops)
+        gaps = _gaps(self.operands, self.bounds, tops[:, None], tops)
+        later, earlier = np.nonzero(np.tril(gaps <= reach[:, None], -1))
+        return components(len(tops), later, earlier)
+
     def _joined_to(self, seeds: Array) -> Array:
         """Marks the top-level operands that a chain of joints links to these."""
-        rows = self.operands
-        bounds = Bounds(rows, parents_of(rows["depth"]), place(rows))
-        tops = np.flatnonzero(rows["depth"] == 0)
-        operation = rows["operation"][tops]
-        # How near an operand must come to those before it to change them. A plain union changes nothing.
-        reach = (np.maximum(bounds.swell, bounds.color_blend) * bounds.slack)[tops]
-        reach[(operation == Operation.UNION) & (reach == 0)] = -np.inf
-        reach[(operation == Operation.INTERSECT) | (operation == Operation.MORPH)] = np.inf
+        tops = np.flatnonzero(self.operands["depth"] == 0)
+        reach = self._reaches(tops)
+        reach[self.adds[tops] & (reach == 0)] = -np.inf  # a plain union changes nothing
 
-        marked = np.zeros(len(rows), bool)
+        marked = np.zeros(len(self.operands), bool)
         marked[seeds] = True
         pending = seeds.tolist()
         while pending:
             row = pending.pop()
             later_reach = reach[np.maximum(np.arange(len(tops)), np.searchsorted(tops, row))]
-            found = tops[(_gaps(rows, bounds, row, tops) < later_reach) & ~marked[tops]]
+            found = tops[(_gaps(self.operands, self.bounds, np.array([row]), tops) < later_reach) & ~marked[tops]]
             marked[found] = True
             pending += found.tolist()
         return marked
 
+    def _reaches(self, tops: Array) -> Array:
+        """Returns how near each of these operands must come to those before it to change them."""
+        bounds, operation = self.bounds, self.operands["operation"][tops]
+        reach = (np.maximum(bounds.swell, bounds.color_blend) * bounds.slack)[tops]
+        mixes = (bounds.influence[tops] < 1) & (operation != Operation.PAINT)
+        reach[mixes | (operation == Operation.INTERSECT) | (operation == Operation.MORPH)] = np.inf
+        return reach
 
-def _gaps(operands: Array, bounds: Bounds, row: int, others: Array) -> Array:
-    """Returns lower bounds on the distances from one operand to others."""
-    offsets = bounds.centre[others] - bounds.centre[row]
-    between_spheres = lengths(offsets) - bounds.outer_radius[others] - bounds.outer_radius[row]
-    between_boxes = np.maximum(bounds.low[others] - bounds.high[row], bounds.low[row] - bounds.high[others]).max(axis=1)
-    gaps = np.where(bounds.endless[others] | bounds.endless[row], 0, np.maximum(between_spheres, between_boxes))
+
+def _gaps(operands: Array, bounds: Bounds, first: Array, second: Array) -> Array:
+    """Returns lower bounds on the distances between two sets of operands, whose rows broadcast."""
+    offsets = bounds.centre[second] - bounds.centre[first]
+    between_spheres = lengths(offsets) - bounds.outer_radius[second] - bounds.outer_radius[first]
+    beyond = np.maximum(bounds.low[second] - bounds.high[first], bounds.low[first] - bounds.high[second])
+    between_boxes = np.maximum(np.maximum(beyond[..., 0], beyond[..., 1]), beyond[..., 2])
+    gaps = np.where(bounds.endless[second] | bounds.endless[first], 0, np.maximum(between_spheres, between_boxes))
     # Ground is apart from whatever floats above it.
     is_ground = (operands["shape"] == PLANE) & ~operands["is_group"]
-    pairs = np.flatnonzero(np.where(is_ground[row], ~bounds.endless[others], is_ground[others] & ~bounds.endless[row]))
-    grounds, above = (np.full(len(pairs), row), others[pairs])[:: 1 if is_ground[row] else -1]
-    up = np.linalg.pinv(operands["matrix"][grounds, :3, :3])[:, 2]
-    heights = ((bounds.centre[above] - bounds.centre[grounds]) * up).sum(axis=1) / lengths(up)
-    gaps[pairs] = heights - bounds.outer_radius[above]
+    for grounds, above in ((first, second), (second, first)):
+        is_pair = is_ground[grounds] & ~bounds.endless[above]
+        grounds, above = (np.broadcast_to(rows, gaps.shape)[is_pair] for rows in (grounds, above))
+        up = np.linalg.pinv(operands["matrix"][grounds, :3, :3])[:, 2]
+        heights = ((bounds.centre[above] - bounds.centre[grounds]) * up).sum(axis=1) / lengths(up)
+        gaps[is_pair] = heights - bounds.outer_radius[above]
     return gaps

@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, lengths
-from .field import DistanceField, heights_and_normals, projected
-from .polygons import Polygons, real_corners, triangle_normals
+from ..arrays import Array, transformed
 
-SMOOTH = np.cos(np.radians(12))  # normals nearer to each other than this belong to one smooth surface
+SMOOTH_NORMALS = float(np.cos(np.radians(12)))  # normals nearer to each other than this belong to one smooth surface
+# The blended material at a point, as shaders/meshing/sample.comp.glsl writes it. `node` has the largest share in it.
+_SCALARS = ("reflectivity", "roughness", "metallic", "emission", "density", "transmission", "ior", "node", "unused")
+SAMPLED_MATERIAL = np.dtype([("color", "3f4"), *((name, "f4") for name in _SCALARS)])
 
-_INSET = 0.25  # how far from a corner on a crease, towards its face's middle, its own side is sampled
-_ASKEW = 0.4  # the cosine between a face and a normal, below which the normal belongs to another face
-_SAME_NORMAL = np.cos(np.radians(3))
+_MATERIAL_BYTES = f"V{SAMPLED_MATERIAL.itemsize}"  # numpy copies rows far faster as bytes than field by field
 _SAME_COLOR = 0.1
-_BISECTIONS = 6
-
-MaterialsAt = Callable[[Array], Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,26 +27,75 @@ class SurfaceMesh:
 
     origin: Array  # in the world; positions are relative to it
     positions: Array
-    faces: Array  # as in `Polygons`
+    faces: Array  # four vertices each; a triangle has one of them twice in a row
     samples: Array  # for each corner of each face; the first ones belong to the vertices, in their order
     normals: Array  # by sample
     materials: Array  # by sample
     nodes: Array  # for each face, the row of the operand with the largest share in it
 
+    @staticmethod
+    def joined(surfaces: Sequence[SurfaceMesh]) -> SurfaceMesh:
+        """Returns one mesh of all these, with the origin of the first."""
+        if len(surfaces) == 1:
+            return surfaces[0]
+        origin, counts = surfaces[0].origin, [len(surface.positions) for surface in surfaces]
+        first_vertex, first_corner = 0, sum(counts)
+        faces, samples = [], []
+        for surface, count in zip(surfaces, counts, strict=True):
+            faces.append(surface.faces + first_vertex)
+            samples.append(np.where(surface.samples < count, faces[-1], surface.samples + (first_corner - count)))
+            first_vertex, first_corner = first_vertex + count, first_corner + len(surface.normals) - count
+
+        def vertices_first(tables: list[Array]) -> list[Array]:
+            halves = [np.split(table, [count]) for table, count in zip(tables, counts, strict=True)]
+            return [own[0] for own in halves] + [own[1] for own in halves]
+
+        return SurfaceMesh(
+            origin,
+            np.concatenate([surface.positions + (surface.origin - origin).astype("f4") for surface in surfaces]),
+            np.concatenate(faces),
+            np.concatenate(samples),
+            np.concatenate(vertices_first([surface.normals for surface in surfaces])),
+            joined_materials(vertices_first([surface.materials for surface in surfaces])),
+            np.concatenate([surface.nodes for surface in surfaces]),
+        )
+
+    def placed(self, rigid_matrix: Array) -> SurfaceMesh:
+        turn = rigid_matrix[:3, :3].T.astype("f4")
+        origin = transformed(rigid_matrix, self.origin)
+        return replace(
+            self, origin=origin, positions=_turned(self.positions, turn), normals=_turned(self.normals, turn)
+        )
+
+    def centred(self) -> SurfaceMesh:
+        """Returns the same surface, with its origin at the middle of its box."""
+        columns = np.ascontiguousarray(self.positions.T)
+        middle = (columns.min(axis=1) + columns.max(axis=1)) / 2
+        return replace(self, origin=self.origin + middle, positions=self.positions - middle)
+
     def subset(self, rows: Array) -> SurfaceMesh:
         """Returns a mesh of these faces alone."""
+        faces, samples = self.faces.take(rows, axis=0), self.samples.take(rows, axis=0)
         is_used = np.zeros(len(self.normals), bool)
-        is_used[self.faces[rows]] = is_used[self.samples[rows]] = True
-        numbers = np.cumsum(is_used, dtype="i4") - 1
+        is_used[faces] = is_used[samples] = True
+        used = np.flatnonzero(is_used)
+        numbers = np.empty(len(is_used), "i4")
+        numbers[used] = np.arange(len(used))
         return SurfaceMesh(
             self.origin,
-            self.positions[is_used[: len(self.positions)]],
-            numbers[self.faces[rows]],
-            numbers[self.samples[rows]],
-            self.normals[is_used],
-            self.materials[is_used],
-            self.nodes[rows],
+            self.positions.take(used[used < len(self.positions)], axis=0),
+            numbers.take(faces),
+            numbers.take(samples),
+            self.normals.take(used, axis=0),
+            taken_materials(self.materials, used),
+            self.nodes.take(rows),
         )
+
+    def vertices_of(self, rows: Array) -> Array:
+        """Returns the vertices that `subset` keeps for these faces."""
+        is_used = np.zeros(len(self.positions), bool)
+        is_used[self.faces.take(rows, axis=0)] = True
+        return np.flatnonzero(is_used)
 
     def turned_over(self) -> SurfaceMesh:
         """Returns the mesh with its faces' corners in the opposite order, and the same diagonals."""
@@ -60,8 +105,8 @@ class SurfaceMesh:
         halves = self.faces[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
         return halves[real_corners(halves).all(axis=1)]
 
-    def centres(self) -> Array:
-        return _centres(self.positions, self.faces)
+    def centres(self, rows: Array) -> Array:
+        return self.positions[self.faces[rows].T].mean(axis=0)
 
     def has_seams(self, channel: str) -> bool:
         """Says whether the faces round some vertex disagree about it."""
@@ -70,81 +115,18 @@ class SurfaceMesh:
         return bool((np.abs(values[self.samples[own]] - values[self.faces[own]]) > _SAME_COLOR).any())
 
 
-def shaded(
-    polygons: Polygons, origin: Array, field: DistanceField, materials_at: MaterialsAt, labels: Array
-) -> SurfaceMesh:
-    """Returns the mesh with its normals and materials.
-
-    Where the `labels` of the shapes differ, the border between their faces is made smooth.
-    """
-    positions, faces, normals = polygons.positions, polygons.faces, polygons.normals
-    materials = materials_at(positions)
-    vertex_nodes = materials["node"].astype("i4")
-    nodes = _face_nodes(polygons, vertex_nodes, materials_at)
-    if (moved := _smooth_borders(polygons, labels[vertex_nodes], labels[nodes], labels, materials_at)).size:
-        positions[moved], normals[moved] = projected(field, positions[moved], polygons.stencil)
-        materials[moved] = materials_at(positions[moved])
-
-    rows, slots = np.nonzero(polygons.is_sharp[faces])
-    vertices = faces[rows, slots]
-    centres = _centres(positions, faces[rows])
-    own_normals = _normals_from_within(field, positions[vertices], centres, polygons.stencil)
-    own_materials = materials_at(positions[vertices] + _INSET * (centres - positions[vertices]))
-    _align_with_faces(own_normals, triangle_normals(positions, faces[rows])[0].sum(axis=0))
-    differs = (own_normals * normals[vertices]).sum(axis=1) < _SAME_NORMAL
-    differs |= own_materials["node"] != materials["node"][vertices]
-    is_creased = np.bincount(vertices, differs, len(positions))[vertices] > 0
-
-    samples = faces.copy()
-    samples[rows[is_creased], slots[is_creased]] = len(positions) + np.arange(np.count_nonzero(is_creased))
-    normals = np.concatenate([normals, own_normals[is_creased]])
-    materials = np.concatenate([materials, own_materials[is_creased]])
-    return SurfaceMesh(origin, positions, faces, samples, normals, materials, nodes)
+def real_corners(faces: Array) -> Array:
+    """Marks all corners but the one that a triangle repeats."""
+    return faces != np.roll(faces, 1, axis=1)
 
 
-def _centres(positions: Array, faces: Array) -> Array:
-    return positions[faces.T].mean(axis=0)
+def taken_materials(materials: Array, rows: Array) -> Array:
+    return materials.view(_MATERIAL_BYTES).take(rows).view(SAMPLED_MATERIAL)
 
 
-def _face_nodes(polygons: Polygons, of_vertices: Array, materials_at: MaterialsAt) -> Array:
-    corners = of_vertices[polygons.faces.T]
-    nodes = corners[0].copy()
-    unclear = np.flatnonzero((corners != nodes).any(axis=0) | polygons.is_sharp[polygons.faces.T].all(axis=0))
-    nodes[unclear] = materials_at(_centres(polygons.positions, polygons.faces[unclear]))["node"]
-    return nodes
+def joined_materials(tables: Sequence[Array]) -> Array:
+    return np.concatenate([table.view(_MATERIAL_BYTES) for table in tables]).view(SAMPLED_MATERIAL)
 
 
-def _normals_from_within(field: DistanceField, corners: Array, centres: Array, stencil: float) -> Array:
-    """Extrapolates each corner's normal from two points inside its face, since the gradient jumps at a crease."""
-    half_way, central = (
-        heights_and_normals(field, points, stencil)[1] for points in ((corners + centres) / 2, centres)
-    )
-    is_smooth = (half_way * central).sum(axis=1, keepdims=True) > SMOOTH
-    normals = np.where(is_smooth, 2 * half_way - central, central)
-    return normals / lengths(normals)[:, None]
-
-
-def _align_with_faces(normals: Array, spans: Array) -> None:
-    """Gives a sliver by a crease its own normal. It could sample the far side, which renders as a dark speck."""
-    areas = lengths(spans)
-    askew = np.flatnonzero((normals * spans).sum(axis=1) < _ASKEW * areas)
-    normals[askew] = spans[askew] / areas[askew, None]
-
-
-def _smooth_borders(
-    polygons: Polygons, of_vertices: Array, of_faces: Array, labels: Array, materials_at: MaterialsAt
-) -> Array:
-    """Slides the vertices between unlike faces onto the true border, and gives them. Those on a crease are on it."""
-    positions, faces = polygons.positions, polygons.faces
-    if (of_faces == of_faces[0]).all():
-        return np.zeros(0, int)
-    rows, slots = np.nonzero((of_vertices[faces] != of_faces[:, None]) & ~polygons.is_sharp[faces])
-    moved, groups, counts = np.unique(faces[rows, slots], return_inverse=True, return_counts=True)
-    near = positions[moved]
-    far = np.transpose([np.bincount(groups, column) / counts for column in _centres(positions, faces[rows]).T])
-    for _ in range(_BISECTIONS):
-        middle = (near + far) / 2
-        is_own = (labels[materials_at(middle)["node"].astype("i4")] == of_vertices[moved])[:, None]
-        near, far = np.where(is_own, middle, near), np.where(is_own, far, middle)
-    positions[moved] = near
-    return moved
+def _turned(vectors: Array, turn: Array) -> Array:
+    return vectors if np.array_equal(turn, np.eye(3)) else vectors @ turn

@@ -13,8 +13,7 @@ from bpy.types import (
 )
 
 from ...core.arrays import Array
-from ...render.gpu.context import main_shaders
-from ...render.shapes.samplers import sampling
+from ...render.meshing.islands import IslandMeshes
 from ...scene.access import present, view_layer_of
 from ...scene.attributes import set_values
 from ...scene.sonar.speed import fps_of
@@ -48,17 +47,17 @@ class ShapeBake:
         self._library = SurfaceMaterials(mark_baked)
         self._tracks: dict[tuple[str, Part], _Track] = {}
         self._last: dict[str, tuple[object, list[tuple[_Track, Description]]]] = {}  # by view layer
+        self._islands: dict[str, IslandMeshes] = {}  # by view layer
 
     def read(self, now: Moment, camera: Object) -> ShapeFrame | None:
         return ShapeFrame.through(camera, now) if has_native_shapes(self._scene, now.engine) else None
 
     def write(self, now: Moment, frame: ShapeFrame) -> None:
         layer = view_layer_of(now.depsgraph).name
-        with sampling(main_shaders) as sampler_of:
-            key = frame.key(sampler_of)
-            if layer not in self._last or self._last[layer][0] != key:
-                meshed_parts = main_thread.run(frame.mesh(sampler_of))
-                self._last[layer] = key, [self._write_mesh(meshed, frame, layer) for meshed in meshed_parts]
+        key = frame.key
+        if layer not in self._last or self._last[layer][0] != key:
+            meshed_parts = main_thread.run(frame.mesh(self._islands.setdefault(layer, IslandMeshes())))
+            self._last[layer] = key, [self._write_mesh(meshed, frame, layer) for meshed in meshed_parts]
         for track, mesh in self._last[layer][1]:
             track.meshes[self._scene.frame_current] = mesh
 

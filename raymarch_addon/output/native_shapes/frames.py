@@ -1,27 +1,29 @@
 """Meshes one frame's shapes for a camera."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Camera, Object, Scene
 
 from ...core.arrays import Array, transformed
-from ...core.meshing.footprint import PixelFootprint
-from ...core.meshing.mesher import Mesher, ShapeSampler
-from ...core.meshing.motion import moved_positions, rest_positions
+from ...core.meshing.islands import islands_of
 from ...core.meshing.solid import Solid
 from ...core.meshing.surface import SurfaceMesh
-from ...core.shapes.program import ShapeProgram
 from ...core.view import View
+from ...render.gpu.device import Device
+from ...render.meshing.islands import IslandMeshes, IslandView, view_of_island
+from ...render.meshing.motion import CarriedVertices, carry_vertices
+from ...render.meshing.sampler import Sampler
+from ...render.meshing.tables import meshing_device
 from ...scene.access import present
+from ...scene.properties.settings import settings_of
 from ...scene.world.cameras import camera_view, shutter_span
 from ..modes import has_native_sonar
 from ..renders.moment import WORKBENCH, Moment
 from ..renders.stage import ShutterReader
 from .parts import Part, read_parts
-
-SamplerOf = Callable[[ShapeProgram], ShapeSampler]
 
 _SMOOTH_COLOR_STEP = 0.25
 _FLAT_COLOR_STEP = 0.015  # where each face shows one colour
@@ -53,6 +55,7 @@ class ShapeFrame(ShutterReader):
         self.time, self.time_scale = now.time, time_scale(now.evaluated_scene)
         self._has_native_sonar = is_render and has_native_sonar(now.scene, now.engine)
         self._view, self._is_panorama = view, is_panorama
+        self._quality = settings_of(now.evaluated_scene).mesh_quality
         self._now = _read_pose(now)
         self._others: dict[float, _Pose] = {}
         self._times = _motion_times(now) if self._now and is_render and not self.is_flat else []
@@ -74,48 +77,61 @@ class ShapeFrame(ShutterReader):
     def solid(self) -> Solid | None:
         return self._now.solid if self._now else None
 
-    def key(self, sampler_of: SamplerOf) -> object:
+    @property
+    def key(self) -> object:
         """Frames with equal keys have equal meshes."""
         if not self._now:
             return None
         solid, parts, _ = self._now
         others = {time: (other.solid.key, other.parts) for time, other in self._others.items()}
-        return solid.key, parts, others, self.is_flat, self._links(solid).tobytes(), self._footprint(solid, sampler_of)
+        footprints = [island.footprint for island in self._islands]
+        return solid.key, parts, others, self.is_flat, self._links(solid).tobytes(), footprints
 
-    def mesh(self, sampler_of: SamplerOf) -> Generator[float, None, list[MeshedPart]]:
+    def mesh(self, kept: IslandMeshes) -> Generator[float, None, list[MeshedPart]]:
+        """Yields its progress. `kept` holds the meshes of the last frame, and is given those of this one."""
         if not self._now:
             return []
         solid, parts, of_operands = self._now
-        materials = solid.operands["material"]
-        links = self._links(solid)
-        # Faces follow the borders between materials, between objects, and between the sonar's collections.
-        kinds = np.column_stack([materials, links, of_operands * (len(parts) > 1)])
-        labels = np.unique(kinds, axis=0, return_inverse=True)[1].ravel()
-        color_step = _FLAT_COLOR_STEP if self.is_flat else _SMOOTH_COLOR_STEP
-        surface = yield from Mesher(solid, sampler_of, labels).as_seen(self._footprint(solid, sampler_of), color_step)
-        if not surface:
-            return []
-        of_faces = _parts_of_faces(surface, solid, of_operands, sampler_of)
+        materials, links = solid.operands["material"], self._links(solid)
+        with meshing_device() as device:
+            surface = yield from kept.surface_of(device, self._islands)
+            if not surface:
+                return []
+            of_faces = _parts_of_faces(device, surface, solid, of_operands)
+            others, with_rest = [other.solid for other in self._others.values()], bool(materials.any())
+            carried = CarriedVertices(None, [])
+            if others or with_rest:
+                carried = carry_vertices(device, surface, solid, others, with_rest=with_rest)
         meshed_parts = []
         for number, part in enumerate(parts):
-            own = surface.subset(np.flatnonzero(of_faces == number)) if len(parts) > 1 else surface
+            own, vertices = surface, np.arange(len(surface.positions))
+            if len(parts) > 1:
+                faces = np.flatnonzero(of_faces == number)
+                own, vertices = surface.subset(faces), surface.vertices_of(faces)
             if own.nodes.size:
-                rest = rest_positions(own, solid, sampler_of) if materials[own.nodes].any() else None
+                own_materials = materials.take(own.nodes)
+                rest = present(carried.rest)[vertices] if own_materials.any() else None
                 motion = {
-                    time: _without_own_motion(moved_positions(own, solid, other.solid, sampler_of), part, other.parts)
-                    for time, other in self._others.items()
+                    time: _without_own_motion(moved[vertices], part, other.parts)
+                    for (time, other), moved in zip(self._others.items(), carried.moved, strict=True)
                 }
-                meshed_parts.append(MeshedPart(part, own, materials[own.nodes], links[own.nodes], rest, motion))
-                yield 0.95
+                meshed_parts.append(MeshedPart(part, own, own_materials, links.take(own.nodes), rest, motion))
         return meshed_parts
+
+    @cached_property
+    def _islands(self) -> list[IslandView]:
+        solid, parts, of_operands = present(self._now)
+        # Faces follow the borders between materials, between objects, and between the sonar's collections.
+        kinds = np.column_stack([solid.operands["material"], self._links(solid), of_operands * (len(parts) > 1)])
+        labels = np.unique(kinds, axis=0, return_inverse=True)[1].ravel()
+        color_step = _FLAT_COLOR_STEP if self.is_flat else _SMOOTH_COLOR_STEP
+        return [
+            view_of_island(island, labels, self._view, self._quality, color_step, is_panorama=self._is_panorama)
+            for island in islands_of(solid)
+        ]
 
     def _links(self, solid: Solid) -> Array:
         return solid.operands["links"] * self._has_native_sonar
-
-    def _footprint(self, solid: Solid, sampler_of: SamplerOf) -> PixelFootprint:
-        eye = self._view.position - solid.program.origin
-        clearance = abs(float(sampler_of(solid.program).distances(eye[None])[0]))
-        return PixelFootprint.of_shapes(self._view, solid.program, clearance, is_panorama=self._is_panorama)
 
 
 def _read_pose(moment: Moment) -> _Pose | None:
@@ -137,12 +153,12 @@ def time_scale(scene: Scene) -> float:
     return scene.render.frame_map_old / scene.render.frame_map_new
 
 
-def _parts_of_faces(surface: SurfaceMesh, solid: Solid, of_operands: Array, sampler_of: SamplerOf) -> Array:
+def _parts_of_faces(device: Device, surface: SurfaceMesh, solid: Solid, of_operands: Array) -> Array:
     of_faces = of_operands[surface.nodes]
     unclaimed = np.flatnonzero(of_faces < 0)
     if unclaimed.size and of_operands.max() > 0 and (unions := solid.subset(of_operands >= 0)):
-        points = surface.centres()[unclaimed] + (surface.origin - unions.program.origin)
-        rows = unions.rows_of(sampler_of(unions.program).materials(points))
+        points = surface.centres(unclaimed) + (surface.origin - unions.program.origin)
+        rows = unions.rows_of(Sampler(device, unions.program).materials(points))
         of_faces[unclaimed] = of_operands[of_operands >= 0][rows]
     return of_faces
 

@@ -10,6 +10,7 @@ from ..renders.main_thread import Steps
 from ..renders.stage import Stage
 
 if TYPE_CHECKING:
+    from ...render.meshing.islands import IslandMeshes
     from ..renders.moment import Moment
     from .frames import ShapeFrame
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 class NativeShapesStage(Stage):
     def __init__(self) -> None:
         self._frame: ShapeFrame | None = None
+        self._islands: IslandMeshes | None = None
         self._shown_key: object = None  # of the frame whose stand-ins are in the scene
 
     def read(self, now: "Moment", camera: Object) -> "ShapeFrame":
@@ -26,17 +28,16 @@ class NativeShapesStage(Stage):
         return self._frame
 
     def write(self, now: "Moment") -> Steps:
-        from ...render.gpu.context import main_shaders
-        from ...render.shapes.samplers import sampling
+        from ...render.meshing.islands import IslandMeshes
         from ...scene.surfaces.materials import SurfaceMaterials
         from .stand_ins import add_stand_in
 
         frame = present(self._frame)
-        with sampling(main_shaders) as sampler_of:
-            key = frame.key(sampler_of)
-            if key == self._shown_key:
-                return
-            meshed_parts = yield from frame.mesh(sampler_of)
+        key = frame.key
+        if key == self._shown_key:
+            return
+        self._islands = self._islands or IslandMeshes()
+        meshed_parts = yield from frame.mesh(self._islands)
         self._retire()
         library = SurfaceMaterials(edits.add_stand_in)
         for meshed in meshed_parts:

@@ -12,8 +12,7 @@ from mathutils import Matrix
 from ...core.problems import RaymarchError
 from ...core.style import Shading
 from ...core.view import View
-from ...render.gpu.context import main_shaders
-from ...render.shapes.samplers import sampling
+from ...render.meshing.islands import IslandMeshes
 from ...scene.access import (
     present,
     scene_of,
@@ -48,10 +47,12 @@ class NativePreview:
         self._work: Iterator[float] | None = None
         self._meshed: tuple[object, list[MeshedPart]] | None = None  # outlasts the objects, which saving removes
         self._shown_key: object = None
+        self._islands = IslandMeshes()
 
     def forget(self) -> None:
         self._stop()
         self._stamp = self._meshed = None
+        self._islands = IslandMeshes()
 
     def service(self) -> bool:
         """Says whether it wants to be called again soon."""
@@ -84,13 +85,12 @@ class NativePreview:
         """It is dropped at any change, so its depsgraph stays valid."""
         depsgraph, view = request
         frame = ShapeFrame(Moment.of_viewport(depsgraph), view)
-        with sampling(main_shaders) as sampler_of:
-            key = frame.key(sampler_of)
-            if key == self._shown_key and preview.is_shown_in(depsgraph):
-                return
-            if not self._meshed or self._meshed[0] != key:
-                with closing(frame.mesh(sampler_of)) as steps:
-                    self._meshed = key, (yield from steps)
+        key = frame.key
+        if key == self._shown_key and preview.is_shown_in(depsgraph):
+            return
+        if not self._meshed or self._meshed[0] != key:
+            with closing(frame.mesh(self._islands)) as steps:
+                self._meshed = key, (yield from steps)
         preview.remove()
         if meshed_parts := self._meshed[1]:
             _show(meshed_parts, frame, depsgraph)

@@ -2,6 +2,7 @@
 
 from enum import IntEnum, IntFlag
 
+from ...core.meshing.surface import SMOOTH_NORMALS
 from ...core.shapes import catalog, culling, modifiers, noise, operands, program
 from ...core.sonar import looks, rings
 from ...core.sources import curves, following, points, tree
@@ -16,6 +17,10 @@ SPARSE_LEVELS = 12
 UNSPLIT_ENTRIES = 3  # a cell with no more than this never splits
 SIDE_PER_DETAIL = 0.25  # nor does one that is this small against its smallest shape
 SCAN_SHIFT = 6  # one invocation of the prefix sum takes 2 ** this many values
+WIDE_TABLE_SHIFT = 13  # the mesher's tables have rows of 2 ** this many texels
+INDEX_BIAS = 1 << 29  # is added to an index that is stored as a float's bits
+FIRST_RUN_SUM = 1 << 13  # in the table of shaders/meshing/sums.glsl
+ROOT_BLOCK = 1  # of the mesher's octree
 SHALLOW_DEPTH = 2  # of the groups that fit shaders/shapes/field/stack.glsl without DEEP_GROUPS
 STEP_RANGE = 1024  # a hit records up to this many steps
 PROBE_SIZE = 384
@@ -87,6 +92,11 @@ MACROS = {
     "UNSPLIT_ENTRIES": UNSPLIT_ENTRIES,
     "SIDE_PER_DETAIL": SIDE_PER_DETAIL,
     "SCAN_SHIFT": SCAN_SHIFT,
+    "WIDE_TABLE_SHIFT": WIDE_TABLE_SHIFT,
+    "INDEX_BIAS": INDEX_BIAS,
+    "FIRST_RUN_SUM": FIRST_RUN_SUM,
+    "ROOT_BLOCK": ROOT_BLOCK,
+    "SMOOTH_NORMALS": SMOOTH_NORMALS,
     "STEP_RANGE": STEP_RANGE,
     "SHADOW_STEPS": SHADOW_STEPS,
     "MAX_VOLUME_STEPS": MAX_VOLUME_STEPS,

@@ -11,6 +11,7 @@ LINES_PER_FILE = 1000
 
 _INCLUDE = re.compile(r'#include "(?P<path>.+)"')
 _DEFINE = re.compile(r"#define (?P<name>\w+)")
+_UNDEF = re.compile(r"#undef (?P<name>\w+)")
 _IFDEF = re.compile(r"#ifdef (?P<name>\w+)")
 _EXHAUSTIVE = re.compile(r"#pragma exhaustive (?P<enum>\w+)")
 _COMPARISON = re.compile(r"[=!]= (\w+)")
@@ -49,6 +50,7 @@ class StageSource:
         self.exhaustive: list[str] = []  # the enums of which it promises to handle every member
         self.compared: set[str] = set()  # the names that it compares something with, in any variant
         self._defined = set(features)
+        self._ruled_out: set[str] = set()  # the features that it has no variants for, by `#undef`
         self._included: set[str] = set()
         self._include(path)
 
@@ -65,7 +67,7 @@ class StageSource:
             code = ""
             self.compared.update(_COMPARISON.findall(line.partition("//")[0]))
             if match := _IFDEF.match(line):
-                self.tested.add(match["name"])
+                self.tested |= {match["name"]} - self._ruled_out
                 conditions.append(match["name"] in self._defined)
             elif line.startswith("#else"):
                 conditions[-1] = not conditions[-1]
@@ -73,6 +75,9 @@ class StageSource:
                 conditions.pop()
             elif not all(conditions):
                 pass
+            elif match := _UNDEF.match(line):
+                self._ruled_out.add(match["name"])
+                self._defined.discard(match["name"])
             elif match := _INCLUDE.match(line):
                 self._include(match["path"])
                 code = f"#line {base + number + 1}"

@@ -26,12 +26,20 @@ class PrunedField:
 
 
 def field_of(
-    device: Device, name: str, program: ShapeProgram, *, reach: float = 0.0, prune: bool = True, skipped: int = 0
+    device: Device,
+    name: str,
+    program: ShapeProgram,
+    *,
+    reach: float = 0.0,
+    prune: bool = True,
+    skipped: int = 0,
+    finest: float = 0.0,
 ) -> PrunedField:
     """Returns the program's field, which is cached under this name.
 
     Distances are exact up to `reach` from the surface. Farther out they may be lower bounds.
-    `skipped` levels of cells make it quicker to build and slower to use, and change no distance.
+    `skipped` levels of cells make it quicker to build and slower to use, and change no distance. So does `finest`,
+    the side below which cells do not split.
     """
 
     def build() -> PrunedField:
@@ -48,10 +56,10 @@ def field_of(
             "u_has_strays": program.has_strays,
         }
         if prune and not program.is_lone:
-            uniforms |= prune_into_cells(device, name, program, reach, uniforms, features, skipped)
+            uniforms |= prune_into_cells(device, name, program, reach, uniforms, features, skipped, finest)
         return PrunedField(program, uniforms, features)
 
-    return device.cached(f"{name} field", (program.geometry_key, reach, prune, skipped), build)
+    return device.cached(f"{name} field", (program.geometry_key, reach, prune, skipped, finest), build)
 
 
 def upload_materials(device: Device, name: str, program: ShapeProgram) -> TextureVersion:

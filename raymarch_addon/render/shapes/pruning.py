@@ -32,11 +32,12 @@ def prune_into_cells(
     uniforms: Values,
     features: Features,
     skipped: int = 0,
+    finest: float = 0.0,
 ) -> Values:
     """Prunes the program, and returns the uniforms of shaders/shapes/field/cells.glsl that this changes."""
     count = len(program.entries)
     cube = float(program.half_size.max()) + reach
-    sparse_levels = max(_sparse_levels(program, cube) - skipped, 0)
+    sparse_levels = max(_sparse_levels(program, cube, finest) - skipped, 0)
     entries, blocks = _pool_sizes(round(count * min(program.slowdown, _MAX_SLOWDOWN)))
     blocks = blocks if sparse_levels else 1
     chunks = ceil(count / _CHUNK)
@@ -103,11 +104,11 @@ def prune_into_cells(
     }
 
 
-def _sparse_levels(program: ShapeProgram, cube: float) -> int:
+def _sparse_levels(program: ShapeProgram, cube: float, finest: float) -> int:
     """Returns how often a cell can be split before it is too small for the smallest shape."""
     if len(program.nodes) <= UNSPLIT_ENTRIES:
         return 0
-    smallest_side = max(float(program.nodes["detail"].min()) * SIDE_PER_DETAIL, 1e-30)
+    smallest_side = max(float(program.nodes["detail"].min()) * SIDE_PER_DETAIL, finest, 1e-30)
     return min(max(ceil(log2(2 * cube / TOP_CELLS / smallest_side)), 0), SPARSE_LEVELS)
 
 

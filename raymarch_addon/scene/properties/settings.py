@@ -123,6 +123,14 @@ class RaymarchScene(PropertyGroup):
     render_sonar: str = declare.choice(
         "Sonar", "How renders get the sonar", _SONAR_MODES, keyable=False, then=_passes_changed
     )
+    mesh_quality: float = declare.number(
+        "Mesh Quality",
+        "How finely native shapes are meshed. At 1 they are true to half a pixel; 2 halves that, with more faces",
+        1,
+        4,
+        min=0.1,
+        keyable=False,
+    )
     is_left_out: bool = declare.switch(
         "Left Out", "Set by Remove from Renders: native shapes and sonar do not render either", keyable=False
     )

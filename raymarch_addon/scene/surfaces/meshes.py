@@ -5,8 +5,7 @@ import numpy as np
 from bpy.types import Mesh
 
 from ...core.arrays import Array, lengths, transformed
-from ...core.meshing.polygons import real_corners
-from ...core.meshing.surface import SMOOTH, SurfaceMesh
+from ...core.meshing.surface import SMOOTH_NORMALS, SurfaceMesh, real_corners
 from ...core.shapes.catalog import CHANNELS
 from ..attributes import attribute, set_values
 from .materials import Slots, attribute_name
@@ -73,7 +72,7 @@ def _mark_creases(mesh: Mesh, surface: SurfaceMesh, is_real: Array) -> None:
     is_sharp = np.zeros(len(mesh.edges), bool)
     for one, other in ((starts, ends), (ends, starts)):
         cosines = (surface.normals[one[pairs]] * surface.normals[other[pairs + 1]]).sum(axis=1)
-        is_sharp[edges[pairs[cosines < SMOOTH]]] = True
+        is_sharp[edges[pairs[cosines < SMOOTH_NORMALS]]] = True
     set_values(mesh.attributes.new("sharp_edge", "BOOLEAN", "EDGE"), is_sharp)
 
 

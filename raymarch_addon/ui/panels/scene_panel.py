@@ -99,6 +99,8 @@ def draw_render(layout: UILayout, context: Context) -> None:
     for name, notes in _MODE_NOTES.items():
         layout.row().prop(settings, name, expand=True)
         paragraph(layout, context, notes[getattr(settings, name)]).active = False
+        if name == "render_shapes" and settings.render_shapes == "NATIVE":
+            layout.prop(settings, "mesh_quality")
     layout.separator()
     layout.prop(settings, "use_passes")
     if len(scene.view_layers) > 1:

@@ -1,0 +1,1 @@
+"""Meshes a solid in compute passes: cells, then faces, then vertices and their shading."""
