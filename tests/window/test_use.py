@@ -306,6 +306,10 @@ def test_every_panel_and_menu_draws(capfd):
         for item in (bpy.data.objects["Emitter"], bpy.data.objects["Shape"], bpy.data.objects["Cube"], stage.group()):
             stage.select(item)
             yield from screen.settle()
+        stage.select(bpy.data.objects["Shape"])
+        with screen.context():
+            bpy.ops.raymarch.add_live_mesh()
+        yield from screen.settle()
     finally:
         bpy.utils.unregister_class(everything)
     assert drawn == set(placement.CLASSES)
