@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from .surface import SurfaceMesh, joined_materials, taken_materials
+from .surface import SAMPLED_MATERIAL, SurfaceMesh
 
 _IS_TURNED, _IS_CUT = 1, 2
 _SAME_NORMAL = np.cos(np.radians(3))
@@ -14,25 +14,23 @@ _CORNER_OF_SAMPLE = [0, 1, 2, 0, 2, 3]
 _WHOLE, _FIRST_HALF, _SECOND_HALF = [0, 1, 2, 5], [0, 1, 2, 2], [3, 4, 5, 5]
 
 
-class Vertices(NamedTuple):
+class Contour(NamedTuple):
+    """Holds the tables. Rough faces are those on a crease or on a border between labels."""
+
     positions: Array  # with a fourth column that is negative on a crease
     normals: Array
-    materials: Array
+    faces: Array
+    folds: Array  # for each rough face, as shaders/meshing/geometry/fold.comp.glsl writes them
+    corner_normals: Array
+    constant_material: Array  # one row of `SAMPLED_MATERIAL`
+    # By the number of each of its texels that varies: the values at the vertices, and at the rough faces' corners.
+    varying_materials: dict[int, tuple[Array, Array]]
 
 
-class RoughFaces(NamedTuple):
-    """Holds the faces on a crease or on a border between labels, as shaders/meshing/geometry/fold.comp.glsl does."""
-
-    folds: Array
-    normals: Array
-    materials: Array
-
-
-def assembled(origin: Array, vertices: Vertices, faces: Array, rough: RoughFaces, owners: Array) -> SurfaceMesh:
+def assembled(origin: Array, contour: Contour, owners: Array) -> SurfaceMesh:
     """Returns the surface, with its rough faces cut along their creases. `owners` gives each node's operand."""
-    normals = np.ascontiguousarray(vertices.normals[:, :3])
-    nodes = vertices.materials["node"].astype("i4").take(faces[:, 0])
-    rows, flags, first_nodes, second_nodes = rough.folds.T
+    faces, normals = contour.faces, contour.normals
+    rows, flags, first_nodes, second_nodes = contour.folds.T
     quads = faces[rows]
     quads = np.where((flags & _IS_TURNED != 0)[:, None], np.roll(quads, -1, axis=1), quads)
     unturned = _repeated_diagonals(quads, np.flatnonzero(flags & _IS_TURNED))
@@ -40,8 +38,8 @@ def assembled(origin: Array, vertices: Vertices, faces: Array, rough: RoughFaces
 
     # The corners round a vertex keep their own samples only if some of them differ from the vertex's.
     corners = quads[:, _CORNER_OF_SAMPLE].ravel()
-    sharp = np.flatnonzero(vertices.positions[:, 3].take(corners) < 0)
-    cosines = np.einsum("ij,ij->i", rough.normals.take(sharp, axis=0)[:, :3], normals.take(corners[sharp], axis=0))
+    sharp = np.flatnonzero(contour.positions[:, 3][corners] < 0)
+    cosines = np.einsum("ij,ij->i", contour.corner_normals.take(sharp, axis=0), normals.take(corners[sharp], axis=0))
     is_creased = np.zeros(len(normals), bool)
     is_creased[corners[sharp[cosines < _SAME_NORMAL]]] = True
     is_own = is_creased[corners].reshape(-1, 6)
@@ -50,25 +48,38 @@ def assembled(origin: Array, vertices: Vertices, faces: Array, rough: RoughFaces
     rough_samples = corners.copy()
     rough_samples[own] = len(normals) + np.arange(len(own))
 
-    def with_rough(of_faces: Array, of_samples: Array) -> Array:
+    all_faces = np.concatenate([faces, np.zeros((len(cut), 4), "i4")])
+
+    def with_rough(whole: Array, of_samples: Array) -> Array:
         of_samples = of_samples.reshape(-1, 6)
-        whole = np.concatenate([of_faces, of_samples[cut][:, _SECOND_HALF]])
-        whole[rows] = of_samples[:, _WHOLE]
-        whole[rows[cut]] = of_samples[cut][:, _FIRST_HALF]
+        whole[rows] = of_samples.take(_WHOLE, axis=1)
+        whole[rows[cut]] = of_samples[cut].take(_FIRST_HALF, axis=1)
+        whole[len(faces) :] = of_samples[cut].take(_SECOND_HALF, axis=1)
         whole[rows[unturned]] = np.roll(whole[rows[unturned]], 1, axis=1)
         return whole
 
+    materials = _materials(contour, own)
+    nodes = materials["node"].astype("i4").take(faces[:, 0])
     nodes[rows] = np.where(first_nodes < 0, nodes[rows], first_nodes)
     nodes = np.concatenate([nodes, np.where(second_nodes < 0, nodes[rows], second_nodes)[cut]])
     return SurfaceMesh(
         origin,
-        np.ascontiguousarray(vertices.positions[:, :3]),
-        with_rough(faces, corners),
-        with_rough(faces, rough_samples),
-        np.concatenate([normals, rough.normals.take(own, axis=0)[:, :3]]),
-        joined_materials([vertices.materials, taken_materials(rough.materials, own)]),
-        owners[nodes],
+        np.ascontiguousarray(contour.positions[:, :3]),
+        with_rough(all_faces.copy(), corners),
+        with_rough(all_faces, rough_samples),
+        np.concatenate([normals[:, :3], contour.corner_normals.take(own, axis=0)[:, :3]]),
+        materials,
+        owners.take(nodes),
     )
+
+
+def _materials(contour: Contour, corners: Array) -> Array:
+    """Returns the materials of the vertices, and behind them those of these corners of the rough faces."""
+    vertices = len(contour.positions)
+    texels = np.tile(contour.constant_material.view("f4").reshape(-1, 4), (vertices + len(corners), 1, 1))
+    for number, (at_vertices, at_corners) in contour.varying_materials.items():
+        texels[:vertices, number], texels[vertices:, number] = at_vertices, at_corners.take(corners, axis=0)
+    return texels.reshape(-1).view(SAMPLED_MATERIAL)
 
 
 def _repeated_diagonals(quads: Array, rows: Array) -> Array:

@@ -6,11 +6,8 @@ so that the mesh stays manifold.
 
 from typing import NamedTuple
 
-import numpy as np
-
 from ...core.arrays import Array
-from ...core.meshing.assembly import RoughFaces, Vertices
-from ...core.meshing.surface import SAMPLED_MATERIAL
+from ...core.meshing.assembly import Contour
 from ..gpu.variants import RELAXES
 from .sampler import MATERIAL_TABLES, Sampler
 from .tables import Download, Job, Tables, counted
@@ -28,12 +25,6 @@ class MaterialVariation(NamedTuple):
     varying: tuple[str, ...]  # of `MATERIAL_TABLES`
     has_labels: bool
     constant: Array  # one row of `SAMPLED_MATERIAL`, for all that does not vary
-
-
-class Contour(NamedTuple):
-    vertices: Vertices
-    faces: Array
-    rough: RoughFaces
 
 
 def count_faces(tables: Tables, blocks: int) -> "Job[int]":
@@ -54,11 +45,11 @@ def contour(tables: Tables, sampler: Sampler, variation: MaterialVariation, bloc
     requests += [Download(tables[name], 6 * rough) for name in ("corner_normals", *variation.varying)]
     quads, positions, normals, *rest = yield requests
     count = len(variation.varying)
-    return Contour(
-        Vertices(positions, normals, _materials(variation, vertices, rest[:count])),
-        quads.astype("i4"),
-        RoughFaces(rest[count].astype("i4"), rest[count + 1], _materials(variation, 6 * rough, rest[count + 2 :])),
-    )
+    folds, corner_normals = rest[count : count + 2]
+    columns = [MATERIAL_TABLES.index(name) for name in variation.varying]
+    materials = dict(zip(columns, zip(rest[:count], rest[count + 2 :], strict=True), strict=True))
+    faces_and_folds = quads.astype("i4"), folds.astype("i4")
+    return Contour(positions, normals, *faces_and_folds, corner_normals, variation.constant, materials)
 
 
 def _connect(tables: Tables, blocks: int, faces: int) -> "Job[int]":
@@ -124,11 +115,3 @@ def _shade_rough_faces(tables: Tables, sampler: Sampler, variation: MaterialVari
         sampler.sample_materials(tables, 6 * rough)
     tables.add("corner_normals", 6 * rough)
     tables.run("corner_normals", 6 * rough)
-
-
-def _materials(variation: MaterialVariation, count: int, varying: list[Array]) -> Array:
-    texels = np.empty((count, len(MATERIAL_TABLES)), "V16")
-    texels[:] = variation.constant.view("V16")
-    for name, rows in zip(variation.varying, varying, strict=True):
-        texels[:, MATERIAL_TABLES.index(name)] = rows.view("V16")[:, 0]
-    return texels.view(SAMPLED_MATERIAL)[:, 0]

@@ -28,7 +28,7 @@ _CREASE_SIZE = 8.1
 # A footprint's pixels are the smallest that a shape can have, so most faces keep a far closer bound on the screen.
 _TOLERANCE, _SEEN_TOLERANCE = 0.25, 0.5
 _FINEST_CELL = 1.98  # pixels; the judge splits larger ones
-_FINEST_PRUNED_CELL = 16
+_FINEST_PRUNED_CELL = 24
 _HORIZON = 12  # at least so many times the camera's clearance
 _SURVEY_CELLS = 32  # along the longest side, in the search for the surface's true size
 _FINISH_WEIGHT = 0.7  # a step of the other channels shows about as much as this step of colour
@@ -148,7 +148,7 @@ class Mesher:
             return None
         octree.tables.values["t_traits"] = self._traits(is_seen=True)
         result = yield from contour(octree.tables, self._sampler, self._variation, octree.blocks, faces)
-        return assembled(self._program.origin, result.vertices, result.faces, result.rough, self._program.owners)
+        return assembled(self._program.origin, result, self._program.owners)
 
     def _values(self, detail: _Detail, lattice: OctreeLattice) -> Values:
         footprint, program = detail.footprint, self._program

@@ -77,7 +77,11 @@ Survey surveyed(int item, float width)
     survey.signs |= int(near_slope.w < 0.0) << corner | int(far_slope.w < 0.0) << (7 - corner);
     survey.holds_foot = survey.holds_foot || is_in_cell(first.point) || is_in_cell(second.point);
     // The vertices stand between the surface and its tangent planes, which halves the sag.
-    survey.error = max(survey.error, patch_error(first, second, 1.0 / 18.0));
+    float sag = abs(dot(second.point - first.point, second.normal - first.normal)) / 18.0;
+    // The trapezoid rule is exact for any field that curves evenly, however far its distances fall short.
+    float rise = (near_slope.w - far_slope.w) / width - dot(corner_point(corner), near_slope.xyz + far_slope.xyz);
+    float steepness = max(0.5 * (length(near_slope.xyz) + length(far_slope.xyz)), LEAST_STEEPNESS);
+    survey.error = max(survey.error, max(sag, abs(rise) / steepness));
     survey.least_cosine = min(survey.least_cosine, cosine);
     survey.is_thin = survey.is_thin || (cosine < -0.5 && dot(second.point - first.point, second.normal) > 0.0);
     planes = with_plane(with_plane(planes, first.point, first.normal), second.point, second.normal);
