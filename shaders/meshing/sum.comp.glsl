@@ -18,10 +18,10 @@ void main()
   int index = u_first_value + run * u_run_length;
   int end = min(index + u_run_length, u_first_value + u_value_count);
   vec2 sum = vec2(0.0);
-  do {
+  for (; index < end; index++) {
     vec4 value = load(i_sums, index);
     store(i_sums, index, vec4(sum, value.zw))
     sum += value.xy;
-  } while (++index < end);
+  }
   store(i_sums, u_first_total + run, vec4(sum, 0.0, 0.0))
 }

@@ -1,4 +1,7 @@
 // Reads and writes the tables of render/meshing/tables.py, which can be far longer than the renderer's.
+//
+// Mesa 22 can lose a value past a loop that tests at its end, once a neighbouring invocation takes more turns. So the
+// mesher's loops test at their head. Those round the interpreter, where that would cost a turn, store in every turn.
 
 #include "common/compute.glsl"
 #include "common/helpers.glsl"

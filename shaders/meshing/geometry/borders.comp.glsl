@@ -19,21 +19,19 @@ float vertex_label(int number)
   return label_of(fetch(t_glasses, number).z);
 }
 
-// Returns the first corner from this one on whose face has a vertex of another label, or -1 at the fan's end.
-int mixed_corner(int corner, int first, float label)
+// Says whether a face round this corner's vertex has a vertex of another label.
+bool is_by_border(int first, float label)
 {
   bool is_mixed = false;
-  int steps = 0;
-  do {
-    ivec4 vertices = vertices_of(max(corner, 0) >> 2);
+  int corner = first;
+  for (int steps = 0; corner >= 0 && !is_mixed && steps < MOST_FAN_CORNERS; steps++) {
+    ivec4 vertices = vertices_of(corner >> 2);
     vec4 labels = vec4(vertex_label(vertices.x), vertex_label(vertices.y), vertex_label(vertices.z), vertex_label(vertices.w));
     is_mixed = !is_same(labels, vec4(label));
-    if (!is_mixed && corner >= 0) {
-      corner = next_in_fan(corner);
-      corner = corner == first ? -1 : corner;
-    }
-  } while (!is_mixed && corner >= 0 && ++steps < MOST_FAN_CORNERS);
-  return corner;
+    corner = next_in_fan(corner);
+    corner = corner == first ? -1 : corner;
+  }
+  return is_mixed;
 }
 
 void main()
@@ -45,7 +43,8 @@ void main()
   vec4 position = fetch(t_positions, item);
   float label = vertex_label(item);
   int first = fetch_index(t_first_corners, item);
-  int corner = position.w > 0.0 ? mixed_corner(first, first, label) : -1;
+  store(i_points, item, position)
+  int corner = position.w > 0.0 && is_by_border(first, label) ? first : -1;
   vec3 own = position.xyz;
   vec4 other = vec4(0.0);  // the sum of the middles of faces with another label, and their number
   int bisections = 0;
@@ -67,10 +66,10 @@ void main()
       }
       else {
         float width = position.w / STENCIL;
-        own = point - slope_normal(slope) * clamp(slope_height(slope, width), -0.5 * width, 0.5 * width);
+        point -= slope_normal(slope) * clamp(slope_height(slope, width), -0.5 * width, 0.5 * width);
+        store(i_points, item, vec4(point, position.w))
         store(i_normals, item, vec4(slope_normal(slope), 0.0))
       }
     } while (corner >= 0 || (other.w > 0.0 && bisections <= BISECTIONS));
   }
-  store(i_points, item, vec4(own, position.w))
 }

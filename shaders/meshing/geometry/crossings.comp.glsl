@@ -29,21 +29,19 @@ void main()
   int corner = octant_at(edge_steps(face.edge));
   float low = fetch(t_distances, corner_row(face.cell, corner)).x;
   float share = low / (low - fetch(t_distances, corner_row(face.cell, corner + (1 << (face.edge >> 2)))).x);
-  vec4 slope = vec4(0.0);
+  bool is_settled = false;
   int steps = 0;
-  // Mesa 22 keeps a value past a loop only if the next turn would read it. So each turn starts with the last one's step.
   do {
-    if (steps > 0) {
-      bracket = (slope.w < 0.0) == face.is_rising ? vec2(share, bracket.y) : vec2(bracket.x, share);
-      float rate = dot(slope.xyz, span);
-      float newton = rate != 0.0 ? share - slope.w / rate : -1.0;
-      share = newton > bracket.x && newton < bracket.y ? newton : 0.5 * (bracket.x + bracket.y);
-    }
-    slope = clipped_slope(start + share * span, STENCIL * width, false);
-  } while (++steps < MOST_ROOT_STEPS &&
-           abs(slope.w) >= (steps == 1 ? SETTLED : 0.1 * SETTLED) * dot(slope.xyz, face.is_rising ? span : -span));
-  vec3 point = start + share * span;
-  vec3 normal = slope_normal(slope);
-  store(i_crossings, item, vec4(point - normal * clamp(slope_height(slope, width), -0.5 * width, 0.5 * width), width))
-  store(i_crossing_normals, item, vec4(normal, 0.0))
+    vec3 point = start + share * span;
+    vec4 slope = clipped_slope(point, STENCIL * width, false);
+    vec3 normal = slope_normal(slope);
+    store(i_crossings, item, vec4(point - normal * clamp(slope_height(slope, width), -0.5 * width, 0.5 * width), width))
+    store(i_crossing_normals, item, vec4(normal, 0.0))
+
+    float rate = dot(slope.xyz, span);
+    is_settled = abs(slope.w) < (steps == 0 ? SETTLED : 0.1 * SETTLED) * (face.is_rising ? rate : -rate);
+    bracket = (slope.w < 0.0) == face.is_rising ? vec2(share, bracket.y) : vec2(bracket.x, share);
+    float newton = rate != 0.0 ? share - slope.w / rate : -1.0;
+    share = newton >= bracket.x && newton <= bracket.y ? newton : 0.5 * (bracket.x + bracket.y);
+  } while (!is_settled && ++steps < MOST_ROOT_STEPS);
 }

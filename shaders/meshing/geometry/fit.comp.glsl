@@ -45,7 +45,7 @@ void main()
   vec3 normals = vec3(0.0);
   float shortest = width;
   int corner = first;
-  do {
+  while (corner >= 0) {
     vec4 crossing = fetch(t_crossings, corner >> 2);
     vec3 normal = fetch(t_crossing_normals, corner >> 2).xyz;
     planes = with_plane(planes, crossing.xyz - centre, normal);
@@ -57,7 +57,8 @@ void main()
     starts += crossing.xyz - centre;
 #endif
     corner = next_in_fan(corner);
-  } while (corner != first && planes.count < float(MOST_FAN_CORNERS));
+    corner = corner != first && planes.count < float(MOST_FAN_CORNERS) ? corner : -1;
+  }
   // Planes that do not meet, as on a baked mesh, would fling the vertex along the surface. They get less say.
   vec3 start = starts / planes.count;
   vec3 fitted = nearest_to_planes(planes, start, PLANE_DAMPING);

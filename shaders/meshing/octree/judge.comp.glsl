@@ -147,6 +147,6 @@ void main()
     else {
       splits = patch_error(middle, foot, 0.2) > tolerance;
     }
+    store_counts(item, ivec2(int(splits && holds_surface), 0));
   } while (++index < probes && holds_surface && !splits);
-  store_counts(item, ivec2(int(splits && holds_surface), 0));
 }

@@ -30,13 +30,10 @@ void main()
   int state = state_of(cell);
   int waiting = state > 0 || cell < 8 * ROOT_BLOCK ? 0 : crossed_edges(-state) & ~ceded_edges(cell);
   int claims = 0;
-  if (waiting != 0) {
-    do {
-      int edge = findLSB(waiting);
-      EdgeUsers users = users_of(cell, edge);
-      claims |= int(users.divider == 0 && users.owner == 16 * cell + edge) << edge;
-      waiting &= waiting - 1;
-    } while (waiting != 0);
+  for (; waiting != 0; waiting &= waiting - 1) {
+    int edge = findLSB(waiting);
+    EdgeUsers users = users_of(cell, edge);
+    claims |= int(users.divider == 0 && users.owner == 16 * cell + edge) << edge;
   }
   store_counts(cell, ivec2(bitCount(claims), claims));
 }

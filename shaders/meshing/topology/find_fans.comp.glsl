@@ -16,12 +16,11 @@ void main()
   ivec4 lowest = firsts;
   ivec4 corners = firsts;
   ivec4 is_closed = ivec4(0);
-  int steps = 0;
-  do {
+  for (int steps = 0; !is_same(is_closed, ivec4(1)) && steps < MOST_FAN_CORNERS; steps++) {
     corners = ivec4(next_in_fan(corners.x), next_in_fan(corners.y), next_in_fan(corners.z), next_in_fan(corners.w));
     lowest = min(lowest, corners);
     is_closed |= ivec4(equal(corners, firsts));
-  } while (!is_same(is_closed, ivec4(1)) && ++steps < MOST_FAN_CORNERS);
+  }
   store_index(i_fans, firsts.x, lowest.x)
   store_index(i_fans, firsts.y, lowest.y)
   store_index(i_fans, firsts.z, lowest.z)

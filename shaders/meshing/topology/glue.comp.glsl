@@ -19,8 +19,7 @@ int twin_beyond(int leaf, Box box, int wall_axis, ivec3 place, int axis, bool as
   int edge = 0;
   int side = 0;
   int owner = -1;
-  int steps = 0;
-  do {
+  for (int steps = 0; owner < 0 && steps < MOST_RIM_STEPS; steps++) {
     if (cell < 0) {
       ivec3 from_low = place - box.low;
       if (along(from_low, axis) == (ascends ? box.side : 0)) {
@@ -47,7 +46,7 @@ int twin_beyond(int leaf, Box box, int wall_axis, ivec3 place, int axis, bool as
       place += axis_step(axis) * (ascends ? side : -side);
       cell = -1;
     }
-  } while (owner < 0 && ++steps < MOST_RIM_STEPS);
+  }
   int face = counts_before(owner >> 4).x + bitCount(own_counts(owner >> 4).y & ((1 << (owner & 15)) - 1));
   return 4 * face + (side_axis(axis, !ascends, 2) == wall_axis ? 2 : 3);
 }

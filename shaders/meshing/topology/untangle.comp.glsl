@@ -20,12 +20,9 @@ void main()
   }
   int twin = fetch_index(t_twins, side);
   int far_fan = fetch_index(t_fans, twin);
-  int other = side;
-  int steps = 0;
-  if (twin != side) {
-    do {
-      other = next_in_fan(other);
-    } while (fetch_index(t_fans, fetch_index(t_twins, other)) != far_fan && ++steps < MOST_FAN_CORNERS);
+  int other = twin == side ? side : following_corner(twin);
+  for (int steps = 0; fetch_index(t_fans, fetch_index(t_twins, other)) != far_fan && steps < MOST_FAN_CORNERS; steps++) {
+    other = next_in_fan(other);
   }
   store_index(i_untangled_twins, other, twin)
   store_index(i_untangled_twins, twin, other)
