@@ -29,6 +29,10 @@ class CollapsibleMesh:
         halves = [0, 1, 2, 0, 2, 3]
         self.triangles = surface.faces.take(halves, axis=1).reshape(-1, 3)
         self.samples = surface.samples.take(halves, axis=1).reshape(-1, 3)
+        # Blender's test for crossings rounds by the order of the corners, so they start where Blender's will.
+        late = 2 * np.flatnonzero(surface.faces[:, 0] == surface.faces[:, 3])
+        for corners in (self.triangles, self.samples):
+            corners[late] = np.roll(corners[late], -1, axis=1)
         first, second, third = self.triangles.T
         self.is_alive = (first != second) & (second != third) & (third != first)
         self._is_changed = np.zeros(len(self.triangles), bool)
