@@ -10,16 +10,17 @@ from mathutils.bvhtree import BVHTree
 
 from ..core.arrays import Array, translation
 from ..core.meshing.cleaning import cleaned
+from ..core.meshing.solid import Solid
 from ..core.meshing.surface import SurfaceMesh
 from ..core.problems import raise_fatal
 from ..render.meshing.mesher import Mesher
 from ..render.meshing.tables import meshing_device, run_together
 from ..scene.access import scene_of
 from ..scene.reader import ReadOptions, SceneReader
-from ..scene.surfaces.materials import SurfaceMaterials, palette
+from ..scene.surfaces.materials import SurfaceMaterials, swatches_of
 from ..scene.surfaces.meshes import assign_materials, corner_normals, new_mesh
+from .texture_spaces import keep_texture_spaces
 
-_MOST_SWATCHES = 24
 _MOST_FACES_WITH_NORMALS = 250_000  # a finer mesh shades smoothly by itself, and Blender is slow to store them
 
 
@@ -35,6 +36,8 @@ class MeshedShapes(NamedTuple):
     materials: Array  # for each face, the user's material, or 0
     swatches: Array  # for each face, the number of the colour that Solid mode shows
     owners: set[str]  # the objects that went into it
+    solid: Solid
+    names: tuple[str, ...]  # of the objects that the solid's `owner` counts
 
 
 def polygonise(depsgraph: Depsgraph, request: MeshingRequest) -> Generator[float, None, MeshedShapes | None]:
@@ -49,10 +52,11 @@ def polygonise(depsgraph: Depsgraph, request: MeshingRequest) -> Generator[float
         solid = solid.chosen(chosen, with_joined=request.with_joined)
     if not solid:
         return None
-    swatches = palette(solid.operands["color"], _MOST_SWATCHES)
+    swatches = swatches_of(solid.operands)
     materials = solid.operands["material"].astype("i8")
     with meshing_device() as device:
-        mesher = Mesher(device, solid, np.where(materials, -materials, swatches), request.voxel_size / 2)
+        labels, has_textures = np.where(materials, -materials, swatches), bool(materials.any())
+        mesher = Mesher(device, solid, labels, request.voxel_size / 2, tells_operands=has_textures)
         most_faces = request.face_budget
         while True:
             job = mesher.even(request.voxel_size) if request.voxel_size else mesher.within_budget(most_faces)
@@ -66,7 +70,12 @@ def polygonise(depsgraph: Depsgraph, request: MeshingRequest) -> Generator[float
     if not len(surface.faces):
         return None
     return MeshedShapes(
-        surface, materials[surface.nodes], swatches[surface.nodes], {frame.owners[owner] for owner in solid.owners}
+        surface,
+        materials[surface.nodes],
+        swatches[surface.nodes],
+        {frame.owners[owner] for owner in solid.owners},
+        solid,
+        frame.owners,
     )
 
 
@@ -92,6 +101,7 @@ def new_mesh_object(name: str, meshed: MeshedShapes, library: SurfaceMaterials) 
     if len(surface.faces) <= _MOST_FACES_WITH_NORMALS:
         mesh.normals_split_custom_set(corner_normals(surface, translation(centre)))  # type: ignore[arg-type, unused-ignore]
     assign_materials(mesh, library.slots(surface, meshed.materials, meshed.swatches))
+    keep_texture_spaces(mesh, surface, meshed.solid, meshed.names)
     made = bpy.data.objects.new(name, mesh)
     made.location = centre.tolist()
     return made

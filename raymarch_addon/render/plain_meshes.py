@@ -7,6 +7,7 @@ from ..core.meshing.solid import Solid
 from ..core.meshing.surface import SurfaceMesh
 from .meshing.mesher import Mesher
 from .meshing.motion import carry_vertices
+from .meshing.sampler import Sampler
 from .meshing.tables import meshing_device, run_together
 
 
@@ -27,3 +28,9 @@ def rest_and_moved(surface: SurfaceMesh, solid: Solid, others: Sequence[Solid]) 
         carried = carry_vertices(device, surface, solid, others, with_rest=True)
     assert carried.rest is not None
     return carried.rest, carried.moved
+
+
+def nearest_operands(solid: Solid, points: Array) -> Array:
+    """Returns the row of the operand with the largest share at each point in the world."""
+    with meshing_device() as device:
+        return solid.rows_of(Sampler(device, solid.program).materials(points - solid.program.origin))

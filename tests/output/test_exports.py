@@ -7,6 +7,8 @@ import pytest
 import stage
 from live import in_cycles, live, middle, moving_ball, near, values
 
+from raymarch_sonar.raymarch_addon import compat
+
 
 def reimported(kind, path, **options):
     """Exports the scene's animation, and imports it into an empty file. Returns the meshes."""
@@ -96,3 +98,109 @@ def test_a_farm_plays_a_live_mesh_with_its_modifiers(scene, tmp_path):
     assert stage.differing(fresh.picture_without_add_on(tmp_path / "shot.blend")[0], expected) < 0.001
     bpy.ops.raymarch.enable_render()
     assert [modifier.name for modifier in made.modifiers] == ["Live Mesh", "Shrink"]
+
+
+@pytest.fixture
+def lit(scene):
+    in_cycles(scene, 32)
+    scene.raymarch.render_shapes = "NATIVE"
+    scene.world = bpy.data.worlds.new("World")
+    compat.ensure_node_tree(scene.world).nodes["Background"].inputs["Color"].default_value = (0.3, 0.3, 0.3, 1)
+    stage.aim(stage.link(bpy.data.objects.new("Sun", bpy.data.lights.new("Sun", "SUN"))), (-2, -4, 3)).data.energy = 3
+    return scene
+
+
+def through_gltf(path):
+    """Replaces the active object with what comes back from a file."""
+    made = bpy.context.view_layer.objects.active
+    bpy.ops.export_scene.gltf(filepath=str(path), use_selection=True)
+    bpy.data.objects.remove(made)
+    bpy.ops.import_scene.gltf(filepath=str(path))
+    return bpy.context.view_layer.objects.active
+
+
+def error(picture, expected):
+    return np.abs(picture - expected)[..., :3].sum() / expected[..., :3].sum()
+
+
+def wood(coordinates, scale):
+    """Returns a material with a grain that is made inside a node group."""
+    group = bpy.data.node_groups.new("Grain", "ShaderNodeTree")
+    group.interface.new_socket("Color", in_out="OUTPUT", socket_type="NodeSocketColor")
+    wave, output = group.nodes.new("ShaderNodeTexWave"), group.nodes.new("NodeGroupOutput")
+    wave.inputs["Scale"].default_value, wave.inputs["Distortion"].default_value = scale, 3
+    if coordinates:
+        group.links.new(group.nodes.new("ShaderNodeTexCoord").outputs[coordinates], wave.inputs["Vector"])
+    group.links.new(wave.outputs["Color"], output.inputs[0])
+    material = bpy.data.materials.new("Wood")
+    tree = compat.ensure_node_tree(material)
+    grain, ramp = stage.assign(tree.nodes.new("ShaderNodeGroup"), node_tree=group), tree.nodes.new("ShaderNodeValToRGB")
+    ramp.color_ramp.elements[0].color, ramp.color_ramp.elements[1].color = (0.1, 0.03, 0.01, 1), (0.7, 0.4, 0.15, 1)
+    tree.links.new(grain.outputs[0], ramp.inputs[0])
+    tree.links.new(ramp.outputs[0], tree.nodes["Principled BSDF"].inputs["Base Color"])
+    return material
+
+
+@pytest.mark.parametrize("blend", [0, 0.3])
+def test_plastic_neon_and_metal_stay_so_in_gltf(lit, tmp_path, blend):
+    stage.shape(location=(-1.9, 0, 0), color=(0.05, 0.1, 1), emission=3)
+    stage.shape(color=(0.8, 0.05, 0.05), roughness=0.7, blend=blend, order=1)
+    stage.shape(location=(1.9, 0, 0), color=(0.8, 0.05, 0.05), metallic=1, roughness=0.2, blend=blend, order=2)
+    expected = stage.render()
+    bpy.ops.raymarch.convert_to_mesh(voxel_size=0.06)
+    assert error(stage.render(), expected) < 0.02
+    imported = through_gltf(tmp_path / "balls.glb")
+    assert error(stage.render(), expected) < 0.05
+    for x, metallic, roughness in ((0, 0, 0.7), (1.9, 1, 0.2)):
+        face = imported.data.polygons[lit.ray_cast(bpy.context.evaluated_depsgraph_get(), (x, -5, 0), (0, 1, 0))[3]]
+        inputs = imported.data.materials[face.material_index].node_tree.nodes["Principled BSDF"].inputs
+        assert (inputs["Metallic"].default_value, inputs["Roughness"].default_value) == near((metallic, roughness))
+
+
+@pytest.mark.parametrize("coordinates", ["Object", "Generated", None])
+def test_converting_leaves_textures_where_they_were(lit, coordinates):
+    material = wood(coordinates, 1.5)
+    stage.aim(lit.camera, (0, -0.3, 0.05))
+    stage.shape("CYLINDER", (-0.05, 0, 0), scale=0.04, rotation=(0.3, 0.5, 0), material=material)
+    stage.shape("BOX", (0.055, 0, 0), scale=(0.02, 0.02, 0.05), material=material)
+    expected = stage.render()
+    bpy.ops.raymarch.convert_to_mesh(face_budget=5000)
+    assert error(stage.render(), expected) < 0.03
+    assert not [node for node in bpy.data.node_groups["Grain"].nodes if node.type == "ATTRIBUTE"]
+
+
+def test_a_wooden_mug_with_a_gold_handle_arrives_in_gltf_with_few_faces(lit, tmp_path):
+    material = wood("Object", 1)
+    stage.aim(lit.camera, (1, -6, 3))
+    stage.shape("CYLINDER", rounding=0.08, material=material)
+    gold = {"color": (1, 0.7, 0.25), "metallic": 1, "roughness": 0.25}
+    stage.shape("TORUS", (1.1, 0, 0), scale=0.6, rotation=(np.pi / 2, 0, 0), order=1, **gold)
+    stage.shape("CYLINDER", (0, 0, 0.3), scale=(0.85, 0.85, 1), operation="SUBTRACT", order=2, material=material)
+    stage.shape(location=(0, -1, 0), scale=0.25, operation="PAINT", order=3, color=(0, 1, 0.2), emission=2)
+    expected = stage.render()
+    bpy.ops.raymarch.convert_to_mesh(face_budget=1500, use_textures=True, texture_size=512)
+    assert len(bpy.context.view_layer.objects.active.data.polygons) <= 1500
+    assert (len(bpy.data.scenes), len(bpy.data.meshes), len(bpy.data.materials)) == (1, 1, 2)
+    assert [group.name for group in bpy.data.node_groups] == ["Grain"]
+    assert [image.packed_file is not None for image in bpy.data.images if image.type != "RENDER_RESULT"] == [True] * 5
+    through_gltf(tmp_path / "mug.glb")
+    assert error(stage.render(), expected) < 0.08
+
+
+@pytest.mark.parametrize("kind", ["abc", "usdc"])
+def test_a_live_mesh_is_exported_without_its_shapes(scene, tmp_path, kind):
+    stage.assign(scene, frame_start=3, frame_end=6)
+    moving_ball(color=(1, 0, 0))
+    live()
+    options = {"selected" if kind == "abc" else "selected_objects_only": True}
+    (imported,) = reimported(kind, tmp_path / f"ball.{kind}", **options)
+    assert_is_the_moving_red_ball(imported)
+
+
+@pytest.mark.parametrize("kind", ["abc", "usdc"])
+def test_a_collection_is_exported_with_a_live_mesh_of_its_shapes(scene, tmp_path, kind):
+    stage.assign(scene, frame_start=3, frame_end=6)
+    moving_ball(color=(1, 0, 0), collection=stage.collection("Export"))
+    live()
+    (imported,) = reimported(kind, tmp_path / f"ball.{kind}", collection="Export")
+    assert_is_the_moving_red_ball(imported)

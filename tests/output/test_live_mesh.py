@@ -10,6 +10,7 @@ import stage
 from live import in_cycles, live, middle, moving_ball, near, reader_of, values
 
 from raymarch_sonar.raymarch_addon.output.live_mesh import following, updating
+from raymarch_sonar.raymarch_addon.scene.reader import SceneReader
 
 
 @pytest.fixture
@@ -171,7 +172,7 @@ def test_undo_duplicating_and_deleting_work_as_on_any_object(scene):
 def test_a_linked_collection_brings_a_live_mesh_that_follows_its_own_shapes(scene, tmp_path):
     held = stage.collection("Asset")
     moving_ball(collection=held)
-    held.objects.link(live())
+    live()
     bpy.data.libraries.write(str(tmp_path / "asset.blend"), {held})
     bpy.ops.wm.read_homefile(use_empty=True)
     with bpy.data.libraries.load(str(tmp_path / "asset.blend"), link=True) as (_, linked):
@@ -202,3 +203,53 @@ print("FARTHEST", without, farthest())
 """
     result = subprocess.run(fresh.command_for(script), capture_output=True, text=True, check=True, timeout=200)
     assert "FARTHEST 2.0 1.0" in result.stdout
+
+
+def test_scattered_things_ride_on_their_shape_and_rest_where_it_is_still(scene):
+    stage.shape(location=(-2.5, 0, 0), name="Still")
+    ball = moving_ball(blend=0.3, order=1)
+    stage.key(ball, "rotation_euler", {1: (0, 0, 0), 9: (1, 0, 1)})
+    made = live(voxel_size=0.08)
+    stage.select(stage.cube((0, 9, 0)), made)
+    bpy.ops.raymarch.add_live_scatter()
+
+    def placed(frame):
+        """Returns the matrices of the full-sized instances on the far side of each ball, in that ball's space."""
+        scene.frame_set(frame)
+        instances = bpy.context.evaluated_depsgraph_get().object_instances
+        matrices = np.array([own.matrix_world.copy() for own in instances if own.is_instance])
+        on_ball = np.linalg.inv(ball.matrix_world) @ matrices[matrices[:, 0, 3] > ball.location.x - 1.1]
+        return matrices[matrices[:, 0, 3] < -2.6], on_ball
+
+    (still, riding), (still_later, riding_later) = placed(2), placed(8)
+    riding = riding[(riding[:, 0, 3] > 0.5) & (np.linalg.det(riding) > 0.9)]
+    for before, after, tolerance in ((still, still_later, 1e-4), (riding, riding_later, 0.01)):
+        assert len(before) > 25
+        gaps = np.linalg.norm(before[:, None, :3, 3] - after[:, :3, 3], axis=2)
+        assert gaps.min(axis=1).max() < tolerance
+        assert np.quantile(np.abs(before - after[gaps.argmin(axis=1)]).max(axis=(1, 2)), 0.9) < 10 * tolerance
+    assert riding[:, :3, 2] == near(riding[:, :3, 3], 0.05), "they stand upright"
+
+
+def test_every_side_of_a_box_gets_scattered_things(scene):
+    stage.shape("BOX")
+    stage.select(stage.cube((0, 9, 0)), live())
+    bpy.ops.raymarch.add_live_scatter()
+    instances = bpy.context.evaluated_depsgraph_get().object_instances
+    points = np.array([own.matrix_world.translation[:] for own in instances if own.is_instance])
+    per_side = np.concatenate([(points > 0.99).sum(axis=0), (points < -0.99).sum(axis=0)])
+    assert per_side == pytest.approx((2 / 0.2) ** 2, rel=0.35)
+
+
+def test_a_viewports_depth_follows_what_nodes_make_of_it(scene):
+    moving_ball()
+    made = live()
+    reader_of(made)
+    made.hide_render = made.hide_viewport = True
+    stage.emitter()
+    kept = SceneReader()
+    for frame in (1, 9):
+        scene.frame_set(frame)
+        stage.read(kept)
+        (geometry,) = kept.read_meshes(bpy.context.evaluated_depsgraph_get()).geometries
+        assert geometry.positions[:, 0].max() == near((frame - 1) / 4)

@@ -200,7 +200,10 @@ def test_the_whole_material_is_kept_and_solid_mode_shows_the_colours(scene):
     for name, expected in (("Metallic", 1 - share), ("Roughness", 0.1 + 0.5 * share)):
         assert [point.value for point in made.data.attributes[name].data] == pytest.approx(expected, abs=1e-3)
         for material in made.data.materials:
-            assert material.node_tree.nodes["Principled BSDF"].inputs[name].links[0].from_node.attribute_name == name
+            node = material.node_tree.nodes["Principled BSDF"].inputs[name].links[0].from_node
+            while node.type == "MATH":
+                node = node.inputs[0].links[0].from_node
+            assert node.attribute_name == name
     shown = np.array([made.data.materials[face.material_index].diffuse_color[:3] for face in made.data.polygons])
     is_left = face_points(made)[:, :1] < 0
     assert shown == pytest.approx(np.where(is_left, (1, 0.7, 0.2), (0, 0, 1)), abs=1e-3)

@@ -23,6 +23,10 @@ def is_at(x):
     return abs(points()[:, 0].max() - 1 - x) < 0.03
 
 
+def speed():
+    return bpy.data.meshes["Live Mesh"].attributes["velocity"].data[0].vector.x
+
+
 def add_live_ball(voxel_size, render_voxel_size):
     stage.key(stage.shape(color=(1, 0, 0)), "location", {1: (0, 0, 0), 5: (2, 0, 0)})
     stage.select()
@@ -63,6 +67,10 @@ def test_a_live_mesh_plays_and_follows_a_job_on_another_thread():
     assert is_at((scene.frame_current - 1) / 2)
     with screen.context():
         bpy.ops.screen.animation_cancel()
+    scene.frame_current = 1
+    yield from screen.until(lambda: is_at(0))
+    scene.frame_current = 4  # as a click on the timeline does
+    yield from screen.until(lambda: is_at(1.5) and abs(speed() - 12) < 0.1)
     yield from screen.settle()
     reader = reader_of(bpy.data.objects["Live Mesh"])
     modifier = reader.modifiers[0]
@@ -95,3 +103,19 @@ def test_a_live_mesh_plays_and_follows_a_job_on_another_thread():
             mesh = reader.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
             assert abs(max(vertex.co.x for vertex in mesh.vertices) - 1 - (frame - 1) / 2) < 0.03
         bpy.data.objects.remove(reader)
+
+
+@steps
+def test_textures_and_a_sequence_are_baked_from_the_interface():
+    scene = stage.assign(bpy.context.scene, frame_end=2)
+    stage.select(stage.shape(color=(1, 0, 0)), stage.shape(location=(1, 0, 0), name="Blue", color=(0, 0, 1)))
+    with screen.context():
+        bpy.ops.raymarch.convert_to_mesh("INVOKE_DEFAULT", face_budget=300, use_textures=True, texture_size=64)
+    yield from screen.until(lambda: "Shapes Base Color" in bpy.data.images)
+    assert screen.window().scene == scene
+    assert len(bpy.data.objects["Shapes"].data.polygons) <= 300
+    stage.select(stage.shape(name="Baked"))
+    with screen.context():
+        bpy.ops.raymarch.bake_meshes("INVOKE_DEFAULT", voxel_size=0.2)
+    yield from screen.until(lambda: bpy.data.objects["Baked"].raymarch.sdf.mute)
+    assert bpy.data.objects["Shape Sequence"].evaluated_get(bpy.context.evaluated_depsgraph_get()).data.polygons

@@ -39,7 +39,6 @@ _PAUSE = 0.2  # seconds without an edit, after which it catches up
 class _State:
     is_busy: bool = False  # stepping a depsgraph calls the handlers again
     updaters: dict[tuple[int, bool], tuple[int, "LiveMeshUpdater"]] = field(default_factory=dict)
-    seconds: dict[int, float] = field(default_factory=dict)  # that each mesh last took
 
 
 _state = _State()
@@ -116,6 +115,7 @@ def _set_lagging(live: LiveMesh, *, is_lagging: bool) -> None:
 
 
 def follow_viewport(depsgraph: Depsgraph, *, may_wait: bool = False, is_edit: bool = False) -> None:
+    """With `may_wait`, all that would slow a drag or playback is left to the timer."""
     for live in needed_in(depsgraph):
         if not _leads(depsgraph, live):
             continue
@@ -124,13 +124,12 @@ def follow_viewport(depsgraph: Depsgraph, *, may_wait: bool = False, is_edit: bo
             continue
         is_lagging = False
         with _noting_failure(live):
-            updater, started = _updater(live, depsgraph), time.perf_counter()
+            updater = _updater(live, depsgraph)
             if updater.is_stale(depsgraph, live):
-                is_lagging = may_wait and is_edit and _state.seconds.get(live.uid, 0) > _QUICK
-                if is_lagging:
+                is_lagging = may_wait and is_edit and updater.seconds > _QUICK
+                if may_wait:
                     _schedule()
-                elif main_thread.run(updater.update(depsgraph, live)):
-                    _state.seconds[live.uid] = time.perf_counter() - started
+                if not is_lagging and main_thread.run(updater.update(depsgraph, live, is_hurried=may_wait)):
                     publish(Changes(reshaped=set(live.dependants)))  # Blender reports nothing that a handler does
         _set_lagging(live, is_lagging=is_lagging)
 
@@ -227,7 +226,7 @@ class LiveMeshStage(Stage):
 
 
 def _forget() -> None:
-    for record in (_state.updaters, _state.seconds, failures, lagging):
+    for record in (_state.updaters, failures, lagging):
         record.clear()
     if bpy.app.timers.is_registered(_tick):
         bpy.app.timers.unregister(_tick)

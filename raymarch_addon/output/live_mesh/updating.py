@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterable
 from hashlib import blake2b
+from time import perf_counter
 
 import numpy as np
 from bpy.types import Depsgraph, Mesh
@@ -32,6 +33,7 @@ class LiveMeshUpdater:
         """A budget of faces replaces the mesh's voxel size."""
         self._face_budget = face_budget
         self._is_for_viewport = is_for_viewport
+        self.seconds = 0.0  # that the last update took which meshed anew
         self._reader = PoseReader(follows_time=True)
         self._listener = ChangeListener()
         self._poses: dict[float, LivePose] = {}  # of the last time, which gives the next frame its velocities
@@ -45,16 +47,20 @@ class LiveMeshUpdater:
         return written != self._written or live.mesh.get(_SURFACE_DIGEST) != digest
 
     def update(
-        self, depsgraph: Depsgraph, live: LiveMesh, *, uses_shutter: bool = False
+        self, depsgraph: Depsgraph, live: LiveMesh, *, uses_shutter: bool = False, is_hurried: bool = False
     ) -> Generator[float, None, bool]:
-        """Yields its progress, and says whether it wrote the mesh. The shapes are read in the first step."""
+        """Yields its progress, and says whether it wrote the mesh. The shapes are read in the first step.
+
+        In a hurry it evaluates no other frame. If the velocities needed one, they are zero and the mesh stays stale.
+        """
+        started = perf_counter()
         if live.mesh.shape_keys:
             raise RaymarchError(f"{live.name}: a live mesh cannot have shape keys, since its points come and go")
         scene, voxel_size = scene_of(depsgraph), _voxel_size(live.mesh, depsgraph)
         size_key = -self._face_budget or voxel_size
         reader = self._reader if self._is_for_viewport else PoseReader(follows_time=False)
         time, fps, now = scene.frame_float, fps_of(scene), reader.read(depsgraph, live)
-        ends = self._ends_of_motion(depsgraph, live, now, uses_shutter=uses_shutter)
+        ends = self._ends_of_motion(depsgraph, live, now, uses_shutter=uses_shutter, is_hurried=is_hurried)
         surface_digest = _surface_digest(now, size_key)
         keys = [_surface_digest(pose, size_key) for pose in ends.values()]
         is_moving = len(set(keys)) > 1 and all(pose.solid for pose in ends.values())
@@ -62,7 +68,8 @@ class LiveMeshUpdater:
         motion_digest = _digest([*(key.encode() for key in keys), f"{seconds:.6g}".encode()]) if is_moving else ""
         is_changed = (live.mesh.get(_SURFACE_DIGEST), live.mesh.get(_MOTION_DIGEST)) != (surface_digest, motion_digest)
         if is_changed:
-            if self._surface[0] != surface_digest:
+            is_new = self._surface[0] != surface_digest
+            if is_new:
                 try:
                     surface = (yield from surface_of(now.solid, voxel_size, self._face_budget)) if now.solid else None
                 except LimitError as error:
@@ -77,11 +84,12 @@ class LiveMeshUpdater:
                     mesh.vertices.add(1)  # which passes the materials on to a farm's bake
             mesh[_SURFACE_DIGEST], mesh[_MOTION_DIGEST] = surface_digest, motion_digest
             mesh.update_tag()
-        self._written = time, surface_digest, motion_digest
+            self.seconds = perf_counter() - started if is_new else self.seconds
+        self._written = (time, surface_digest, motion_digest) if len(ends) > 1 else None
         return is_changed
 
     def _ends_of_motion(
-        self, depsgraph: Depsgraph, live: LiveMesh, now: LivePose, *, uses_shutter: bool
+        self, depsgraph: Depsgraph, live: LiveMesh, now: LivePose, *, uses_shutter: bool, is_hurried: bool
     ) -> dict[float, LivePose]:
         """Returns the poses between which velocity is measured: across the shutter, or since the frame before."""
         time = scene_of(depsgraph).frame_float
@@ -93,7 +101,9 @@ class LiveMeshUpdater:
         elif now.solid and time - 1 not in known and may_change(now):
             if not self._is_for_viewport:
                 ends |= stepped_poses(depsgraph, live, [time - 1])
-            elif not is_job_running():
+            elif is_hurried or is_job_running():
+                ends = {time: now}
+            else:
                 ends[time - 1] = pose_a_frame_earlier(depsgraph, live, now)
         self._listener.take()  # stepping looks like an edit
         self._poses = ends

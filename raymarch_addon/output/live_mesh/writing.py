@@ -16,7 +16,8 @@ from ...scene.surfaces.materials import attribute_material, attribute_name, face
 from ...scene.surfaces.meshes import add_faces
 from ...scene.tracking.changes import find
 
-REST_POSITION, VELOCITY, SHAPE_INDEX, SHAPE_COPY = "rest_position", "velocity", "shape_index", "shape_copy"
+REST_POSITION, VELOCITY = "rest_position", "velocity"
+SHAPE_INDEX, SHAPE_COPY, SHAPE_POSITION = "shape_index", "shape_copy", "shape_position"
 
 _KIND = "raymarch_live_kind"  # on a material that was made for a live mesh: the kind of face that it is for
 
@@ -55,6 +56,9 @@ def _fill(mesh: Mesh, live: LiveSurface, slots: Array) -> None:
     rows = np.zeros(len(surface.positions), "i4")
     rows[attribute(mesh, ".corner_vert")] = np.repeat(surface.nodes, _corner_counts(mesh))
     vectors = {REST_POSITION: live.rest, VELOCITY: live.velocities @ np.linalg.inv(live.matrix[:3, :3]).T}
+    to_shapes = np.linalg.pinv(operands["matrix"])
+    turns, shifts = to_shapes[:, :3, :3], to_shapes[:, :3, :3] @ surface.origin + to_shapes[:, :3, 3]
+    vectors[SHAPE_POSITION] = np.einsum("nij,nj->ni", turns[rows], surface.positions) + shifts[rows]
     for name, values in vectors.items():
         set_values(mesh.attributes.new(name, "FLOAT_VECTOR", "POINT"), values)
     for name, values in ((SHAPE_INDEX, operands["owner"]), (SHAPE_COPY, _copy_numbers(operands))):

@@ -13,6 +13,8 @@ from bpy.types import (
     ShaderNodeAttribute,
     ShaderNodeBsdfAnisotropic,
     ShaderNodeEmission,
+    ShaderNodeMath,
+    ShaderNodeMix,
     ShaderNodeMixShader,
 )
 
@@ -20,7 +22,7 @@ from ... import compat
 from ...core.arrays import Array
 from ...core.meshing.surface import SurfaceMesh
 from ...core.shapes.catalog import CHANNELS
-from ..access import narrowed, new_node, set_default_value
+from ..access import default_value, narrowed, new_node, present, set_default_value
 from ..shapes.materials import PRINCIPLED_INPUTS
 from ..tracking.changes import find
 
@@ -30,6 +32,8 @@ _ROW_HEIGHT = 180
 _TYPICAL_SAMPLES = 1000
 _MOST_FLAT_COLORS = 1000
 _COLOR_LEVELS = 128
+_MOST_COLORS, _MOST_SWATCHES = 24, 64
+_LEAST_FACTOR = 1e-4
 _TRANSMITS, _GLOWS = 1, 2
 _PLAIN = dict.fromkeys(CHANNELS, 0.0) | {"color": (0.8, 0.8, 0.8), "roughness": 0.5, "ior": 1.5}
 
@@ -54,6 +58,18 @@ def palette(colors: Array, most: int) -> Array:
         levels = levels * 3 // 4
 
 
+def swatches_of(operands: Array) -> Array:
+    """Numbers the shapes so that those with a like colour and finish share a number."""
+    colors, steps = palette(operands["color"], _MOST_COLORS), float(_COLOR_LEVELS)
+    finishes = np.column_stack([operands[name] for name in CHANNELS if name != "color"])
+    while True:
+        looks = np.column_stack([colors, np.round(steps * np.log1p(finishes))])
+        distinct, numbers = np.unique(looks, axis=0, return_inverse=True)
+        if len(distinct) <= _MOST_SWATCHES:
+            return numbers.ravel()
+        steps /= 2
+
+
 def face_kinds(surface: SurfaceMesh) -> Array:
     """Returns, for each face, a bit that says whether it glows, and one for whether it transmits."""
     corners = surface.samples.T
@@ -69,7 +85,7 @@ def attribute_material(name: str, kind: int, typical: SurfaceMesh | None) -> Mat
     varying = {"color", "reflectivity", "roughness", "metallic", "ior"}
     varying |= {channel for channel, bit in (("emission", _GLOWS), ("transmission", _TRANSMITS)) if kind & bit}
     material = _new_material(name, values)
-    _ShaderBuilder(material, values, varying).build()
+    _ExportableShaderBuilder(material, values, varying).build()
     return material
 
 
@@ -92,7 +108,7 @@ class SurfaceMaterials:
         return list(self._made.values())
 
     def slots(self, surface: SurfaceMesh, given: Array, swatches: Array | None = None) -> Slots:
-        """Gives each swatch its own material, since Solid mode shows one colour for each.
+        """Gives each swatch its own material, since Solid mode and glTF show one look for each.
 
         Faces that glow or transmit get their own too. Engines treat all the faces of such a material as lamps or glass.
         """
@@ -102,7 +118,10 @@ class SurfaceMaterials:
             is_used[surface.samples[faces]] = True
             values = {name: surface.materials[name][is_used] for name in CHANNELS}
             constants = tuple(float(own[0]) if _is_constant(own) else None for own in values.values())
-            return self._material((constants, swatches is None or _display_key(values)), values, with_nodes=True)
+            if swatches is None:
+                return self._material(constants, values, _ShaderBuilder)
+            typical = tuple(round(float(_sampled_median(values[name])), 2) for name in CHANNELS if name != "color")
+            return self._material((constants, typical, _display_key(values)), values, _ExportableShaderBuilder)
 
         return _slots(given, face_kinds(surface) + (0 if swatches is None else 4 * swatches), material_of)
 
@@ -111,17 +130,17 @@ class SurfaceMaterials:
 
         def material_of(faces: Array) -> Material:
             values = surface.materials[surface.samples[faces].ravel()]
-            return self._material(_display_key(values), values, with_nodes=False)
+            return self._material(_display_key(values), values, None)
 
         colors = surface.materials["color"][surface.samples.T].mean(axis=0)
         return _slots(given, palette(colors, _MOST_FLAT_COLORS), material_of)
 
-    def _material(self, key: Hashable, values: _Channels, *, with_nodes: bool) -> Material:
+    def _material(self, key: Hashable, values: _Channels, builder: "type[_ShaderBuilder] | None") -> Material:
         if key not in self._made:
             self._made[key] = material = _new_material("Shape", values)
             self._mark(material)
-            if with_nodes:
-                _ShaderBuilder(material, values, {name for name in CHANNELS if not _is_constant(values[name])}).build()
+            if builder:
+                builder(material, values, {name for name in CHANNELS if not _is_constant(values[name])}).build()
         return self._made[key]
 
 
@@ -206,7 +225,38 @@ class _ShaderBuilder:
         if channel not in self._varying:
             return
         if channel not in self._attributes:
-            node = self._add(ShaderNodeAttribute, (-450, 300 - _ROW_HEIGHT * len(self._attributes)))
+            node = self._add(ShaderNodeAttribute, (-650, 300 - _ROW_HEIGHT * len(self._attributes)))
             narrowed(node, ShaderNodeAttribute).attribute_name = attribute_name(channel)
             self._attributes[channel] = node.outputs[0 if channel == "color" else 2]
-        self._tree.links.new(self._attributes[channel], socket)
+        self._link(self._attributes[channel], socket)
+
+    def _link(self, attribute: NodeSocket, socket: NodeSocket) -> None:
+        self._tree.links.new(attribute, socket)
+
+
+class _ExportableShaderBuilder(_ShaderBuilder):
+    """Divides each attribute by its typical value, and multiplies by that again.
+
+    The picture stays the same. The glTF exporter reads only the base colour's attribute, and takes the last factor of
+    any other linked input for its value, or else 1.
+    """
+
+    def _link(self, attribute: NodeSocket, socket: NodeSocket) -> None:
+        is_color = socket.type == "RGBA"
+        if socket.name == "Base Color" or (is_color and not self._has("emission")):
+            super()._link(attribute, socket)
+            return
+        typical = np.maximum(default_value(socket), _LEAST_FACTOR).tolist()
+        height = present(attribute.node).location.y
+        for operation, x in (("DIVIDE", -420), ("MULTIPLY", -220)):
+            node = self._add(ShaderNodeMix if is_color else ShaderNodeMath, (x, height))
+            if isinstance(node, ShaderNodeMix):
+                node.data_type, node.blend_type = "RGBA", operation  # type: ignore[assignment]
+                set_default_value(present(node.inputs)[0], 1)
+            else:
+                narrowed(node, ShaderNodeMath).operation = operation  # type: ignore[assignment]
+            first, second = [own for own in node.inputs if own.type == socket.type][:2]
+            self._tree.links.new(attribute, first)
+            set_default_value(second, typical)
+            attribute = next(own for own in node.outputs if own.type == socket.type)
+        super()._link(attribute, socket)

@@ -1,11 +1,11 @@
 """Defines the operators that add live meshes and choose their shapes."""
 
 from bpy.props import BoolProperty
-from bpy.types import Context, Mesh, Object
+from bpy.types import Collection, Context, Mesh, Object, Scene
 
 from ...core.problems import RaymarchError
 from ...scene.access import active_object, data_of, present, scene_of, view_layer_of
-from ...scene.live_meshes import shapes_among
+from ...scene.live_meshes import members_of, shapes_among
 from ...scene.properties.declare import field, with_properties
 from ...scene.properties.live_mesh import has_live_settings
 from .base import Operator, select_only, selected
@@ -19,6 +19,13 @@ def selected_members(context: Context) -> list[Object]:
 def active_live_mesh(context: Context) -> Mesh | None:
     item = active_object(context)
     return item.data if item and isinstance(item.data, Mesh) and has_live_settings(item.data) else None
+
+
+def _collection_of(members: list[Object], scene: Scene) -> Collection:
+    """Returns the innermost collection that holds them all, so that linking or exporting it takes the mesh along."""
+    editable = (own for own in scene.collection.children_recursive if not (own.library or own.override_library))
+    holders = [own for own in editable if set(members) <= set(own.all_objects)]
+    return holders[-1] if holders else scene.collection
 
 
 @with_properties
@@ -46,7 +53,7 @@ class RAYMARCH_OT_add_live_mesh(Operator):
 
         made = new_live_mesh(context.evaluated_depsgraph_get(), selected_members(context), with_joined=self.use_joined)
         add_default_material(data_of(made, Mesh))
-        scene_of(context).collection.objects.link(made)
+        _collection_of(members_of(data_of(made, Mesh)), scene_of(context)).objects.link(made)
         select_only(context, [made])
         view_layer_of(context).update()
 
@@ -75,4 +82,23 @@ class RAYMARCH_OT_assign_live_shapes(Operator):
         change_members(present(active_live_mesh(context)), chosen, all_shapes, is_removal=self.remove)
 
 
-CLASSES = (RAYMARCH_OT_add_live_mesh, RAYMARCH_OT_assign_live_shapes)
+class RAYMARCH_OT_add_live_scatter(Operator):
+    """Scatter the other selected object on the active live mesh, so that the copies stay attached"""
+
+    bl_idname = "raymarch.add_live_scatter"
+    bl_label = "Add Scatter"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        item = active_object(context)
+        return item is not None and not item.library and isinstance(item.data, Mesh)
+
+    def run(self, context: Context) -> None:
+        from ...output.live_mesh.scattering import add_scatter
+
+        item = present(active_object(context))
+        others = (other for other in selected(context, "NONE") if other != item)
+        add_scatter(item, next(others, None))
+
+
+CLASSES = (RAYMARCH_OT_add_live_mesh, RAYMARCH_OT_assign_live_shapes, RAYMARCH_OT_add_live_scatter)

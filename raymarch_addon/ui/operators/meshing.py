@@ -72,23 +72,41 @@ def mute_shapes(scene: Scene, names: set[str]) -> None:
             item.hide_viewport = item.hide_render = True
 
 
+@with_properties
 class RAYMARCH_OT_convert_to_mesh(MeshingOperator):
     """Make a mesh of the selected shapes, or of all. Their empties are kept, and muted"""
 
     bl_idname = "raymarch.convert_to_mesh"
     bl_label = "Convert to Mesh"
 
+    use_textures: bool = field(
+        BoolProperty(
+            name="Bake Textures",
+            description="Unwrap the mesh, and bake its color, roughness, metal, emission and normals to images",
+        )
+    )
+    texture_size: int = field(
+        IntProperty(name="Texture Size", description="The side of those images", default=1024, min=64, max=8192)
+    )
+
     def steps(self, context: Context) -> Iterator[float]:
         from ...authoring.meshing import new_mesh_object, polygonise
+        from ...authoring.texture_baking import detailed_budget, reduce_and_bake, require_cycles
         from ...scene.surfaces.materials import SurfaceMaterials
 
-        meshed = yield from polygonise(context.evaluated_depsgraph_get(), self.request(context))
+        request = self.request(context)
+        if self.use_textures:
+            require_cycles(scene_of(context))
+            request = request._replace(face_budget=detailed_budget(self.face_budget))
+        meshed = yield from polygonise(context.evaluated_depsgraph_get(), request)
         if not meshed:
             raise RaymarchError("there is no solid surface to convert, or it is thinner than the voxel size")
         mesh = new_mesh_object("Shapes", meshed, SurfaceMaterials())
         scene_of(context).collection.objects.link(mesh)
         mute_shapes(scene_of(context), meshed.owners)
         select_only(context, [mesh])
+        if self.use_textures:
+            reduce_and_bake(mesh, 0 if self.voxel_size else self.face_budget, self.texture_size)
 
 
 CLASSES = (RAYMARCH_OT_convert_to_mesh,)

@@ -31,6 +31,7 @@ def draw_live_mesh(layout: UILayout, context: Context) -> None:
         paragraph(layout, context, f"Follows {', '.join(names[:_MOST_NAMES]) or 'nothing'}{more}").active = False
     layout.label(text="Voxel Size")
     fields(layout, settings, "voxel_size", "render_voxel_size")
+    layout.operator("raymarch.add_live_scatter")
 
 
 def draw_export(layout: UILayout, context: Context) -> None:

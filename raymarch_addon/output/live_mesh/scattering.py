@@ -1,0 +1,168 @@
+"""Builds the node group that scatters things on a live mesh, so that they stay put while its faces change.
+
+Each shape's own space is divided into cells, with a fixed random seed point in each. A cell's instance sits where
+the surface is nearest to its seed, and shrinks away as that place leaves the cell.
+"""
+
+import bpy
+from bpy.types import NodesModifier, NodeTree, NodeTreeInterfaceSocket, Object
+
+from ... import compat
+from ...scene.access import has_mark, narrowed, present
+from ..nodes.formulas import (
+    GEOMETRY,
+    Input,
+    Value,
+    add_node,
+    combine,
+    faded_out,
+    finish_group,
+    group_inputs,
+    math,
+    new_group,
+    nodes_out,
+    outputs_of,
+    scaled,
+    separate,
+)
+from .writing import SHAPE_COPY, SHAPE_INDEX, SHAPE_POSITION
+
+_MARK = "raymarch_scatter"
+_PROBES_PER_CELL = 50  # random points that find the cells which the surface crosses
+_JITTER = 0.25  # of a cell
+_FADE = 0.38, 0.48  # of a cell, from its middle
+_INPUTS = {
+    "Instance": ("Object", None, "What is scattered. Its Z axis follows the normal"),
+    "Spacing": ("Float", 0.2, "The distance between instances, in each shape's own space, where its radius is 1"),
+    "Scale": ("Float", 1.0, "The size of the instances"),
+    "Seed": ("Int", 0, "Chooses another arrangement"),
+}
+
+
+def add_scatter(item: Object, instance: Object | None, **inputs: float) -> None:
+    """Adds a modifier with the group. `inputs` are further ones, by their labels."""
+    modifier = narrowed(item.modifiers.new("Scatter", "NODES"), NodesModifier)
+    modifier.node_group = tree = _scatter_group()
+    values: dict[str, Object | float | None] = {"Instance": instance, **inputs}
+    for socket in present(tree.interface).items_tree:
+        if isinstance(socket, NodeTreeInterfaceSocket) and socket.name in values:
+            compat.set_modifier_input(modifier, socket.identifier, values[socket.name])
+    item.update_tag()
+
+
+def _scatter_group() -> NodeTree:
+    """Returns the file's group, and makes it first if there is none."""
+    return next((tree for tree in bpy.data.node_groups if has_mark(tree, _MARK)), None) or _build()
+
+
+def _build() -> NodeTree:
+    kinds = {"Geometry": "Geometry"} | {name: kind for name, (kind, _, _) in _INPUTS.items()}
+    tree = new_group("Scatter on Live Mesh", GEOMETRY, kinds, {"Geometry": "Geometry", "Points": "Geometry"})
+    tree[_MARK], tree.is_modifier = True, True  # type: ignore[attr-defined]
+    for socket in present(tree.interface).items_tree:
+        if isinstance(socket, NodeTreeInterfaceSocket) and socket.name in _INPUTS:
+            _, default, socket.description = _INPUTS[socket.name]
+            socket.default_value = default  # type: ignore[attr-defined]
+    given = group_inputs(tree)
+    spacing = math("MAXIMUM", given["Spacing"], 0.005)
+    at_rest = _at_rest(given["Geometry"], spacing, given["Seed"])
+    cells = _crossed_cells(at_rest)
+
+    cell, group = _named(tree, "cell", "FLOAT_VECTOR"), _named(tree, "group", "INT")
+    noise = _noise(cell, group + 0.37 * given["Seed"])
+    seed = cell + 0.5 + (noise - 0.5) * (2 * _JITTER)
+
+    def nearest(name: str | None, point: Value) -> Value:
+        value = _named(tree, name, "FLOAT_VECTOR") if name else _position(tree)
+        inputs: dict[str, Input] = {"Mesh": at_rest, "Value": value, "Sample Position": point}
+        inputs |= {"Group ID": _group(tree), "Sample Group ID": group}
+        return nodes_out(tree, "GeometryNodeSampleNearestSurface", inputs, data_type="FLOAT_VECTOR")[0]
+
+    on_surface, position = nearest(None, seed), nearest("place", seed)
+    x, y, z = separate(math("ABSOLUTE", on_surface - cell - 0.5))
+    size = faded_out(*_FADE, math("MAXIMUM", math("MAXIMUM", x, y), z))
+    # A second point, a fixed step away at rest, turns the instance along with its shape.
+    heading = nearest("place", on_surface + math("NORMALIZE", _noise(noise, group) - 0.5) * 0.3) - position
+    upright = nodes_out(tree, "FunctionNodeAlignRotationToVector", {"Vector": nearest("up", seed)}, axis="Z")[0]
+    inputs: dict[str, Input] = {"Rotation": upright, "Vector": heading}
+    rotation = nodes_out(tree, "FunctionNodeAlignRotationToVector", inputs, axis="X", pivot_axis="Z")[0]
+
+    points = _stored(cells, "scale", "FLOAT", size * given["Scale"])
+    points = _stored(points, "rotation", "QUATERNION", rotation)
+    points = _stored(points, "id", "INT", separate(noise)[0] * 2**30)
+    points = nodes_out(tree, "GeometryNodeSetPosition", {"Geometry": points, "Position": position})[0]
+    scale = _named(tree, "scale", "FLOAT")
+    points = _without(points, scale < 1e-6, "POINT")
+    info = outputs_of(add_node(tree, "GeometryNodeObjectInfo", {"Object": given["Instance"], "As Instance": True}))
+    inputs = {"Points": points, "Instance": info["Geometry"], "Scale": scale}
+    inputs["Rotation"] = _named(tree, "rotation", "QUATERNION")
+    join = add_node(tree, "GeometryNodeJoinGeometry")
+    for geometry in (nodes_out(tree, "GeometryNodeInstanceOnPoints", inputs)[0], given["Geometry"]):
+        tree.links.new(geometry.socket, join.inputs[0])
+    return finish_group(tree, {"Geometry": join.outputs[0], "Points": points})
+
+
+def _at_rest(mesh: Value, spacing: Value, seed: Value) -> Value:
+    """Moves each point to its place in its shape's space, counted in cells, and notes where it came from."""
+    tree = mesh.tree
+    mesh = _stored(mesh, "place", "FLOAT_VECTOR", _position(tree))
+    mesh = _stored(mesh, "up", "FLOAT_VECTOR", nodes_out(tree, "GeometryNodeInputNormal")[0])
+    ends = nodes_out(tree, "GeometryNodeInputMeshEdgeVertices")[:2]
+    first, second = (
+        nodes_out(tree, "GeometryNodeFieldAtIndex", {"Index": end, "Value": _group(tree)}, data_type="INT")[0]
+        for end in ends
+    )
+    is_seam = math("ABSOLUTE", first - second) > 0.5
+    # Each seed turns and shifts the cells, so that flat faces do not lie between them, nor two scatters on each other.
+    noise = _noise(combine(tree, seed, 0.3, 0.7), seed)
+    inputs = {"Vector": _named(tree, SHAPE_POSITION, "FLOAT_VECTOR"), "Rotation": noise * 6}
+    rest = scaled(nodes_out(tree, "ShaderNodeVectorRotate", inputs, rotation_type="EULER_XYZ")[0], 1 / spacing) + noise
+    return nodes_out(tree, "GeometryNodeSetPosition", {"Geometry": _without(mesh, is_seam, "EDGE"), "Position": rest})[
+        0
+    ]
+
+
+def _crossed_cells(at_rest: Value) -> Value:
+    """Returns one point for each cell of each shape that the surface crosses."""
+    tree = at_rest.tree
+    probes = nodes_out(tree, "GeometryNodeDistributePointsOnFaces", {"Mesh": at_rest, "Density": _PROBES_PER_CELL})[0]
+    probes = _stored(probes, "cell", "FLOAT_VECTOR", math("FLOOR", _position(tree)))
+    probes = _stored(probes, "group", "INT", _group(tree))
+    # Cells of different shapes must not meet, so each shape's lie on a lattice of their own.
+    index, copy = _named(tree, SHAPE_INDEX, "INT"), _named(tree, SHAPE_COPY, "INT")
+    shift = combine(tree, math("MODULO", index, 128), math("MODULO", copy, 128), _high_parts(index, copy))
+    apart = _named(tree, "cell", "FLOAT_VECTOR") * 128 + shift
+    probes = nodes_out(tree, "GeometryNodeSetPosition", {"Geometry": probes, "Position": apart})[0]
+    merged = nodes_out(tree, "GeometryNodeMergeByDistance", {"Geometry": probes, "Distance": 0.1})[0]
+    return _stored(merged, "cell", "FLOAT_VECTOR", math("FLOOR", (_position(tree) + 0.5) / 128))
+
+
+def _high_parts(index: Value, copy: Value) -> Value:
+    return math("MODULO", math("FLOOR", index / 128) + 11 * math("FLOOR", copy / 128), 128)
+
+
+def _group(tree: NodeTree) -> Value:
+    """Numbers each copy of each shape."""
+    return _named(tree, SHAPE_INDEX, "INT") + _named(tree, SHAPE_COPY, "INT") * 1021
+
+
+def _noise(vector: Value, number: Value) -> Value:
+    return nodes_out(vector.tree, "ShaderNodeTexWhiteNoise", {"Vector": vector, "W": number}, noise_dimensions="4D")[1]
+
+
+def _position(tree: NodeTree) -> Value:
+    return nodes_out(tree, "GeometryNodeInputPosition")[0]
+
+
+def _named(tree: NodeTree, name: str, kind: str) -> Value:
+    return nodes_out(tree, "GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)[0]
+
+
+def _stored(geometry: Value, name: str, kind: str, value: Value) -> Value:
+    inputs: dict[str, Input] = {"Geometry": geometry, "Name": name, "Value": value}
+    return nodes_out(geometry.tree, "GeometryNodeStoreNamedAttribute", inputs, data_type=kind)[0]
+
+
+def _without(geometry: Value, selection: Value, domain: str) -> Value:
+    inputs = {"Geometry": geometry, "Selection": selection}
+    return nodes_out(geometry.tree, "GeometryNodeDeleteGeometry", inputs, domain=domain)[0]
