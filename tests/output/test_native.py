@@ -369,3 +369,15 @@ def test_a_frame_waits_for_the_gpu_at_most_twelve_times(native, monkeypatch):
     monkeypatch.setattr(Device, "read", lambda *given: reads.append(given) or read(*given))
     bpy.ops.render.render()
     assert 0 < len(reads) <= 12
+
+
+@pytest.mark.arithmetic
+def test_a_spray_of_droplets_under_a_pixel_wide_keeps_its_cover(native):
+    points = bpy.data.meshes.new("Points")
+    points.from_pydata(np.random.default_rng(0).uniform(-0.6, 0.6, (600, 3)), [], [])
+    source = stage.assign(stage.link(bpy.data.objects.new("Points", points)), hide_render=True)
+    stage.shape("POINTS", source=source, point_radius=0.02)  # two thirds of a pixel across
+    native.cycles.samples, native.cycles.pixel_filter_type = 32, "BOX"
+    cover = stage.render()[..., 3].mean()
+    native.render.engine, native.render.resolution_percentage = "RAYMARCH", 800
+    assert cover == pytest.approx(stage.render()[..., 3].mean(), rel=0.15)

@@ -20,8 +20,8 @@ from .octree import Refinement, TooManyCellsError, build_octree
 from .sampler import MATERIAL_TABLES, Sampler
 from .tables import Download, Job, Tables
 
-_MOST_BLOCKS = 1_600_000  # of eight cells; each gives about three faces
-_MOST_SEEN_BLOCKS = 1_000_000
+_MOST_BLOCKS = 2_400_000  # of eight cells; each gives about three faces
+_MOST_SEEN_BLOCKS = 1_500_000
 _BLOCKS_PER_FACE = 2  # at the most, where distances are poor bounds
 _PIXELS_ACROSS = 640  # a mesh that is made for no camera suits a picture in which it is this wide
 _CREASE_SIZE = 8.1

@@ -23,6 +23,7 @@
 #define SMOOTH_COSINE 0.6
 #define SHARPEST_CREASE -0.4  // the cosine between two normals; thinner wedges fall between a cell's corners
 #define CREASE_PROBES 9
+#define THIN_PROBES 1
 #define SHEET_REACH 0.55
 
 uniform sampler2D t_corner_looks;
@@ -77,7 +78,11 @@ vec3 sheet_point(Foot middle, int index, int count)
 vec3 probe_start(Foot middle, int index, int count)
 {
   vec3 by_crease = mix(middle.point, corner_point(index - 1), index > 0 ? 0.8 : 0.0);
-  return index < 0 ? vec3(0.0) : count == CREASE_PROBES ? by_crease : sheet_point(middle, index, count);
+  vec3 beneath = middle.point - 2.0 * HALF_DIAGONAL * middle.normal;
+  return index < 0              ? vec3(0.0) :
+         count == CREASE_PROBES ? by_crease :
+         count == THIN_PROBES   ? beneath :
+                                  sheet_point(middle, index, count);
 }
 
 void main()
@@ -112,11 +117,12 @@ void main()
   bool is_judged = !u_is_even && size > SMALLEST_SIZE && size <= LARGEST_SIZE;
   bool may_be_crease = is_judged && !is_smooth && is_small && survey.least_cosine > SHARPEST_CREASE &&
                        length(survey.apex) < 1.2 && (!looks.is_glossy || survey.error > tolerance || survey.turn > 0.7);
-  bool splits = is_judged ? !may_be_crease && (!is_smooth || looks.is_uneven) :
-                            size > SMALLEST_SIZE || (!u_is_even && size > THINNEST_SIZE && survey.is_thin);
+  bool may_be_thin = !u_is_even && !is_smooth && size > THINNEST_SIZE && size <= SMALLEST_SIZE;
+  bool splits = is_judged ? !may_be_crease && (!is_smooth || looks.is_uneven) : size > SMALLEST_SIZE;
   bool is_crossed = survey.signs != 0 && survey.signs != 255;
   bool holds_surface = is_crossed || survey.holds_foot || size > (u_is_even ? 4.0 : LARGE_SIZE);
-  int probes = may_be_crease ? CREASE_PROBES : !is_judged || size <= LARGE_SIZE ? 0 : size > 2.0 * LARGE_SIZE ? 36 : 16;
+  int sheet_probes = !is_judged || size <= LARGE_SIZE ? 0 : size > 2.0 * LARGE_SIZE ? 36 : 16;
+  int probes = may_be_crease ? CREASE_PROBES : may_be_thin ? THIN_PROBES : sheet_probes;
   most_wobble = is_judged && is_smooth ? most_wobble : RS_FAR;
 
   // The first probe is at the centre. One loop serves all, since each mention of the interpreter is compiled anew.
@@ -143,6 +149,9 @@ void main()
     }
     else if (index < 0) {
       middle = foot;
+    }
+    else if (probes == THIN_PROBES) {
+      splits = slope.w > 0.0;  // the solid could pass between the corners, so a wire or a droplet would be lost
     }
     else {
       splits = patch_error(middle, foot, 0.2) > tolerance;

@@ -21,7 +21,6 @@ struct Survey {
   bool holds_foot;
   float error;  // how far one smooth patch would be from the surface
   float least_cosine;
-  bool is_thin;
   vec3 mean_normal;
   float turn;    // the most by which the normal changes across the cell
   float wobble;  // and by which it fails to change evenly
@@ -61,7 +60,6 @@ Survey surveyed(int item, float width)
   survey.holds_foot = false;
   survey.error = 0.0;
   survey.least_cosine = 1.0;
-  survey.is_thin = false;
   Planes planes = no_planes();
   vec3 points = vec3(0.0);
   vec3 normals = vec3(0.0);
@@ -83,7 +81,6 @@ Survey surveyed(int item, float width)
     float steepness = max(0.5 * (length(near_slope.xyz) + length(far_slope.xyz)), LEAST_STEEPNESS);
     survey.error = max(survey.error, max(sag, abs(rise) / steepness));
     survey.least_cosine = min(survey.least_cosine, cosine);
-    survey.is_thin = survey.is_thin || (cosine < -0.5 && dot(second.point - first.point, second.normal) > 0.0);
     planes = with_plane(with_plane(planes, first.point, first.normal), second.point, second.normal);
     points += first.point + second.point;
     vec3 pair = first.normal + second.normal;
