@@ -33,7 +33,7 @@ _WORK = {
 
 
 @contextmanager
-def _instead(package):
+def instead(package):
     _keep_shaders(checkout.load())
     checkout.load().unregister()
     package.register()
@@ -71,11 +71,11 @@ def earlier(options):
     for name, (build, goal) in _WORK.items():
         if not re.search(options.only, name):
             continue
-        with _instead(package):
+        with instead(package):
             scene = build()
         then, now = [], []
         for turn in range(options.turns):
-            with _instead(package):
+            with instead(package):
                 then.append(_times(scene, is_first=not turn))
             now.append(_times(scene, is_first=not turn))
         with interfaces.without_effect(scene):

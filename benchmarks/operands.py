@@ -100,7 +100,7 @@ def _mesh(*, deforms):
     return scene
 
 
-def _points(count):
+def moving_points(count):
     scene, data = _stage(), bpy.data.meshes.new("Points")
     data.from_pydata((np.random.default_rng(8).normal(size=(count, 3)) * (0.8, 0.6, 0.2)).tolist(), [], [])
     source, radius = _hidden(data), 0.5 / count ** (1 / 3)
@@ -147,7 +147,7 @@ _SCENES = {
     "Forty plain shapes, for comparison": scenes.shapes,
     "Mesh of 100,000 triangles, rigid": lambda: _mesh(deforms=False),
     "Mesh of 100,000 triangles, deforming": lambda: _mesh(deforms=True),
-    **{f"{count:,} moving points": lambda count=count: _points(count) for count in (1000, 5000, 100_000)},
+    **{f"{count:,} moving points": lambda count=count: moving_points(count) for count in (1000, 5000, 100_000)},
     "Revolve": lambda: _curve("REVOLVE", _VASE),
     "Tube with radii": lambda: _curve("TUBE", _SNAKE, thickness=0.15),
     "Wrapped lettering": lambda: _lettering(wrap_radius=1),

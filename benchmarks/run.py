@@ -21,6 +21,7 @@ import earlier  # noqa: E402
 import goals  # noqa: E402
 import interfaces  # noqa: E402
 import live_mesh  # noqa: E402
+import meshing  # noqa: E402
 import native  # noqa: E402
 import native_sonar  # noqa: E402
 import operands  # noqa: E402
@@ -30,7 +31,7 @@ import startup  # noqa: E402
 import timing  # noqa: E402
 
 ROWS = [*earlier.ROWS, *goals.GOALS, *startup.ROWS, *costs.COSTS, *native.ROWS, *native_sonar.ROWS, *operands.ROWS]
-ROWS += live_mesh.ROWS
+ROWS += live_mesh.ROWS + meshing.ROWS
 
 
 def row(*cells):
