@@ -7,7 +7,7 @@
 #define LEAST_BULGE 0.12
 // Tangent planes meet outside a curved surface, and chords pass inside it. Part way, the errors balance.
 #define KEPT_HEIGHT 0.6
-#define MOST_HEIGHT 0.05  // of the cell's side
+#define MOST_HEIGHT 0.1  // of the cell's side
 
 uniform sampler2D t_points;
 uniform sampler2D t_slopes;
