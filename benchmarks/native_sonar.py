@@ -2,9 +2,11 @@
 
 import re
 import statistics
+import tempfile
 
 import bpy
 import numpy as np
+import reveal_room
 import scenes
 import stage
 import timing
@@ -121,6 +123,24 @@ def materialise(_options):
         yield work, "at most 50% more", _added(times[1, frame], times[1000, frame])
 
 
+def linked_props(_options):
+    """The plain room shows all its props. With the effect, they are hidden, half revealed, and all there."""
+    frames, times = (1, 11, reveal_room.FRAMES), {}
+    with tempfile.TemporaryDirectory() as folder:
+        scene = _for_cycles(scenes.fresh())
+        props = reveal_room.furnish(folder).props
+        for _ in range(ROUNDS):
+            times.setdefault("plain", []).append(_render_times())
+            _materialise(props)
+            for frame in frames:
+                scene.frame_set(frame)
+                times.setdefault(frame, []).append(_render_times())
+            bpy.ops.raymarch.remove_wave_effect()
+    for frame in frames:
+        work = f"A room whose linked props materialise, against the plain room, frame {frame} of {reveal_room.FRAMES}"
+        yield work, "", _added(times["plain"], times[frame])
+
+
 def _hand_made_front(tree, emitter):
     """Returns the nodes that an artist would make for one pulse's colour and cover, on the present frame."""
     distance = stage.assign(tree.nodes.new("ShaderNodeVectorMath"), operation="DISTANCE")
@@ -204,4 +224,4 @@ def eevee_first_frame(_options):
     yield "EEVEE's first frame of 20 materials, with Materialise", "at most twice the plain one", result
 
 
-ROWS = [native_sonar, walk_in_grass, materialise, fog, eevee_first_frame]
+ROWS = [native_sonar, walk_in_grass, materialise, linked_props, fog, eevee_first_frame]

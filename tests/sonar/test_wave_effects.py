@@ -70,8 +70,39 @@ def test_other_objects_keep_their_material_and_a_ripple_follows_the_crest(scene,
         assert points[:, 2] == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.eevee
+def test_materialise_hides_and_then_shows_a_surface_in_eevee(scene, floor):
+    item, distance = floor
+    stage.select(item)
+    scene.render.engine, scene.eevee.taa_render_samples = compat.EEVEE, 1
+    bpy.ops.raymarch.add_wave_effect(effect="MATERIALISE")
+    assert not picture_at(0)[..., 3].any()
+    alpha = picture_at(36)[..., 3]
+    assert alpha[distance < 1.8].min() > 0.99
+    assert alpha[distance > 3.3].max() < 0.01
+
+
+def test_the_wave_nodes_go_with_the_last_effect_unless_the_user_asked_for_them(scene, floor):
+    item, pond = floor[0], stage.plane(2)
+    scene.render.use_simplify, scene.cycles.texture_limit_render = True, "128"  # This adds tiled images.
+    before = snapshot()
+    for own, effect in ((item, "MATERIALISE"), (pond, "RIPPLE")):
+        stage.select(own)
+        bpy.ops.raymarch.add_wave_effect(effect=effect)
+    bpy.ops.raymarch.remove_wave_effect()
+    assert [name for name in snapshot()["groups"] if name.startswith("Sonar Wave")] == ["Sonar Wave"]
+    stage.select(item)
+    bpy.ops.raymarch.remove_wave_effect()
+    assert snapshot() == before
+
+    bpy.ops.raymarch.add_wave_effect(effect="DISSOLVE")
+    bpy.ops.raymarch.make_wave_nodes()
+    bpy.ops.raymarch.remove_wave_effect()
+    assert {"Sonar Wave", "Sonar Wave Geometry"} <= set(snapshot()["groups"])
+
+
 def snapshot():
-    """What the file holds, apart from the wave's own node groups and table."""
+    """Returns what the file holds."""
     data = bpy.data
     return {
         "objects": {
@@ -98,7 +129,8 @@ def snapshot():
             )
             for own in data.materials
         },
-        "groups": sorted(tree.name for tree in data.node_groups if "Sonar" not in tree.name or "Effect" in tree.name),
+        "groups": sorted(tree.name for tree in data.node_groups),
+        "images": sorted(image.name for image in data.images if "Sonar" in image.name),
         "bounces": bpy.context.scene.cycles.transparent_max_bounces,
     }
 

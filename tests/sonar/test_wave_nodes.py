@@ -188,11 +188,8 @@ def test_hundreds_of_rings_share_a_few_slots(scene, floor):
     assert max(sum(node.type == "GROUP" for node in tree.nodes) for tree in bpy.data.node_groups) <= 64
 
 
-def test_the_depth_pass_follows_the_cover_of_a_long_chain(scene, floor):
-    rng, chosen = np.random.default_rng(0), stage.collection("Chosen")
-    for _ in range(60):
-        stage.emitter(rng.uniform(-3, 3, 3) * (1, 1, 0), amplitude=0.13, collection=chosen)
-    bpy.ops.raymarch.make_wave_nodes(collection="Chosen")
+def alpha_from_cover_of_chosen(scene):
+    """Cuts the floor out by a wave's Cover. Returns Cycles' alpha, which the layer's must equal."""
     stage.emitter(amplitude=99, exponent=0.1, range=99, falloff=0)  # It lights all that the depth pass draws.
     tree = bpy.data.materials["Waves"].node_tree
     wave = stage.assign(tree.nodes["Group"], node_tree=bpy.data.node_groups["Sonar Wave (Chosen)"])
@@ -203,10 +200,18 @@ def test_the_depth_pass_follows_the_cover_of_a_long_chain(scene, floor):
     tree.links.new(shader.outputs[0], tree.get_output_node("ALL").inputs["Surface"])
     scene.render.engine = "CYCLES"
     alpha = stage.render()[..., 3:]
-    assert 0.2 < alpha.mean() < 0.8
     assert stage.problems() == []
     scene.render.engine = "RAYMARCH"
     assert stage.differing(stage.render()[..., 3:], alpha) < 0.02
+    return alpha
+
+
+def test_the_depth_pass_follows_the_cover_of_a_long_chain(scene, floor):
+    rng, chosen = np.random.default_rng(0), stage.collection("Chosen")
+    for _ in range(60):
+        stage.emitter(rng.uniform(-3, 3, 3) * (1, 1, 0), amplitude=0.13, collection=chosen)
+    bpy.ops.raymarch.make_wave_nodes(collection="Chosen")
+    assert 0.2 < alpha_from_cover_of_chosen(scene).mean() < 0.8
 
 
 def test_both_groups_have_every_look(scene, floor):
@@ -245,6 +250,167 @@ def test_walls_block_the_wave_also_in_a_saved_file(scene, floor, tmp_path):
     with opened_without_the_add_on(tmp_path / "shot.blend") as opened:
         opened.frame_set(55)
         assert stage.differing(stage.render()[..., :3], layer, 0.05) < 0.02
+
+
+def tile(location, size, collection):
+    """Returns a piece of floor of its own, just above the other."""
+    item = stage.plane(size, (*location, 0.002), collection=collection)
+    item.data.materials.append(bpy.data.materials["Waves"])
+    return item
+
+
+def highlight_and_receivers():
+    """Returns a pulse's settings. It marks a tile and an instance of another, and a wave lands on a third alone."""
+    marked, receiving, held = (
+        stage.collection(name, linked=name != "Held") for name in ("Marked", "Receiving", "Held")
+    )
+    tile((-2, 1), 2, marked), tile((2, 2), 3, receiving)
+    tile((0, 0), 2, held)
+    stage.instance(held, (1, -2, 0), collection=marked)
+    stage.emitter((2, 1, 0), "A", color=(0, 1, 0), exponent=2, receivers=receiving)
+    look = {"highlights": marked, "highlight_color": (1, 0, 0), "highlight_through": 0, "highlight_hold": 1}
+    pulsed = stage.emitter((0, 0, 0.3), "B", mode="PULSES", speed=6, range=5, exponent=2, color=(0, 0, 1), **look)
+    stage.key(pulsed, PULSE, {1: 1})
+    return pulsed.raymarch.sonar
+
+
+def assert_shaders_equal_the_layer(engine="CYCLES"):
+    layer = rendered("RAYMARCH")
+    assert stage.differing(rendered(engine), layer, 0.02) < 0.005
+    return layer
+
+
+def test_highlights_and_receivers_follow_their_collections_also_in_a_saved_file(scene, floor, tmp_path):
+    sonar, pictures = highlight_and_receivers(), {}
+    for frame in (9, 30, 60):
+        scene.frame_set(frame)
+        pictures[frame] = assert_shaders_equal_the_layer()
+    is_marked, is_received = (pictures[30][..., channel] > 0.03 for channel in (0, 1))
+    assert min(own.mean() for own in (is_marked & (floor[..., 0] < -1), is_marked & (floor[..., 1] < -1))) > 0.01
+    assert 0.01 < is_received.mean() < 0.2
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+
+    scene.frame_set(30)
+    read = probe(floor)
+    outputs = {name: read(name) for name in ("Color", "Cover", "Ripple", "Age")}
+    former = sonar.highlights.objects[0]
+    stage.link(former, stage.collection("Other"))
+    sonar.highlights.objects.unlink(former)
+    assert stage.differing(assert_shaders_equal_the_layer(), pictures[30]) > 0.01
+    assert not [name for name in former.keys() if name.startswith("raymarch_wave")]  # noqa: SIM118
+    # Geometry Nodes cannot tell objects apart.
+    sonar.highlights = bpy.data.objects["A"].raymarch.sonar.receivers = None
+    for name, values in outputs.items():
+        assert read(name) == pytest.approx(values, abs=1e-4), name
+
+    with opened_without_the_add_on(tmp_path / "shot.blend") as opened:
+        for frame in (9, 30):
+            opened.frame_set(frame)
+            assert stage.differing(stage.render()[..., :3], pictures[frame], 0.02) < 0.005
+
+
+@pytest.mark.eevee
+def test_eevee_shows_highlights_and_receivers(scene, floor):
+    highlight_and_receivers()
+    scene.frame_set(30)
+    assert (assert_shaders_equal_the_layer(compat.EEVEE)[..., 0] > 0.03).mean() > 0.02
+
+
+def test_a_linked_receiver_shows_its_wave_and_is_named(scene, floor, tmp_path):
+    bpy.data.libraries.write(str(tmp_path / "props.blend"), {bpy.data.objects.new("Holder", None)})
+    with bpy.data.libraries.load(str(tmp_path / "props.blend"), link=True) as (_, linked):
+        linked.objects = ["Holder"]
+    receiving, held = stage.collection("Receiving"), stage.collection("Held", linked=False)
+    tile((0, 0), 3, held)
+    stage.assign(stage.link(linked.objects[0], receiving), instance_type="COLLECTION", instance_collection=held)
+    stage.emitter(exponent=2, receivers=receiving)
+    assert 0.01 < (assert_shaders_equal_the_layer().max(axis=-1) > 0.05).mean() < 0.2
+    assert "Holder is linked" in status.wave_notices[0]
+
+
+def answering_posts():
+    """Returns a collection of two posts under the floor: one stands, one moves. A third is out of range."""
+    posts = stage.collection("Posts")
+    made = [stage.link(stage.cube((*place, -0.4), 0.3), posts) for place in ((2, 1), (-2, -1), (30, 0))]
+    stage.key(made[1], "location", {0: (-2, -1, -0.4), 60: (-1, 1, -0.4)})
+    return posts
+
+
+@pytest.mark.parametrize(
+    "look",
+    [
+        {"mode": "PULSES"},
+        {"mode": "PULSES", "anchor": "FOLLOW"},
+        {"mode": "PULSES", "form": "SWEEP"},
+        {"mode": "CONTINUOUS"},
+    ],
+    ids=["anchored", "following", "sweep", "continuous"],
+)
+def test_both_groups_have_the_layers_echoes(scene, floor, tmp_path, look):
+    look = look | {"use_schedule": True, "schedule_start": 1, "schedule_every": 25, "exponent": 2, "range": 5}
+    emitter = stage.emitter(speed=4, echo_strength=1, echo_range=3, **look)
+    stage.key(emitter, "location", {0: (-0.5, 0, 0.2), 60: (0.5, 0, 0.2)})
+    scene.frame_set(45)
+    read, plain = probe(floor), rendered("RAYMARCH")
+    ripple = read("Ripple")
+    emitter.raymarch.sonar.echoes = answering_posts()
+    layer = assert_shaders_equal_the_layer()
+    assert stage.differing(layer, plain) > 0.02
+    assert read("Ripple") == pytest.approx(ripple, abs=1e-4)
+    for frame in (11, 12, 20, 58):
+        scene.frame_set(frame)
+        assert_all_agree(read, ())
+    scene.render.engine = "CYCLES"
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    with opened_without_the_add_on(tmp_path / "shot.blend") as opened:
+        opened.frame_set(45)
+        assert stage.differing(stage.render()[..., :3], layer, 0.02) < 0.005
+
+
+def test_a_part_of_a_shot_has_its_echoes_and_highlights(scene, floor):
+    scene.frame_end, posts = 9000, stage.collection("Posts")
+    stage.link(stage.cube((2, 1, -0.4), 0.3), posts)
+    look = {"mode": "PULSES", "use_schedule": True, "schedule_every": 6, "range": 10, "exponent": 2}
+    stage.key(stage.emitter(anchor="FOLLOW", **look), "raymarch.sonar.color", {0: (1, 0, 0), 9000: (0, 1, 0)})
+    look |= {"schedule_every": 50, "echoes": posts, "highlights": posts, "highlight_through": 0, "echo_strength": 1}
+    stage.emitter(name="Heard", speed=3, **look)
+    scene.frame_set(8030)
+    assert_all_agree(probe(floor), ())
+    assert "needs the add-on" in status.wave_notices[0]
+
+
+def test_too_many_echoes_for_one_shot_are_held_in_parts(scene, floor):
+    scene.frame_end, posts = 6000, stage.collection("Posts")
+    for x in (-2, 0, 2):
+        stage.link(stage.cube((x, 1, -0.4), 0.3), posts)
+    look = {"use_schedule": True, "schedule_every": 12, "range": 4, "exponent": 2, "echo_strength": 1}
+    emitter = stage.emitter(mode="PULSES", echoes=posts, speed=3, echo_range=3, **look)
+    stage.key(emitter, "raymarch.sonar.color", {0: (1, 0, 0), 6000: (0, 1, 0)})
+    scene.frame_set(3000)
+    assert_all_agree(probe(floor), ())
+    assert "needs the add-on" in status.wave_notices[0]
+
+
+def test_a_deforming_mesh_answers_in_its_present_pose(scene, floor):
+    post = stage.link(stage.cube((2, 1, -0.4), 0.3), posts := stage.collection("Posts"))
+    post.shape_key_add()
+    moved = post.shape_key_add()
+    for point in moved.data:
+        point.co.x -= 10
+    stage.key(post.data.shape_keys, moved.path_from_id("value"), {0: 0, 60: 1})
+    stage.key(stage.emitter(mode="PULSES", speed=3, exponent=2, echoes=posts, echo_strength=1), PULSE, {1: 1})
+    read = probe(floor)
+    for frame in (20, 30):
+        scene.frame_set(frame)
+        assert_all_agree(read)
+
+
+def test_the_depth_pass_follows_a_cover_that_only_receivers_get(scene, floor):
+    receiving, chosen = stage.collection("Receiving"), stage.collection("Chosen")
+    tile((0, 0), 4, receiving)
+    stage.emitter(exponent=1, receivers=receiving, collection=chosen)
+    bpy.ops.raymarch.make_wave_nodes(collection="Chosen")
+    assert 0.02 < alpha_from_cover_of_chosen(scene).mean() < 0.3
 
 
 def test_a_texture_limit_changes_no_pixel(scene, floor, tmp_path):

@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Array
 from .forms import FORMS
 from .looks import BlendMode, Pattern
-from .rings import is_turning
+from .rings import is_turning, lifespan_of
 
 _FLARE = 4.0  # times as bright as the mark that it leaves
 _FLARE_WHITE = 0.35  # the share of white in it
@@ -29,7 +29,23 @@ def highlight_looks(emitters: Array, bits: Array) -> Array:
     return highlights
 
 
-def echo_looks(causes: Array) -> Array:
+def echoes_from(causes: Array, travel: Array, distance: Array, points: Array) -> Array:
+    """Returns each ring's echo from the point that it touches after this `travel`, at this `distance`."""
+    rings = causes.copy()
+    rings["travelled"] -= travel
+    rings["matrix"][:, :3, 3] = points
+    left = np.clip((rings["range"] - distance) / np.maximum(rings["range"] * rings["falloff"], 1e-20), 0, 1)
+    rings["strength"] *= left * left * (3 - 2 * left)
+    return _echo_looks(rings)
+
+
+def echo_lifespan(causes: Array) -> Array:
+    """Returns how much further each ring travels while an echo of it lasts."""
+    in_units_of_cause = np.where(is_turning(causes), causes["sweep_speed"] / np.maximum(causes["speed"], 1e-3), 1)
+    return lifespan_of(_echo_looks(causes)) * in_units_of_cause
+
+
+def _echo_looks(causes: Array) -> Array:
     """Returns an echo for each ring that has travelled as far as the ring itself, from the same place."""
     echoes = causes.copy()
     turns = is_turning(causes)

@@ -1,6 +1,7 @@
 """Follows each ring through a whole shot, as stretches of frames in which nothing changes but its progress."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
 
@@ -32,6 +33,14 @@ class Track:
     fired: Array  # its firings, oldest first
     at_firing: Array  # the distance travelled at each
     anchors: Array | None  # its matrix at each, if pulses stay behind
+    highlights: "Track | None" = None
+    echoes: "Stretches | None" = None
+
+    def within(self, first: int, count: int) -> "Track":
+        """Returns this many of its frames, from this index on."""
+        highlights = self.highlights and self.highlights.within(first, count)
+        echoes = self.echoes and _within(self.echoes, first, count)
+        return replace(self, rings=self.rings[first : first + count], highlights=highlights, echoes=echoes)
 
     @property
     def is_pulsed(self) -> bool:
@@ -100,10 +109,59 @@ class Stretches(NamedTuple):
         """Holds the progress in a frame."""
         return self.next_rings["travelled"] - self.rings["travelled"]
 
+    def part(self, chosen: Array) -> "Stretches":
+        return Stretches(*(column[chosen] for column in self))
 
-def live_stretches(tracks: list[Track], frames: Array) -> Stretches:
-    """Returns the rings for as long as they show. The last of `frames` only ends the one before."""
-    return _joined([_stretches(track, frames, _cuts(track), track.at_firing) for track in tracks])
+    def clipped(self, start: Array, end: Array) -> "Stretches":
+        """Cuts each stretch to its own span of frames, and drops those that lie outside it."""
+        start, end = np.maximum(self.start, start).astype(int), np.minimum(self.end, end).astype(int)
+        rings, next_rings = self.rings.copy(), self.next_rings.copy()
+        for own in (rings, next_rings):
+            own["travelled"] += self.speed * (start - self.start)
+        return Stretches(start, end, rings, next_rings).part(start < end)
+
+
+class Source(IntEnum):
+    """Says what a ring comes from. The layer mixes them in this order."""
+
+    WAVE = 0
+    ECHO = 1
+    HIGHLIGHT = 2
+
+
+def live_stretches(tracks: list[Track], frames: Array) -> tuple[Stretches, Array]:
+    """Returns the rings for as long as they show, and the `Source` of each. The last frame only ends the one before."""
+    waves, highlights = (
+        _joined([_stretches(track, frames, _cuts(track), track.at_firing) for track in own if track])
+        for own in (tracks, [track.highlights for track in tracks])
+    )
+    parts = [waves, _joined([track.echoes for track in tracks if track.echoes]), highlights]
+    return _joined(parts), np.repeat(list(Source), [len(part.start) for part in parts])
+
+
+def echo_causes(track: Track, frames: Array, extra_lifespan: float, *, is_per_frame: bool) -> Stretches:
+    """Returns a track's rings for as long as an echo of them can show."""
+    cuts = np.arange(len(frames)) if is_per_frame else _cuts(track)
+    return _stretches(track, frames, cuts, track.at_firing + extra_lifespan)
+
+
+def while_alive(stretches: Stretches) -> Stretches:
+    """Cuts each pulse down to the frames between its start and the end of its life."""
+    rings, speed = stretches.rings, np.maximum(stretches.speed, _SAME_PROGRESS)
+    born = stretches.start + np.floor(-rings["travelled"] / speed)
+    gone = stretches.start + np.floor((lifespan_of(rings) - rings["travelled"]) / speed) + 1
+    born, gone = (np.clip(own, stretches.start, stretches.end) for own in (born, gone))
+    is_pulse = rings["is_pulse"]
+    return stretches.clipped(np.where(is_pulse, born, stretches.start), np.where(is_pulse, gone, stretches.end))
+
+
+def _within(stretches: Stretches, first: int, count: int) -> Stretches:
+    """Counts the frames from `first`. No stretch may run across the start of one of the clock's periods."""
+    shifted = stretches._replace(start=stretches.start - first, end=stretches.end - first)
+    rows, periods = expanded(
+        np.maximum(shifted.start, 0) // CLOCK_PERIOD, np.maximum(shifted.end, 0) // CLOCK_PERIOD + 1
+    )
+    return shifted.part(rows).clipped(periods * CLOCK_PERIOD, np.minimum((periods + 1) * CLOCK_PERIOD, count - 1))
 
 
 def unsettled_stretches(tracks: list[Track], frames: Array) -> Stretches:

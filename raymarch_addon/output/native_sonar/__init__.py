@@ -1,1 +1,1 @@
-"""Sonar that the materials emit during a render."""
+"""Makes the materials emit the rings, during a render or in a farm's bake."""

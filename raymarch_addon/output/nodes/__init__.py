@@ -1,1 +1,1 @@
-"""Building node trees."""
+"""Builds node trees from formulas in Python."""

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ...core.sonar.tables.fields import RAMP_TEXELS, Feature
 from ..nodes.formulas import (
+    SHADER,
     Input,
     Value,
     Values,
@@ -172,8 +173,15 @@ def _reach(slot: Slot, location: Location) -> list[Value]:
 
 def _reception(slot: Slot, location: Location) -> list[Value]:
     """Returns the factors by which the surface misses the wave."""
-    factors = [is_among(slot.point, slot.ring["receivers"])] if Feature.RECEIVERS in slot.features else []
+    factors = [_is_receiver(slot)] if Feature.RECEIVERS in slot.features else []
     return [*factors, visibility(slot, location)] if Feature.SIGHT in slot.features else factors
+
+
+def _is_receiver(slot: Slot) -> Value:
+    """Geometry Nodes cannot read an object's properties. They receive every wave, and no highlight."""
+    if slot.tree.bl_idname == SHADER:
+        return is_among(slot.point, slot.ring["receivers"])
+    return 1 - slot.ring["is_highlight"]
 
 
 def _shading(slot: Slot, location: Location) -> Value:

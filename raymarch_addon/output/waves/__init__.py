@@ -1,1 +1,1 @@
-"""Node groups through which materials and Geometry Nodes read the waves."""
+"""Keeps the node groups through which materials and Geometry Nodes read the waves."""

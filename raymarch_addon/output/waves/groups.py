@@ -35,6 +35,7 @@ from ..ring_nodes.light import add_light, add_ripple
 from ..ring_nodes.lookups import Table, constant, update_constants
 from ..ring_nodes.points import surface_point, world_position
 from ..ring_nodes.slots import ChainBuilder, Reduction, socket_types
+from .receivers import links_attribute
 
 _OUTPUTS = {
     "Color": ("Color", "The rings' color, times their glow. Mix it over a surface by Cover"),
@@ -60,7 +61,6 @@ def make_group(table: Image, name: str, kind: str) -> NodeTree:
         socket = narrowed(item, NodeTreeInterfaceSocket)
         is_output = socket.in_out == "OUTPUT"
         socket.description = _OUTPUTS[socket.name][1] if is_output else "Moves the point at which the wave is read"
-    wave.use_fake_user = True
     wave[wave_marks.TABLE] = table
     return wave
 
@@ -69,7 +69,8 @@ def update_group(wave: NodeTree, shot: Shot, tables: ShotTables, table: Table, p
     """Sets the nodes' values, or builds them again if their structure must change. Says whether any changed."""
     lists = {"Live": tables.live, "First": tables.first, "Latest": tables.latest, "Unsettled": tables.unsettled}
     images = [(own.image.name, own.height, own.tiles) for own in (table, panoramas)]
-    described = repr([images, *(own.structure for own in lists.values())])
+    links = links_attribute(wave[wave_marks.TABLE])
+    described = repr([images, links, *(own.structure for own in lists.values())])
     structure = sha1(described.encode(), usedforsecurity=False).hexdigest()
     clock: dict[str, Constant] = {"First Frame": shot.frames[0], "Frames": len(shot.frames) - 2, "FPS": shot.fps}
     if wave.get(_STRUCTURE) == structure:
@@ -77,9 +78,16 @@ def update_group(wave: NodeTree, shot: Shot, tables: ShotTables, table: Table, p
         changes = [update_constants(tree, clock | values) for tree in (wave, *inner_groups(wave))]
         return any(changes)
     _clear(wave)
-    _fill(wave, ChainBuilder(wave.bl_idname, table, panoramas), lists, clock)
+    _fill(wave, ChainBuilder(wave.bl_idname, table, panoramas), lists, clock, links)
     wave[_STRUCTURE] = structure
     return True
+
+
+def remove_group(wave: NodeTree) -> None:
+    """Removes a wave group with those behind it."""
+    _clear(wave)
+    bpy.data.node_groups.remove(wave)
+    remove_retired()
 
 
 def remove_retired() -> None:
@@ -100,11 +108,13 @@ def _clear(wave: NodeTree) -> None:
         tree[_RETIRED] = True
 
 
-def _fill(wave: NodeTree, builder: ChainBuilder, lists: dict[str, ListLayout], clock: dict[str, Constant]) -> None:
+def _fill(
+    wave: NodeTree, builder: ChainBuilder, lists: dict[str, ListLayout], clock: dict[str, Constant], links: str
+) -> None:
     given = {"Position": world_position(wave) + group_inputs(wave)["Offset"], **_moment(wave, clock)}
 
     def run(reduction: Reduction, prefix: str) -> Values:
-        return call(wave, _chain_group(builder, reduction, lists[prefix], prefix), given)
+        return call(wave, _chain_group(builder, reduction, lists[prefix], prefix, links), given)
 
     light = run(_LIGHT, "Live")
     arrival = math("MINIMUM", run(FIRST, "First")["Arrival"], run(FIRST, "Unsettled")["Arrival"])
@@ -135,12 +145,12 @@ def _moment(tree: NodeTree, clock: dict[str, Constant]) -> Values:
     return {"Frame": frame, "Subframe": elapsed - frame, "Time": time, "Now": elapsed / fps}
 
 
-def _chain_group(builder: ChainBuilder, reduction: Reduction, lists: ListLayout, prefix: str) -> NodeTree:
+def _chain_group(builder: ChainBuilder, reduction: Reduction, lists: ListLayout, prefix: str, links: str) -> NodeTree:
     tree = builder.new_group(f"{reduction.name} of {prefix}", _WHEN_AND_WHERE, socket_types(reduction))
     given = group_inputs(tree)
     point = {name: given[name] for name in _WHEN_AND_WHERE}
     if reduction is _LIGHT:
-        point |= surface_point(given["Position"])
+        point |= surface_point(given["Position"], links)
     remove_unused(finish_group(tree, builder.chain(reduction, lists, prefix, point).results))
     tree[wave_marks.CHAIN] = True
     return tree

@@ -29,6 +29,11 @@ def panoramas_of(table: Image) -> Image:
     return table[_PANORAMAS]
 
 
+def remove_table(table: Image) -> None:
+    plain = [image for image in (table, table.get(_PANORAMAS)) if image]
+    bpy.data.batch_remove([*plain, *(image[_TILED] for image in plain if image.get(_TILED))])
+
+
 def write(image: Image, pixels: Array) -> bool:
     """Says whether anything changed. Undo puts back the packed file and the digest, but not the pixels."""
     height, width = pixels.shape[:2]

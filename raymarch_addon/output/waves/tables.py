@@ -1,7 +1,9 @@
 """Keeps the wave's tables and node groups in step with the emitters."""
 
+from dataclasses import replace
 from functools import partial
 
+import bpy
 import numpy as np
 from bpy.types import Collection, Depsgraph, Image, NodeTree, Scene
 
@@ -11,34 +13,37 @@ from ...core.sonar.tables.atlas import AtlasFullError
 from ...core.sonar.tables.fields import Sight
 from ...core.sonar.tables.lists import EEVEE_ROOM, Room
 from ...core.sonar.tables.panoramas import PanoramaSheet
-from ...core.sonar.tables.shots import Shot, ShotOptions, ShotPacker, ShotTables
+from ...core.sonar.tables.shots import Shot, ShotOptions, ShotPacker, ShotTables, frames_around
 from ...core.sonar.timeline import Stretches
 from ...lifetime import release_with_file
 from ...render.sonar.panoramas import draw_panoramas
 from ...scene.access import has_mark, present, scene_of
+from ...scene.materials.receivers import is_saved_with_file
 from ...scene.reader import ReadOptions, SceneReader
 from ...scene.relations import is_used_by
 from ...scene.sonar import wave_marks
 from ...scene.sonar.timeline import ShotReading, frames_to_cover, present_state, read_shot
 from ...scene.tracking.changes import ChangeListener, Changes
 from ...scene.tracking.history import history
-from ...scene.tracking.objects import ObjectFinder
+from ...scene.tracking.objects import ObjectFinder, SceneObjects
 from ...scene.tracking.other_frames import evaluate_edits
-from ..nodes.formulas import GEOMETRY, SHADER
+from ..nodes.formulas import SHADER
 from ..renders.edits import is_stand_in
 from ..ring_nodes.images import TextureLimits
 from ..ring_nodes.keys import all_trees, replay_keys
 from . import images
-from .groups import make_group, remove_retired, update_group
+from .groups import make_group, remove_group, remove_retired, update_group
+from .receivers import mark_receivers, receiver_bits, unmark_receivers
 from .reloading import follow_frames, reload_in_cycles
 
 _ROUNDS = 3  # Speeds come first, then the anchors of the pulses that those leave in flight, and then the tables.
 _FEWEST_FRAMES = 4
 _FEW_SPOTS = 8  # This many lines of sight are always drawn, whether or not their rings show on the present frame.
+_LIGHT_OUTPUTS, _LATEST_OUTPUTS = {"Color", "Cover"}, {"Age", "Direction"}
 
 
-def wave_groups(collection: Collection | None = None) -> dict[str, NodeTree]:
-    """Returns the groups for a collection's emitters, or for all, by kind of tree. Makes those that the file lacks."""
+def wave_group(kind: str, collection: Collection | None) -> NodeTree:
+    """Returns the group of this kind of tree for a collection's emitters, or for all. Makes it if the file lacks it."""
     owned = (table for table in wave_marks.tables() if has_mark(table, wave_marks.EMITTERS) == bool(collection))
     table = next((table for table in owned if table.get(wave_marks.EMITTERS) == collection), None)
     name = f"Sonar Wave ({collection.name})" if collection else "Sonar Wave"
@@ -46,8 +51,19 @@ def wave_groups(collection: Collection | None = None) -> dict[str, NodeTree]:
         table = images.new_table(f".{name}")
         if collection:
             table[wave_marks.EMITTERS] = collection
-    found = {tree.bl_idname: tree for tree in reversed(wave_marks.groups_of(table))}
-    return {kind: found.get(kind) or make_group(table, name, kind) for kind in (SHADER, GEOMETRY)}
+    found = next((tree for tree in wave_marks.groups_of(table) if tree.bl_idname == kind), None)
+    return found or make_group(table, name, kind)
+
+
+def remove_unused_waves() -> None:
+    """Removes the wave groups that effects have left behind. Those that the user asked for have a fake user."""
+    for table in wave_marks.tables():
+        for wave in wave_marks.groups_of(table):
+            if not wave.users:
+                remove_group(wave)
+        if not wave_marks.groups_of(table):
+            unmark_receivers(table)
+            images.remove_table(table)
 
 
 class WaveTableUpdater:
@@ -59,6 +75,7 @@ class WaveTableUpdater:
         self._finder = ObjectFinder(follows_time=True)
         self._packers: dict[int, ShotPacker] = {}  # by table
         self._written: object = None
+        self._lit: set[int] = set()  # the ids of the tables whose Color or Cover some node reads
         self._holds_for: tuple[float, float] = (-np.inf, np.inf)  # the moments at which the tables are right
         self._demanded: int | None = None  # the id of a table that the user has just asked for
 
@@ -79,15 +96,17 @@ class WaveTableUpdater:
         else:
             scene_objects = self._finder.read(depsgraph, changes, None)
         settings = scene.render.engine, TextureLimits.in_any_view(scene)
-        state = present_state(scene_objects, scene), frames[0], frames[-1], settings
+        if self._written is None:  # Only an edit can link an output.
+            self._lit = {table.session_uid for table in wave_marks.tables() if _reads(table, _LIGHT_OUTPUTS)}
+        state = present_state(scene_objects, scene, has_light=bool(self._lit)), frames[0], frames[-1], settings
         if state == self._written and not (is_for_saving and np.isfinite(self._holds_for).any()):
             return True
         history.invalidate(scene)
-        reading = read_shot(scene_objects, scene, frames)
+        reading = self._read(scene_objects, frames)
         if not history.is_settled:
             history.work(seconds)
             return False
-        has_changed = self._update_all(reading, depsgraph, is_for_saving=is_for_saving)
+        has_changed = self._update_all(reading, len(frames), depsgraph, is_for_saving=is_for_saving)
         if has_changed and is_render:
             replay_keys({wave for table in wave_marks.tables() for wave in wave_marks.groups_of(table)})
         elif has_changed:
@@ -104,38 +123,62 @@ class WaveTableUpdater:
         """The next refresh writes this table or says why it cannot, even if nothing reads it yet."""
         self._written, self._demanded = None, table.session_uid
 
-    def _update_all(self, reading: ShotReading, depsgraph: Depsgraph, *, is_for_saving: bool) -> bool:
+    def _read(self, scene_objects: SceneObjects, frames: Array) -> ShotReading:
+        """If the whole shot has too many echoes, this reads the frames about the present one."""
+        depsgraph = scene_objects.depsgraph
+        moment = present(depsgraph.scene_eval).frame_current_final
+        while True:
+            try:
+                return read_shot(scene_objects, scene_of(depsgraph), frames, has_light=bool(self._lit))
+            except AtlasFullError:
+                if len(frames) <= _FEWEST_FRAMES:
+                    raise
+                frames = frames_around(frames, moment, max(len(frames) // 4, _FEWEST_FRAMES))
+
+    def _update_all(self, reading: ShotReading, frame_count: int, depsgraph: Depsgraph, *, is_for_saving: bool) -> bool:
         """Says whether anything changed. A table that this scene does not read may be too small for its rings."""
         demanded, self._demanded, has_changed = self._demanded, None, False
         self.notices, self._holds_for = [], (-np.inf, np.inf)
         remove_retired()
         images.remove_unused_tiles()
         for table in wave_marks.tables():
+            is_lit = table.session_uid in self._lit
             try:
-                shot, packed = self._pack(table, _shot_for(table, reading), depsgraph, is_for_saving=is_for_saving)
+                shot = _shot_for(table, reading, has_light=is_lit)
+                shot, packed = self._pack(table, shot, frame_count, depsgraph, is_for_saving=is_for_saving)
                 has_changed |= _update(table, shot, packed, scene_of(depsgraph))
+                has_changed |= self._mark(table, receiver_bits(shot.tracks, reading.links) if is_lit else {}, depsgraph)
             except LimitError:
                 if table.session_uid == demanded or is_used_by(table, scene_of(depsgraph)):
                     raise
         return has_changed
 
-    def _pack(self, table: Image, shot: Shot, depsgraph: Depsgraph, *, is_for_saving: bool) -> tuple[Shot, ShotTables]:
+    def _mark(self, table: Image, bits: dict[int, int], depsgraph: Depsgraph) -> bool:
+        """Says whether anything changed."""
+        marked = (item for item in bpy.data.objects if item.session_uid in bits)
+        if linked := next((item for item in marked if not is_saved_with_file(item)), None):
+            self.notices.append(f"{linked.name} is linked, so it is a highlight or a receiver only with the add-on")
+        return mark_receivers(table, bits, depsgraph)
+
+    def _pack(
+        self, table: Image, shot: Shot, frame_count: int, depsgraph: Depsgraph, *, is_for_saving: bool
+    ) -> tuple[Shot, ShotTables]:
         """If the whole shot does not fit, this packs the frames about the present one."""
-        moment, whole = present(depsgraph.scene_eval).frame_current_final, len(shot.frames)
+        moment = present(depsgraph.scene_eval).frame_current_final
         # Cycles compiles in no time, and pays for every node. EEVEE is the other way round.
         room = Room(least_slots=1) if scene_of(depsgraph).render.engine == "CYCLES" else EEVEE_ROOM
         packer = self._packers.setdefault(table.session_uid, ShotPacker())
         while True:
             look = partial(self._look, depsgraph, shot.frames, is_for_saving=is_for_saving)
             try:
-                packed = packer.pack(shot, ShotOptions(room, _reads_latest(table), look))
+                packed = packer.pack(shot, ShotOptions(room, _reads(table, _LATEST_OUTPUTS), look))
                 break
             except AtlasFullError:
                 if len(shot.frames) <= _FEWEST_FRAMES:
                     raise
                 shot = shot.around(moment, max(len(shot.frames) // 4, _FEWEST_FRAMES))
         name = wave_marks.groups_of(table)[0].name
-        if len(shot.frames) < whole:
+        if len(shot.frames) < frame_count:
             self._limit_to(shot.frames[0], shot.frames[-2])
             self.notices.append(f"{name} holds {len(shot.frames) - 1} frames at a time, so it needs the add-on to play")
         if packed.is_approximate:
@@ -163,20 +206,22 @@ class WaveTableUpdater:
         return draw_panoramas(frame, rings, lambda: meshes, sheet)
 
 
-def _shot_for(table: Image, reading: ShotReading) -> Shot:
-    if not has_mark(table, wave_marks.EMITTERS):
-        return reading.shot
-    collection = table[wave_marks.EMITTERS]
-    members = {member.session_uid for member in collection.all_objects} if collection else set()
-    tracks = [track for track, owners in zip(reading.shot.tracks, reading.owners, strict=True) if owners & members]
+def _shot_for(table: Image, reading: ShotReading, *, has_light: bool) -> Shot:
+    tracks = reading.shot.tracks
+    if has_mark(table, wave_marks.EMITTERS):
+        collection = table[wave_marks.EMITTERS]
+        members = {member.session_uid for member in collection.all_objects} if collection else set()
+        tracks = [track for track, owners in zip(tracks, reading.owners, strict=True) if owners & members]
+    if not has_light:
+        tracks = [replace(track, highlights=None, echoes=None) for track in tracks]
     return reading.shot._replace(tracks=tracks)
 
 
-def _reads_latest(table: Image) -> bool:
-    """Tells whether any node in the file uses the Age or the Direction of this wave."""
+def _reads(table: Image, outputs: set[str]) -> bool:
+    """Tells whether any node in the file uses one of these outputs of this wave."""
     waves = set(wave_marks.groups_of(table))
     users = (node for tree in all_trees() for node in tree.nodes if getattr(node, "node_tree", None) in waves)
-    return any(socket.is_linked for node in users for socket in node.outputs if socket.name in {"Age", "Direction"})
+    return any(socket.is_linked for node in users for socket in node.outputs if socket.name in outputs)
 
 
 def _update(table: Image, shot: Shot, packed: ShotTables, scene: Scene) -> bool:

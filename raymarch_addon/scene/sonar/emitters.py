@@ -7,10 +7,10 @@ from ...core.arrays import Array
 from ...core.problems import LimitError, Problem, naming_rows
 from ...core.shapes.operands import take
 from ...core.sonar import pulses
-from ...core.sonar.highlights_and_echoes import echo_looks, highlight_looks
+from ...core.sonar.highlights_and_echoes import echo_lifespan, highlight_looks
 from ...core.sonar.looks import LOOK_SETTINGS
 from ...core.sonar.odometer import Odometer, covered_before, frame_before
-from ...core.sonar.rings import MAX_EMITTERS, MAX_RINGS, RING, is_turning, lifespan_of
+from ...core.sonar.rings import MAX_EMITTERS, MAX_RINGS, RING, lifespan_of
 from ...core.sonar.sonar import Sonar
 from ..access import present
 from ..properties.settings import settings_of
@@ -104,8 +104,7 @@ def _echoes(
 ) -> list[Array]:
     echoing = emitters.copy()
     echoing["strength"] *= np.isin(echoing["emitter"], table.echoing)
-    in_units_of_cause = np.where(is_turning(echoing), echoing["sweep_speed"] / np.maximum(echoing["speed"], 1e-3), 1)
-    causes = _rings_of(table, echoing, frame, scene, lifespan_of(echo_looks(echoing)) * in_units_of_cause)
+    causes = _rings_of(table, echoing, frame, scene, echo_lifespan(echoing))
     table.echo_finder.start_frame()
     found = []
     for index in np.unique(causes["emitter"]).tolist():

@@ -1,6 +1,7 @@
 """Reads each emitter through a whole shot. Until the history is settled, it uses the last known answers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import floor
 from typing import NamedTuple
 
@@ -10,12 +11,13 @@ from bpy.types import Scene
 from ... import compat
 from ...core.arrays import Array
 from ...core.sonar import pulses
+from ...core.sonar.highlights_and_echoes import echo_lifespan, highlight_looks
 from ...core.sonar.looks import LOOK_SETTINGS
 from ...core.sonar.odometer import frame_before
 from ...core.sonar.rings import RING, lifespan_of
 from ...core.sonar.sonar import Sonar
 from ...core.sonar.tables.shots import Shot
-from ...core.sonar.timeline import MOST_FRAMES, Track
+from ...core.sonar.timeline import MOST_FRAMES, Stretches, Track
 from ..access import present
 from ..animation import curve_in
 from ..properties.settings import settings_of
@@ -27,6 +29,7 @@ from ..tracking.history import Query, history
 from ..tracking.objects import SceneObjects
 from ..values import finite_setting, replace_non_finite
 from .anchors import placement_query
+from .echoes import present_targets
 from .emitter_table import EmitterTable
 from .emitters import SMALLEST_INTERVAL, measure_afterglow
 from .links import Links
@@ -40,6 +43,7 @@ _STRIDE = 250  # frames by which the span grows when the playhead leaves it
 class ShotReading(NamedTuple):
     shot: Shot
     owners: list[set[int]]  # for each track, the ids of its emitter and of what instances that
+    links: dict[int, int]  # each object's bits of the collections that the sonar refers to, by its id
 
 
 def frames_to_cover(scene: Scene, moment: float) -> Array:
@@ -53,7 +57,7 @@ def frames_to_cover(scene: Scene, moment: float) -> Array:
     return np.arange(start - _MARGIN, end + _MARGIN + 2, dtype=float)
 
 
-def present_state(scene_objects: SceneObjects, scene: Scene) -> object:
+def present_state(scene_objects: SceneObjects, scene: Scene, *, has_light: bool) -> object:
     """Returns what the tracks take from the present frame alone, or what can change without any update."""
     rows = scene_objects.listing.rows["EMITTER"]
     occurrences = [scene_objects.listing.occurrences[row] for row in rows]
@@ -61,13 +65,15 @@ def present_state(scene_objects: SceneObjects, scene: Scene) -> object:
     places = [scene_objects.matrices[row].tobytes() for row in rows if not placement_query(scene_objects, row, scene)]
     markers = [(marker.name, marker.frame) for marker in scene.timeline_markers]
     strength = _master_strength(scene_objects, scene, np.zeros(1)).tobytes()
-    return scene.session_uid, emitters, places, markers, strength, fps_of(scene), shot_range(scene)
+    answering = dict.fromkeys(settings_of(scene_objects.object(row)).sonar.echoes for row in rows if has_light)
+    targets = [present_targets(collection, scene_objects.depsgraph) for collection in answering if collection]
+    return scene.session_uid, emitters, places, markers, strength, targets, fps_of(scene), shot_range(scene)
 
 
-def read_shot(scene_objects: SceneObjects, scene: Scene, frames: Array) -> ShotReading:
-    """The tracks are in mixing order."""
+def read_shot(scene_objects: SceneObjects, scene: Scene, frames: Array, *, has_light: bool) -> ShotReading:
+    """Returns the tracks in mixing order. Highlights and echoes only add light, so they are read only for that."""
     if not scene_objects.listing.rows["EMITTER"]:
-        return ShotReading(Shot([], frames, fps_of(scene), Sonar(np.zeros(0, RING))), [])
+        return ShotReading(Shot([], frames, fps_of(scene), Sonar(np.zeros(0, RING))), [], {})
     links = Links()
     links.bit(settings_of(scene).undarkened)  # The bits must be those that a `SceneReader` gives the meshes.
     table = EmitterTable(scene_objects, scene, links)
@@ -76,10 +82,23 @@ def read_shot(scene_objects: SceneObjects, scene: Scene, frames: Array) -> ShotR
     for index, emitter in enumerate(table.emitters):
         rings = _rings(table, index, scene_objects, scene, frames)
         rings["strength"] *= master
-        tracks.append(_track(table, index, rings, frames))
+        track = _track(table, index, rings, frames)
+        if has_light and table.highlights[index]:
+            looks = highlight_looks(rings, table.highlights[index])
+            measure_afterglow(looks, emitter.odometer, frames, scene)
+            track = replace(track, highlights=_track(table, index, looks, frames))
+        if has_light and index in table.echoing:
+            track = replace(track, echoes=_echoes(table, index, rings, scene_objects, frames))
+        tracks.append(track)
         occurrence = scene_objects.listing.occurrences[emitter.row]
         owners.append({record.uid for record in (occurrence.record, occurrence.instancer) if record})
-    return ShotReading(Shot(tracks, frames, fps_of(scene), _palettes(table, scene_objects)), owners)
+    return ShotReading(Shot(tracks, frames, fps_of(scene), _palettes(table, scene_objects)), owners, links.of_object)
+
+
+def _echoes(table: EmitterTable, index: int, rings: Array, scene_objects: SceneObjects, frames: Array) -> Stretches:
+    emitter, causes = table.emitters[index], _track(table, index, rings, frames, echo_lifespan(rings).max())
+    collection = present(settings_of(scene_objects.object(emitter.row)).sonar.echoes)
+    return table.echo_finder.echoes_in_shot(causes, collection, emitter.odometer, scene_objects.depsgraph, frames)
 
 
 def _palettes(table: EmitterTable, scene_objects: SceneObjects) -> Sonar:
@@ -120,7 +139,6 @@ def _rings(table: EmitterTable, index: int, scene_objects: SceneObjects, scene: 
     rings["matrix"][is_broken] = np.eye(4)
     rings["range"][is_broken | (rings["strength"] == 0)] = 0
     rings["strength"], rings["selected"], rings["fog"] = 1, False, 0
-    rings["receivers"] = 0  # A material chooses for itself whether it shows the wave.
     rings["carrier"] *= rings["ignore_carrier"]
 
     rings["travelled"] = emitter.odometer.distance(frames)
@@ -129,12 +147,12 @@ def _rings(table: EmitterTable, index: int, scene_objects: SceneObjects, scene: 
     return rings
 
 
-def _track(table: EmitterTable, index: int, rings: Array, frames: Array) -> Track:
+def _track(table: EmitterTable, index: int, rings: Array, frames: Array, extra_lifespan: float = 0.0) -> Track:
     emitter, trains = table.emitters[index], table.own_trains[index]
     # Pulses that have fired for ever count from one repeat before the oldest that can still be seen.
     earliest = np.full(len(trains), -np.inf)
     if (is_endless := np.isinf(trains["first"])).any():
-        oldest = frame_before(emitter.odometer, frames[0], lifespan_of(rings).max())
+        oldest = frame_before(emitter.odometer, frames[0], lifespan_of(rings).max() + extra_lifespan)
         earliest[is_endless] = oldest - trains["period"][is_endless]
     fired = pulses.firings(trains, earliest, frames[-1])
     anchors = None

@@ -40,14 +40,14 @@ class WaveOperator(Operator):
         layout.use_property_split = True
         layout.prop_search(self, "collection", bpy.data, "collections")
 
-    def current_groups(self, context: Context) -> dict[str, NodeTree]:
-        from ...output.waves.tables import wave_groups, wave_table_updater
+    def current_groups(self, context: Context, *kinds: str) -> list[NodeTree]:
+        from ...output.waves.tables import wave_group, wave_table_updater
         from ...scene.sonar.wave_marks import TABLE
 
         if self.collection and self.collection not in bpy.data.collections:
             raise RaymarchError(f"there is no collection named {self.collection}")
-        groups = wave_groups(bpy.data.collections.get(self.collection))
-        wave_table_updater.demand(next(iter(groups.values()))[TABLE])
+        groups = [wave_group(kind, bpy.data.collections.get(self.collection)) for kind in kinds]
+        wave_table_updater.demand(groups[0][TABLE])
         refresh(context.evaluated_depsgraph_get())
         return groups
 
@@ -59,7 +59,12 @@ class RAYMARCH_OT_make_wave_nodes(WaveOperator):
     bl_label = "Make Wave Nodes"
 
     def run(self, context: Context) -> None:
-        names = " and ".join(sorted(tree.name for tree in self.current_groups(context).values()))
+        from ...output.nodes.formulas import GEOMETRY, SHADER
+
+        groups = self.current_groups(context, SHADER, GEOMETRY)
+        for tree in groups:
+            tree.use_fake_user = True  # Without it, a group goes with the last effect that uses it.
+        names = " and ".join(tree.name for tree in groups)
         self.report({"INFO"}, f"{names} are under Add > Group in the node editors")
 
 
@@ -118,9 +123,10 @@ class RAYMARCH_OT_add_wave_effect(WaveOperator):
 
         objects = list(view_layer_of(context).objects.selected)
         check_selection(objects, for_ripple=self.effect == "RIPPLE")
-        waves, earlier_bounces = self.current_groups(context), transparent_bounces(scene_of(context))
+        wave = self.current_groups(context, GEOMETRY if self.effect == "RIPPLE" else SHADER)[0]
+        earlier_bounces = transparent_bounces(scene_of(context))
         if self.effect == "RIPPLE":
-            messages = add_ripple(context, objects, waves[GEOMETRY], self.height)
+            messages = add_ripple(context, objects, wave, self.height)
         else:
             if self._has_default_color():
                 self.color = effect_settings.COLORS[self.effect]
@@ -130,7 +136,7 @@ class RAYMARCH_OT_add_wave_effect(WaveOperator):
                 "Color": self.color[:],
                 "Glow": self.glow,
             }
-            messages = add_material_effect(context, objects, self.effect, waves[SHADER], settings)
+            messages = add_material_effect(context, objects, self.effect, wave, settings)
         if (bounces := transparent_bounces(scene_of(context))) != earlier_bounces:
             self.report(
                 {"INFO"}, f"Raised Cycles' transparent bounces to {bounces}, or hidden objects would show black"
@@ -158,9 +164,11 @@ class RAYMARCH_OT_remove_wave_effect(Operator):
 
     def run(self, context: Context) -> None:
         from ...output.wave_effects.effects import remove_effects
+        from ...output.waves.tables import remove_unused_waves
 
         for message in remove_effects(context, list(view_layer_of(context).objects.selected)):
             self.report({"WARNING"}, f"The effect stays on {message}")
+        remove_unused_waves()
 
 
 class RAYMARCH_OT_new_trail_ramp(Operator):

@@ -14,6 +14,7 @@ from ..sonar import Sonar
 from ..timeline import (
     CLOCK_PERIOD,
     SAME_MOMENT,
+    Source,
     Stretches,
     Track,
     departures,
@@ -69,10 +70,14 @@ class Shot(NamedTuple):
 
     def around(self, moment: float, count: int) -> "Shot":
         """Returns this many of its frames, with the moment among them."""
-        first = int(np.clip(moment - self.frames[0] - 1, 0, len(self.frames) - count))
-        kept = slice(first, first + count)
-        tracks = [replace(track, rings=track.rings[kept]) for track in self.tracks]
-        return self._replace(tracks=tracks, frames=self.frames[kept])
+        frames = frames_around(self.frames, moment, count)
+        tracks = [track.within(int(frames[0] - self.frames[0]), count) for track in self.tracks]
+        return self._replace(tracks=tracks, frames=frames)
+
+
+def frames_around(frames: Array, moment: float, count: int) -> Array:
+    first = int(np.clip(moment - frames[0] - 1, 0, len(frames) - count))
+    return frames[first : first + count]
 
 
 class ShotOptions(NamedTuple):
@@ -160,7 +165,7 @@ def _settled_listing(crests: Crests, grids: list[Cells], grid_of_frame: Array) -
 
 
 def _live_listing(shot: Shot, options: ShotOptions, atlas: Atlas, sheet: PanoramaSheet) -> Listing:
-    stretches = live_stretches(shot.tracks, shot.frames)
+    stretches, sources = live_stretches(shot.tracks, shot.frames)
     rings, next_rings = stretches.rings, stretches.next_rings
     # A float has few digits, so a continuous wave loses its whole periods.
     laps = np.floor(rings["travelled"] / period_of(rings)) * ~rings["is_pulse"]
@@ -172,8 +177,14 @@ def _live_listing(shot: Shot, options: ShotOptions, atlas: Atlas, sheet: Panoram
         light_parts(replace(shot.palettes, rings=own), sight, at_clock_start, speed, atlas)
         for own in (rings, next_rings)
     )
+    for own in (parts, next_parts):
+        own[Feature.RIPPLE].fields["strength"] = own[Feature.RIPPLE].fields["strength"] * (sources == Source.WAVE)
+        own[Feature.RECEIVERS].fields["is_highlight"] = sources == Source.HIGHLIGHT
     extra = _ALWAYS | (_ALWAYS_IF_STABLE if options.room.stores_all else frozenset())
-    if (rings["is_pulse"] & (rings["fired"] > shot.frames[stretches.start] + SAME_MOMENT)).any():
+    is_late = np.where(
+        sources == Source.ECHO, travelled < 0, rings["fired"] > shot.frames[stretches.start] + SAME_MOMENT
+    )
+    if (rings["is_pulse"] & is_late).any():
         extra |= {Feature.LATE_FIRING}
     features = needed_features(parts) | needed_features(next_parts) | extra
     fields = sheet.placed(_with_rates(parts, next_parts, features))
