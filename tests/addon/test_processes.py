@@ -252,7 +252,7 @@ def test_a_script_with_flags_of_its_own_outlives_a_failed_frame(profile, failing
     assert "alive" in result.stdout
 
 
-NO_GPU = {"__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent", "DISPLAY": ""}
+NO_GPU = {"__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent", "VK_ICD_FILENAMES": "/nonexistent", "DISPLAY": ""}
 
 
 @pytest.mark.needs_linux

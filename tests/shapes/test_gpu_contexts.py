@@ -42,7 +42,9 @@ def draw(device):
 def dispatch(device):
     grid = device.upload(np.array([[0, 9, 0]]))
     device.compute("slopes", 1, {"i_grid": grid, "u_middle": (1, 0, 0), "u_core": (1, 0, 0), "u_axis": (1, 0, 0)})
-    return device.read(grid)[0, :, 0].tolist()
+    target = device.target("copy", (3, 1), "RGBA32F")  # Vulkan misreads a texture of one channel
+    device.blend(grid, target, "NONE")
+    return device.read(target)[0, :, 0].tolist()
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,10 @@ def walking_rig(folder):
     with bpy.data.libraries.load(str(folder / "walker.blend"), link=True) as (_, loaded):
         loaded.collections = ["Walker"]
     context = bpy.context
+    context.scene.collection.children.link(loaded.collections[0])  # 5.3 overrides only what the scene uses
     local = loaded.collections[0].override_hierarchy_create(context.scene, context.view_layer, do_fully_editable=True)
+    if loaded.collections[0] in context.scene.collection.children[:]:
+        context.scene.collection.children.unlink(loaded.collections[0])
     rig, foot = (next(item for item in local.objects if item.name.startswith(name)) for name in ("Rig", "Foot"))
     stage.key(rig, "location", {0: (0, 0, 0), 200: (20, 0, 0)})
     stage.key(rig, 'pose.bones["Goal"].location', {5 * half: (0, 0, 0.2 + 0.3 * (half % 2)) for half in range(42)})
