@@ -1,6 +1,7 @@
 """Passes still run after a shader was freed in another GPU context. Unguarded, that is a segfault on Mesa 22."""
 
 import bpy
+import gpu
 import numpy as np
 import pytest
 import stage
@@ -42,9 +43,10 @@ def draw(device):
 def dispatch(device):
     grid = device.upload(np.array([[0, 9, 0]]))
     device.compute("slopes", 1, {"i_grid": grid, "u_middle": (1, 0, 0), "u_core": (1, 0, 0), "u_axis": (1, 0, 0)})
-    target = device.target("copy", (3, 1), "RGBA32F")  # Vulkan misreads a texture of one channel
-    device.blend(grid, target, "NONE")
-    return device.read(target)[0, :, 0].tolist()
+    if gpu.platform.backend_type_get() == "VULKAN":  # it misreads a texture of one channel
+        single, grid = grid, device.target("copy", (3, 1), "RGBA32F")
+        device.blend(single, grid, "NONE")
+    return device.read(grid)[0, :, 0].tolist()
 
 
 @pytest.mark.parametrize(
