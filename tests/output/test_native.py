@@ -240,6 +240,25 @@ def test_each_top_level_group_has_its_empty_s_visibility_and_light_linking(nativ
     assert list(receivers.objects) == [groups[2]]
 
 
+def test_each_loose_shape_has_a_cryptomatte_id_that_lasts_through_the_shot(native):
+    for name, x in (("Left", -1.2), ("Middle", 0), ("Right", 1.2)):
+        shape = stage.shape(name=name, scale=0.7, blend=0.3)
+        stage.key(shape, "location", {1: (x, 0, 0), 2: (x, 0, 0.2)})
+    plain = stage.render()
+    native.view_layers[0].use_pass_cryptomatte_object = True
+    assert stage.differing(stage.render(), plain, 0.1) < 0.005
+    tree = compat.new_compositor(native)
+    tree.links.new(
+        tree.nodes.new("CompositorNodeRLayers").outputs["CryptoObject00"], compat.new_compositor_output(tree).inputs[0]
+    )
+    ids = []
+    for frame in (1, 2):
+        native.frame_set(frame)
+        ids.append(stage.render()[36, [28, 48, 68], 0].tolist())
+    assert len(set(ids[0]) - {0}) == 3
+    assert ids[1] == ids[0]
+
+
 def test_a_frame_that_cannot_be_meshed_is_magenta(native):
     stage.shape(repeat_count=(40, 40, 40))
     red, green, blue, _ = stage.render().reshape(-1, 4).T

@@ -10,8 +10,8 @@ from bpy.types import Collection, Depsgraph, Mesh, Object, ViewLayer
 from ...core.arrays import Array
 from ...core.meshing.solid import Solid
 from ...core.shapes.catalog import Operation
-from ...scene.access import original_of, present, view_layer_of
-from ...scene.properties.settings import role_of
+from ...scene.access import original_of, present, scene_of, view_layer_of
+from ...scene.properties.settings import role_of, settings_of
 from ...scene.properties.shape import RAY_VISIBILITY
 from ...scene.tracking.changes import find, uid_of
 
@@ -38,15 +38,19 @@ def read_parts(depsgraph: Depsgraph, solid: Solid, owners: tuple[str, ...]) -> t
     rows = solid.operands
     empties = {item.name: item for item in depsgraph.objects if item.type == "EMPTY" or item.is_instancer}
     linking = _light_linking(depsgraph)
+    # Cryptomatte tells objects apart by their names.
+    has_cryptomatte = view_layer_of(depsgraph).use_pass_cryptomatte_object
+    needs_ids = depsgraph.mode == "RENDER" and (has_cryptomatte or settings_of(scene_of(depsgraph)).use_passes)
     parts: dict[Part, int] = {}
     of_tops = np.full(len(rows), -1)
     for row in np.flatnonzero((rows["depth"] == 0) & (rows["operation"] == Operation.UNION)):
         name = owners[rows["owner"][row]]
         empty = empties.get(name) or depsgraph.objects[name]
         part = Part("Shapes", _settings(empty, view_layer_of(depsgraph)), tuple(linking.get(uid_of(empty), ())))
-        is_own = role_of(empty) != "SHAPE" or rows["material"][row]
-        if is_own and len(parts) < _MOST_OWN_OBJECTS:
+        is_own = (role_of(empty) != "SHAPE" or rows["material"][row]) and len(parts) < _MOST_OWN_OBJECTS
+        if is_own or needs_ids:
             part = part._replace(name=f"{name} Surface")
+        if is_own:
             instances_children = empty.instance_type in {"VERTS", "FACES"}
             if abs(empty.matrix_world.determinant()) > _SMALLEST_VOLUME and not instances_children:
                 part = part._replace(parent=uid_of(empty), matrix=tuple(np.array(empty.matrix_world).ravel()))
