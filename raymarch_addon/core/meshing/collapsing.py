@@ -193,10 +193,15 @@ class CollapsibleMesh:
 
         # A corner whose vertex has gone keeps that one's sample as its own.
         is_own = samples != self._originals[faces]
-        kept = np.concatenate([self._originals, samples[is_own]])
+        own, present = samples[is_own], self._originals[faces[is_own]]
+        kept = np.concatenate([self._originals, own])
+        # Within one operand it takes the material of where it is now, so that a gradient gains no seam.
+        operands = surface.materials["node"]
+        is_moved = (own < len(surface.positions)) & (operands[own] == operands[present])
+        colored = np.concatenate([self._originals, np.where(is_moved, present, own)])
         samples = faces.copy()
         samples[is_own] = np.arange(len(self.positions), len(kept))
-        normals, materials = surface.normals.take(kept, axis=0), taken_materials(surface.materials, kept)
+        normals, materials = surface.normals.take(kept, axis=0), taken_materials(surface.materials, colored)
         whole = SurfaceMesh(surface.origin, self.positions, faces, samples, normals, materials, nodes)
         return whole.subset(np.arange(len(faces)))
 
