@@ -144,7 +144,7 @@ def undo_all() -> None:
     for owner in owners:
         if owner.pop(HAS_NODES, False):
             _remove_added_nodes(owner)
-    shading = added(Purpose.SHADING)
+    shading = added(Purpose.SHADING, Purpose.LINGERING)  # undo can put a lingering material back in its slots
     fillers = {block for block in shading if isinstance(block, Material)}
     for item in bpy.data.objects:
         if has_mark(item, HAS_PROPERTIES):
