@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 TESTS = Path(__file__).parent
-sys.path.insert(0, str(TESTS.parent / "tools"))
+sys.path[:0] = [str(TESTS.parent / "tools"), str(TESTS / "support")]  # older pytests load plugins before their path
 import checkout  # noqa: E402
 
 arguments = checkout.arguments()

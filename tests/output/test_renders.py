@@ -237,8 +237,9 @@ def test_the_first_emitter_turns_on_nothing_that_the_user_turned_off(startup_sce
         tree.nodes.new("CompositorNodeRLayers").outputs["Mist"], compat.new_compositor_output(tree).inputs[0]
     )
     compat.switch_compositor(startup_scene, tree, is_on=False)
+    was_on = compat.compositor_is_on(startup_scene, tree)  # 5.0 to 5.2 have no such switch
     bpy.ops.raymarch.add_emitter()
-    assert not compat.compositor_is_on(startup_scene, tree)
+    assert compat.compositor_is_on(startup_scene, tree) == was_on
     # In a stack, the effect can have an entry of its own.
     assert compositor.reaches_renders(startup_scene) == hasattr(startup_scene, "compositor_effects")
 

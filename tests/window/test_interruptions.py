@@ -63,7 +63,10 @@ def test_cloth_bakes_twice_beside_a_ripple():
     for _ in range(2):
         with screen.context():
             bpy.ops.ptcache.free_bake_all()
+        yield 0.3  # Blender 4.3 itself can crash if a bake starts before it has dealt with earlier edits
+        with screen.context():
             bpy.data.objects["Emitter"].raymarch.sonar.speed += 1  # so that our timers have work waiting
+            bpy.context.view_layer.update()
             bpy.ops.ptcache.bake_all("INVOKE_DEFAULT")
         yield from screen.until(lambda: cache.is_baked and not bpy.context.window_manager.is_interface_locked, 100)
         yield 0.3
