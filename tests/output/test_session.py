@@ -310,6 +310,7 @@ def test_a_bake_plays_in_stretched_time(scene, wall, tmp_path):
     stage.key(stage.shape(scale=0.3), "location", {0: (-2, 0, 1), 8: (2, 0, 1)})
     scene.frame_set(2)
     live = stage.render()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))  # 4.2 plays bakes only in a saved file
     bpy.ops.raymarch.bake_layer(directory=str(tmp_path))
     assert stage.differing(stage.render(), live, 0.05) < 0.003
 
