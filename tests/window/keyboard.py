@@ -20,6 +20,7 @@ sys.path[:0] = [str(HERE), str(HERE.parent / "support"), str(HERE.parents[1] / "
 import checkout  # noqa: E402
 
 checkout.load().register()
+checkout.load().__addon_enabled__ = True  # so that Blender disables it on quitting, as it does an installed one
 import screen  # noqa: E402
 import stage  # noqa: E402
 from snapshot import snapshot  # noqa: E402
