@@ -12,7 +12,8 @@ import numpy as np
 
 from .arrays import Array, lengths
 from .shapes.catalog import Joint, Operation
-from .shapes.program import ENTRY_SHIFT, EntryFlag, ShapeProgram
+from .shapes.entries import ENTRY_SHIFT, EntryFlag
+from .shapes.program import ShapeProgram
 from .texels import Layout, copy_table
 
 # No surface changes outside the ball. A distance changes only where it is over that to the ball, divided by `slack`.

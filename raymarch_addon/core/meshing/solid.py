@@ -10,9 +10,11 @@ from ..arrays import Array, lengths
 from ..connectivity import components
 from ..shapes.bounds import Bounds
 from ..shapes.catalog import CHANNELS, PLANE, Operation
+from ..shapes.compiling import compile_program
+from ..shapes.effective import effective_operands
 from ..shapes.operands import parents_of, take, with_ancestors, with_descendants
 from ..shapes.placement import place
-from ..shapes.program import ShapeProgram, compile_program, effective_operands
+from ..shapes.program import ShapeProgram
 from ..sources.tables import SourceTables
 
 

@@ -9,9 +9,11 @@ from ..formulas.unmeshable import SolidSplit, split_rows, with_plain_fillets
 from ..meshing.solid import Solid
 from ..sources.tables import SourceTables
 from .catalog import Operation
+from .compiling import compile_program
+from .effective import active_operands, effective_operands
 from .modifiers import WARP_AMOUNTS
 from .operands import has_any, is_endless, with_ancestors, with_descendants
-from .program import ShapeProgram, active_operands, compile_program, effective_operands
+from .program import ShapeProgram
 
 
 class CompiledShapes:

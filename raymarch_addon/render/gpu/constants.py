@@ -5,7 +5,7 @@ from enum import IntEnum, IntFlag
 from ...core.difference import BALL
 from ...core.formulas.source import FORMULA_HEADER
 from ...core.meshing.surface import SMOOTH_NORMALS
-from ...core.shapes import catalog, culling, melting, modifiers, noise, operands, program
+from ...core.shapes import catalog, culling, entries, melting, modifiers, nodes, noise, operands
 from ...core.sonar import looks, rings
 from ...core.sources import extrusions, lattice, liquids, outlines, points, tree
 from ...core.sources.meshes import TRIANGLE
@@ -55,7 +55,7 @@ _SOURCE_LAYOUTS = (
     tables.WEARER,
     tables.FACET,
 )
-_SHAPE_LAYOUTS = (program.NODE, program.MATERIAL, culling.BOUND, FORMULA_HEADER)
+_SHAPE_LAYOUTS = (nodes.NODE, nodes.MATERIAL, culling.BOUND, FORMULA_HEADER)
 _LAYOUTS = (*_SOURCE_LAYOUTS, *_SHAPE_LAYOUTS, rings.RING_ROW, LAMP, INSTANCE, MAP_VIEW)
 
 
@@ -92,7 +92,7 @@ ENUMS: dict[str, type[IntEnum] | type[IntFlag]] = {
     "OPERATION": catalog.Operation,
     "JOINT": catalog.Joint,
     "MELT": melting.MeltPart,
-    "ENTRY": program.EntryFlag,
+    "ENTRY": entries.EntryFlag,
     "PATTERN": looks.Pattern,
     "SPACE": looks.PatternSpace,
     "SHADING": Shading,
@@ -146,8 +146,8 @@ MACROS = {
     "NOISE_AMPLITUDES": f"vec3{noise.AMPLITUDES}",
     "NOISE_FREQUENCIES": f"vec3{noise.FREQUENCIES}",
     "NOISE_CURVATURE": noise.CURVATURE,
-    "ENTRY_SHIFT": program.ENTRY_SHIFT,
-    "ENTRY_NONE": f"({-1 << program.ENTRY_SHIFT})",
+    "ENTRY_SHIFT": entries.ENTRY_SHIFT,
+    "ENTRY_NONE": f"({-1 << entries.ENTRY_SHIFT})",
     "BLUR_LEVELS": environment.BLUR_LEVELS,
     "OUTLINE_ANCHOR": f"vec2{outlines.ANCHOR}",
     "BASIC_SHAPE_CASES(result, shape, p, size, parameters, rounding)": _cases(catalog.BASIC, "result ="),

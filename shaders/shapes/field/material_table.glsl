@@ -1,4 +1,4 @@
-// Defines each node's own material. core/shapes/program.py names its fields.
+// Defines each node's own material. core/shapes/nodes.py names its fields.
 
 #include "common/helpers.glsl"
 

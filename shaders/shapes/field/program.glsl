@@ -1,4 +1,4 @@
-// Evaluates one step of the shape program that core/shapes/program.py compiles.
+// Evaluates one step of the shape program that core/shapes/compiling.py compiles.
 
 #include "shapes/field/primitives.glsl"
 #ifdef MESHES

@@ -2,7 +2,7 @@
 // The rules follow Barbier et al., "Lipschitz Pruning: Hierarchical Simplification of Primitive-Based SDFs".
 //
 // They keep every operand of a slow approach, however far off it starts. So unions above a ceiling go too:
-// see `_blend_reach` in core/shapes/program.py.
+// see `_blend_reach` in core/shapes/compiling.py.
 
 #include "shapes/field/groups.glsl"
 #include "shapes/pruning/pools.glsl"
