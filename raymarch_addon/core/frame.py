@@ -42,6 +42,11 @@ class Frame:
         return bool(is_shadowed or self.reflects_meshes or (self.sonar and self.sonar.rings["line_of_sight"].any()))
 
     @property
+    def needs_normals(self) -> bool:
+        """Says whether the meshes' shading normals matter."""
+        return bool(self.sonar and self.sonar.needs_normals)
+
+    @property
     def pixel_cost(self) -> int:
         """Returns a rough count of the rays and steps that the shapes take for one pixel."""
         style, cost = self.style, 0

@@ -60,7 +60,7 @@ class Renderer:
         if depth:
             depth = self._shifted_depth(depth, corner, view.size)
         else:
-            depth = self._mesh_depth(load_meshes(), view, sample, preview)
+            depth = self._mesh_depth(frame, load_meshes(), view, sample, preview)
         request = DrawRequest(frame, view, load_meshes, sample, preview, picture_height)
 
         rings = self._sonar.prepare(frame, frame.sonar, view, load_meshes) if frame.sonar else None
@@ -90,12 +90,16 @@ class Renderer:
         rays = self.device.cached("camera rays", view.key, lambda: Rays(view))
         return Visibility(rays, depth, surface, request.preview.ghost == 1, links)
 
-    def _mesh_depth(self, meshes: Meshes, view: View, sample: Sample, preview: ViewportQuality) -> MeshDepth | None:
+    def _mesh_depth(
+        self, frame: Frame, meshes: Meshes, view: View, sample: Sample, preview: ViewportQuality
+    ) -> MeshDepth | None:
+        normals = frame.needs_normals
+
         def draw() -> MeshDepth | None:
-            depth = self._rasteriser.draw("depth", meshes, view, meshes.is_seen, sample=sample)
+            depth = self._rasteriser.draw("depth", meshes, view, meshes.is_seen, sample=sample, with_normals=normals)
             return depth and MeshDepth(depth.texture, preview.depth_error)
 
-        return self.device.cached("depth", (meshes, view.key, sample, preview.depth_error), draw)
+        return self.device.cached("depth", (meshes, view.key, sample, preview.depth_error, normals), draw)
 
     def _shifted_depth(self, depth: MeshDepth, shift: tuple[float, float], size: tuple[int, int]) -> MeshDepth:
         if not any(shift) and size == (depth.texture.width, depth.texture.height):

@@ -25,7 +25,7 @@ void main()
   if (gap < u_gap * footprint_at(ray, o_surface.x)) {
     float depth = o_surface.x / ray.per_depth;
     if (depth < o_depth.x) {
-      o_depth.xy = vec2(depth, u_has_links ? float(material_links(node_of(o_surface))) : 0.0);
+      o_depth.xyz = vec3(depth, u_has_links ? float(material_links(node_of(o_surface))) : 0.0, 0.0);
     }
     o_surface = vec4(RS_FAR, 0.0, 0.0, 0.0);
   }

@@ -4,6 +4,7 @@
 #include "sonar/patterns.glsl"
 #include "sonar/section.glsl"
 #include "sonar/tiles.glsl"
+#include "world/packed_normal.glsl"
 #ifdef LINE_OF_SIGHT
 #include "sonar/line_of_sight.glsl"
 #endif
@@ -14,6 +15,7 @@ uniform sampler2D t_details;
 uniform bool u_has_details;
 #endif
 
+uniform sampler2D t_mesh_depth;
 uniform vec4 u_eye;         // the camera's place and 1, or the direction to it and 0
 uniform vec2 u_darkness;    // of surfaces, and of the background
 uniform int u_spared_bit;   // links that stay undarkened
@@ -28,6 +30,7 @@ struct Receiver {
   Patch surface;
   int links;
   float outline;
+  float normal_bits;  // the shading normal, packed to spare registers
   bool is_native;
 };
 
@@ -105,12 +108,30 @@ float pattern_cover(int ring, Receiver receiver, vec3 travel, float blur)
   return spatial_pattern(ring, in_pattern_space(ring, receiver));
 }
 
-// Dims the ring's colour so that the surface keeps its form.
-float shading(int ring, Patch surface)
+#ifdef LINE_OF_SIGHT
+// A ring that shades a mesh as smooth also ends smoothly on it, where the faces would cut it off in steps.
+float smooth_exposure(int ring, Receiver receiver)
 {
-  vec3 offset = surface.point - ring_origin(ring);
-  float incidence = 0.5 - 0.5 * dot(surface.normal, offset) / max(length(offset), 1e-20);
-  float rim = 1.0 - abs(dot(surface.normal, normalize(u_eye.xyz - u_eye.w * surface.point)));
+  vec3 point = receiver.surface.point;
+  vec3 normal = receiver.surface.normal;
+  if (receiver.normal_bits > 0.0 && ring_incidence(ring) + ring_rim(ring) > 0.0) {
+    // Only a face in its own shadow is lifted to the smooth surface, so other shadows stay where they fall.
+    bool is_turned_away = dot(normal, point - ring_origin(ring)) > 0.0;
+    normal = unpacked_normal(receiver.normal_bits);
+    point += (is_turned_away ? texelFetch(t_mesh_depth, ivec2(gl_FragCoord.xy), 0).w : 0.0) * normal;
+  }
+  return exposure(ring, point, normal, receiver.links, 1.0);
+}
+#endif
+
+// Dims the ring's colour so that the surface keeps its form.
+float shading(int ring, Receiver receiver)
+{
+  vec3 point = receiver.surface.point;
+  vec3 normal = receiver.normal_bits > 0.0 ? unpacked_normal(receiver.normal_bits) : receiver.surface.normal;
+  vec3 offset = point - ring_origin(ring);
+  float incidence = 0.5 - 0.5 * dot(normal, offset) / max(length(offset), 1e-20);
+  float rim = 1.0 - abs(dot(normal, normalize(u_eye.xyz - u_eye.w * point)));
   return mix(1.0, incidence * incidence, ring_incidence(ring)) * mix(1.0, rim * rim, ring_rim(ring));
 }
 
@@ -157,14 +178,14 @@ vec4 ring_light(int ring, Receiver receiver, Arrival arrival)
   float shown = ring_pattern(ring) != PATTERN_NONE ? pattern_cover(ring, receiver, arrival.travel, arrival.blur) : 0.0;
   float reach = arrival.reach;
 #ifdef LINE_OF_SIGHT
-  reach *= ring_first_map(ring) >= 0 ? exposure(ring, receiver.surface.point, receiver.surface.normal, receiver.links, 1.0) : 1.0;
+  reach *= ring_first_map(ring) >= 0 ? smooth_exposure(ring, receiver) : 1.0;
 #endif
   Section section = cross_section(ring, arrival.phase.x, arrival.phase.y);
   revealed = max(revealed, section.wake * reach);
   shown = unit_clamp(shown * section.wake * ring_pattern_strength(ring));
   vec4 light = receiver.is_native ? vec4(0.0) : section.light;
   light += vec4(section.pattern_tint, 1.0) * (1.0 - section.light.a) * shown;
-  return vec4(light.rgb * shading(ring, receiver.surface), light.a) * reach;
+  return vec4(light.rgb * shading(ring, receiver), light.a) * reach;
 }
 
 vec4 with_ring(vec4 below, int ring, Receiver receiver)
@@ -186,6 +207,7 @@ Receiver receiver_at(ivec2 pixel, vec4 point)
   receiver.surface = patch_of(point.xyz, step_x, surface_step(pixel, point, ivec2(0, 1)));
   receiver.links = int(point.w) / POINT_LINKS;
   receiver.outline = outline_at(pixel);
+  receiver.normal_bits = (int(point.w) & POINT_MESH) != 0 ? pixel_texel(t_mesh_depth, pixel).z : 0.0;
   return receiver;
 }
 

@@ -1,4 +1,4 @@
-// Writes the depth and the links of a see-through mesh, where its material is opaque enough for this sample.
+// Writes the depth, the links and the normal of a see-through mesh, where its material is opaque enough for this sample.
 
 #include "materials/inputs.glsl"
 #include "materials/textures.glsl"
@@ -12,9 +12,7 @@ uniform sampler2D t_image4;
 uniform sampler2D t_image5;
 uniform sampler2D t_image6;
 uniform sampler2D t_image7;
-uniform mat3 u_from_view;
 uniform vec3 u_camera_position;
-uniform bool u_is_perspective;
 uniform float u_dither;  // hides the steps between the samples' thresholds
 
 out vec4 o_depth;
@@ -22,6 +20,7 @@ out vec4 o_depth;
 void main()
 {
   bool is_back = gl_FrontFacing != (v_marks.y > 0.0);
+  vec2 smoothed = smooth_surface(is_back);
   vec3 towards_eye = u_is_perspective ? -normalize(v_position) : vec3(0.0, 0.0, 1.0);
   mat3 cofactors = mat3(cross(v_axis_y.xyz, v_axis_z.xyz), cross(v_axis_z.xyz, v_axis_x.xyz),
                         cross(v_axis_x.xyz, v_axis_y.xyz));
@@ -46,7 +45,7 @@ void main()
     return;
   }
   int links = int(v_marks.x) | (holdout > 0.5 * opacity ? HOLDOUT_BIT : 0);
-  o_depth = vec4(-v_position.z, float(links), 0.0, 0.0);
+  o_depth = vec4(-v_position.z, float(links), smoothed);
 #ifdef WRITES_DEPTH
   gl_FragDepth = sorting_depth(v_position);
 #endif

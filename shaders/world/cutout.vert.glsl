@@ -23,8 +23,7 @@ vec4 vertex_attribute(int index, int slot)
 void main()
 {
   int index = u_first_instance + gl_InstanceID;
-  v_position = view_position(index, local_position);
-  v_marks = vec2(instance_links(index), instance_handedness(index));
+  gl_Position = placed_vertex(index, gl_VertexID);
   v_local = local_position;
   v_attribute0 = vertex_attribute(gl_VertexID, 0);
   v_attribute1 = vertex_attribute(gl_VertexID, 1);
@@ -34,5 +33,4 @@ void main()
   v_axis_y = vec4(instance_axis_y(index), instance_origin(index).y);
   v_axis_z = vec4(instance_axis_z(index), instance_origin(index).z);
   v_least_opacity = instance_least_opacity(index);
-  gl_Position = u_projection * vec4(v_position, 1.0);
 }

@@ -1,4 +1,4 @@
-// Writes the depth and the links of the nearest opaque mesh.
+// Writes the depth, the links and the normal of the nearest opaque mesh.
 
 #include "world/mesh_depth.glsl"
 
@@ -6,11 +6,13 @@ out vec4 o_depth;
 
 void main()
 {
-  if (is_within_clearance(v_position, gl_FrontFacing != (v_marks.y > 0.0))) {
+  bool is_back = gl_FrontFacing != (v_marks.y > 0.0);
+  vec2 smoothed = smooth_surface(is_back);
+  if (is_within_clearance(v_position, is_back)) {
     discard;
     return;
   }
-  o_depth = vec4(-v_position.z, v_marks.x, 0.0, 0.0);
+  o_depth = vec4(-v_position.z, v_marks.x, smoothed);
 #ifdef WRITES_DEPTH
   gl_FragDepth = sorting_depth(v_position);
 #endif

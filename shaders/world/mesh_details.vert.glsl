@@ -9,9 +9,7 @@ void main()
 {
   int index = u_first_instance + gl_InstanceID;
   mat3 axes = instance_axes(index);
-  v_position = view_position(index, local_position);
-  v_marks = vec2(0.0);
+  gl_Position = placed_vertex(index, gl_VertexID);
   v_own = (axes * local_position) * mat3(normalize(axes[0]), normalize(axes[1]), normalize(axes[2]));
   v_barycentric = vec3(equal(ivec3(gl_VertexID % 3), ivec3(0, 1, 2)));
-  gl_Position = u_projection * vec4(v_position, 1.0);
 }

@@ -4,7 +4,7 @@
 // the square root of the colour, in three bytes; and the links.
 
 #include "common/camera.glsl"
-#include "common/octahedron.glsl"
+#include "world/packed_normal.glsl"
 
 #define PROBE_STEPS 10
 
@@ -26,7 +26,7 @@ vec4 probe_texel(vec3 offset)
 
 vec3 probe_normal(vec4 texel)
 {
-  return octahedral_direction(vec2(ivec2(int(texel.y) >> 12, int(texel.y) & 4095) - 2048) / 2047.0);
+  return unpacked_normal(texel.y);
 }
 
 vec3 probe_color(vec4 texel)

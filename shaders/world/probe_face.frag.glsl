@@ -1,7 +1,7 @@
 // Fills the part of the mesh probe that one face of a cube sees. mesh_probe.glsl describes its texels.
 
-#include "common/octahedron.glsl"
 #include "world/depth_normal.glsl"
+#include "world/packed_normal.glsl"
 
 uniform sampler2D t_colors;  // of each instance, with its links; the depth pass has written the instance's number
 uniform mat3 u_to_view;
@@ -23,7 +23,6 @@ void main()
   vec3 normal = depth_normal(pixel, mesh.x, 1);
   float away = clamp(dot(point, normal) / min(dot(direction, normal), -1e-6), 0.5 * length(point), 2.0 * length(point));
   vec4 instance = table_texel(t_colors, int(mesh.y));
-  vec2 normal_bits = round(2047.0 * octahedral_place(normal)) + 2048.0;
   vec3 color_bytes = round(255.0 * sqrt(clamp(instance.rgb, 0.0, 1.0)));
-  o_texel = vec4(away, dot(normal_bits, vec2(4096.0, 1.0)), dot(color_bytes, vec3(65536.0, 256.0, 1.0)), instance.w);
+  o_texel = vec4(away, packed_normal(normal), dot(color_bytes, vec3(65536.0, 256.0, 1.0)), instance.w);
 }

@@ -62,10 +62,15 @@ class Sonar:
         sticks = (self.rings["pattern_space"] == PatternSpace.OBJECT) & (self.rings["pattern"] != Pattern.NONE)
         return bool(sticks.any()) or self.has_pattern(Pattern.WIREFRAME)
 
+    @cached_property
+    def needs_normals(self) -> bool:
+        """Tells whether a look depends on how meshes are shaded: smooth, flat or with custom normals."""
+        return bool(self.rings["incidence"].any() or self.rings["rim"].any())
+
     @property
     def needs_own_depth(self) -> bool:
-        """Blender's depth buffer does not tell objects apart, and is too rough for outlines."""
-        return self.has_links or self.needs_details or self.has_pattern(Pattern.OUTLINES)
+        """Blender's depth buffer does not tell objects apart, has no normals, and is too rough for outlines."""
+        return self.has_links or self.needs_details or self.needs_normals or self.has_pattern(Pattern.OUTLINES)
 
     @cached_property
     def has_links(self) -> bool:

@@ -32,6 +32,7 @@ class Geometry:
     positions: Array
     triangles: Triangles
     attributes: tuple[Array, ...] = ()  # those that its material's opacity reads, each four numbers a vertex
+    normals: Array | None = None  # for shading, at each vertex. None if the faces are flat, or if no look needs them
 
     @cached_property
     def bounding_sphere(self) -> tuple[Array, float]:

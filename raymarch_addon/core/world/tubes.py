@@ -25,7 +25,7 @@ def bezier_paths(starts: Array, ends: Array, leaving: Array, arriving: Array) ->
     return weights @ np.stack([starts, starts + leaving, ends + arriving, ends], axis=1)
 
 
-def tubes(paths: Array, sides: int) -> Geometry:
+def tubes(paths: Array, sides: int, *, with_normals: bool = False) -> Geometry:
     """Returns a tube round each path. `paths` has rows of equally many points, each a position and a radius."""
     tangents = np.gradient(paths[..., :3], axis=1)
     tangents /= np.maximum(lengths(tangents), 1e-30)[..., None]
@@ -40,4 +40,5 @@ def tubes(paths: Array, sides: int) -> Geometry:
     ring = np.arange(positions.size // 3, dtype="i4").reshape(positions.shape[:3])
     beside = np.roll(ring, -1, axis=2)
     quads = np.stack([ring[:, :-1], beside[:, :-1], beside[:, 1:], ring[:, 1:]], axis=-1).reshape(-1, 4)
-    return Geometry(positions.reshape(-1, 3).astype("f4"), Triangles(triangulated(quads)))
+    normals = around.reshape(-1, 3).astype("f4") if with_normals else None
+    return Geometry(positions.reshape(-1, 3).astype("f4"), Triangles(triangulated(quads)), normals=normals)

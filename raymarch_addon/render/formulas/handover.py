@@ -5,7 +5,7 @@ from ...core.sampling import Sample
 from ..gpu.device import Device
 from ..shapes.field import PrunedField, field_of
 from ..shapes.tracing import SurfaceHits
-from ..world.mesh_depth import MeshDepth
+from ..world.mesh_depth import MeshDepth, depth_format
 from ..world.points import Visibility
 
 # In pixels. The samples spread between these, which softens the border between the engine's light and the layer's.
@@ -22,7 +22,7 @@ def hand_over(device: Device, split: SolidSplit | None, visibility: Visibility, 
 
     def draw() -> Visibility:
         own = device.target("layer's surface", view.size, "RGBA32F")
-        depth = device.target("engine's depth", view.size, "RG32F")
+        depth = device.target("engine's depth", view.size, depth_format(visibility.has_normals))
         values = {
             **field.values(view),
             **visibility.values(device),

@@ -118,6 +118,7 @@ class SonarPainter:
             **rings.values,
             **points,
             "t_tiles": tiles.table,
+            "t_mesh_depth": visibility.depth.texture if visibility.depth else device.no_depth,
             **receivers.outline_values(device, name, visibility, request.line_scale, is_needed=has_outlines),
             "t_details": details or device.blank,
             "u_has_details": details is not None,

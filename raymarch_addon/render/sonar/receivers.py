@@ -7,7 +7,7 @@ from ...core.arrays import lengths
 from ...core.frame import Frame
 from ...core.world.meshes import Meshes
 from ..gpu.device import Device, Values
-from ..world.mesh_depth import MeshDepth, MeshRasteriser
+from ..world.mesh_depth import MeshDepth, MeshRasteriser, depth_format
 from ..world.points import Visibility, points_for
 
 _CROWD_RADIUS = 7  # in widths of a line
@@ -57,8 +57,9 @@ def hidden_receivers(
     view = visibility.rays.view
 
     def draw() -> Visibility:
-        chosen = rasteriser.draw("chosen depth", meshes, view, meshes.is_seen & (meshes.links & bits != 0))
-        target = device.target("hidden depth", view.size, "RG32F")
+        is_chosen = meshes.is_seen & (meshes.links & bits != 0)
+        chosen = rasteriser.draw("chosen depth", meshes, view, is_chosen, with_normals=visibility.has_normals)
+        target = device.target("hidden depth", view.size, depth_format(visibility.has_normals))
         values = {"t_chosen": chosen.texture if chosen else device.no_depth, "u_chosen_bits": bits}
         values["t_materials"] = visibility.links.texture if visibility.links else device.blank
         device.draw("hidden", [target], {**visibility.values(device), **values})

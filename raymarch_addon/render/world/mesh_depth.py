@@ -14,8 +14,9 @@ from ...core.view import View
 from ...core.world.meshes import Geometry, Meshes, Triangles
 from ...core.world.opacity import MAX_IMAGES, Opacity, OpacityImage
 from ..gpu.constants import INSTANCE
-from ..gpu.device import NO_DEPTH, Device, Values, bound_framebuffer, vertex_buffer
+from ..gpu.device import NO_DEPTH, Device, TextureFormat, Values, bound_framebuffer, vertex_buffer
 from ..gpu.stub_gaps import as_buffer
+from ..gpu.variants import SHADING_NORMALS
 
 # Multiplying by a prime shuffles evenly spread seeds, and leaves one half as it is.
 _STRIDES = np.array([1, 131, 149, 151, 137, 139, 157, 191])
@@ -23,10 +24,14 @@ _STRIDES = np.array([1, 131, 149, 151, 137, 139, 157, 191])
 
 @dataclass(frozen=True, eq=False)
 class MeshDepth:
-    """Holds each pixel's nearest mesh: its depth, or FAR, and its links."""
+    """Holds each pixel's nearest mesh: its depth, or FAR, its links, and perhaps its shading normal and bulge."""
 
     texture: GPUTexture
     error: tuple[float, float] = (0, 0)  # how far off it may be: a constant, and a share of the depth squared
+
+
+def depth_format(has_normals: bool) -> TextureFormat:
+    return "RGBA32F" if has_normals else "RG32F"
 
 
 class MeshRasteriser:
@@ -36,10 +41,19 @@ class MeshRasteriser:
         self._batches: WeakKeyDictionary[Geometry, GPUBatch] = WeakKeyDictionary()
         self._loose_batches: WeakKeyDictionary[Geometry, GPUBatch] = WeakKeyDictionary()  # sharing no vertex
         self._indices: WeakKeyDictionary[Triangles, GPUIndexBuf] = WeakKeyDictionary()
+        self._normals: WeakKeyDictionary[Geometry, GPUTexture] = WeakKeyDictionary()
         self._textures: WeakKeyDictionary[Geometry | Opacity | OpacityImage, GPUTexture] = WeakKeyDictionary()
 
     def draw(
-        self, name: str, meshes: Meshes, view: View, chosen: Array, clearance: float = 0.0, sample: Sample = Sample()
+        self,
+        name: str,
+        meshes: Meshes,
+        view: View,
+        chosen: Array,
+        clearance: float = 0.0,
+        sample: Sample = Sample(),
+        *,
+        with_normals: bool = False,
     ) -> MeshDepth | None:
         """Draws the chosen meshes' depth, or returns None if none is in view.
 
@@ -50,7 +64,8 @@ class MeshRasteriser:
         if not rows.size:
             return None
         values = {**self._placement(meshes, rows, view, sample.seed), "u_clearance": clearance}
-        target = device.target(name, view.size, "RG32F")
+        target = device.target(name, view.size, depth_format(with_normals))
+        features = frozenset({SHADING_NORMALS} if with_normals else ())
         sorter = device.target(f"{name} order", view.size, "DEPTH_COMPONENT32F")
         with bound_framebuffer([target], sorter) as framebuffer:
             gpu.state.blend_set("NONE")
@@ -60,9 +75,12 @@ class MeshRasteriser:
             for index, first, count in _runs(meshes.which[rows]):
                 geometry, opacity = meshes.geometries[index], meshes.opacities[index]
                 batch = self._batch(geometry)
-                shader = shaders.variant("cutout", statements=opacity.code) if opacity else shaders["mesh"]
+                shader = (
+                    shaders.variant("cutout", features, opacity.code) if opacity else shaders.variant("mesh", features)
+                )
                 material = self._material_values(geometry, opacity, sample) if opacity else {}
-                _buffer = shader.bind({**values, **material, "u_first_instance": first})
+                normals = self._normal_values(geometry) if with_normals else {}
+                _buffer = shader.bind({**values, **material, **normals, "u_first_instance": first})
                 batch.draw_instanced(shader.program, instance_count=int(count))
             gpu.state.depth_test_set("NONE")
             gpu.state.depth_mask_set(False)
@@ -116,6 +134,12 @@ class MeshRasteriser:
             self._device.counts["bytes uploaded"] += geometry.positions.nbytes
             self._device.counts["mesh uploads"] += 1
         return self._batches[geometry]
+
+    def _normal_values(self, geometry: Geometry) -> Values:
+        device = self._device
+        if geometry.normals is not None and geometry not in self._normals:
+            self._normals[geometry] = device.upload_table(np.pad(geometry.normals, ((0, 0), (0, 1))))
+        return {"t_normals": self._normals.get(geometry, device.blank), "u_is_smooth": geometry.normals is not None}
 
     def _material_values(self, geometry: Geometry, opacity: Opacity, sample: Sample) -> Values:
         device, textures = self._device, self._textures

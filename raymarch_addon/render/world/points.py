@@ -7,7 +7,7 @@ from gpu.types import GPUTexture
 from ..gpu.device import Device, TextureVersion, Values, camera_values
 from ..gpu.variants import MESHES_ONLY, Features
 from ..shapes.tracing import Rays, SurfaceHits
-from .mesh_depth import MeshDepth
+from .mesh_depth import MeshDepth, depth_format
 
 
 class Visibility(NamedTuple):
@@ -18,6 +18,11 @@ class Visibility(NamedTuple):
     surface: SurfaceHits | None
     see_through: bool = False
     links: TextureVersion | None = None  # the shapes' materials, if it matters which collections they are in
+
+    @property
+    def has_normals(self) -> bool:
+        """Says whether the depth holds the meshes' shading normals."""
+        return bool(self.depth and self.depth.texture.format == depth_format(has_normals=True))
 
     def values(self, device: Device) -> Values:
         """Returns the uniforms of shaders/world/nearest.glsl."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Curves, Mesh, Object, PointCloud
 
+from ...core.arrays import Array
 from ...core.world.meshes import Geometry, Triangles
 from ..access import data_of, present
 from ..attributes import attribute, attribute_or
@@ -38,7 +39,9 @@ class SlotUse(NamedTuple):
         return cls(material.is_drawn, bool(material.opacity), material.attributes, material.is_bare)
 
 
-def read_pieces(evaluated: Object, slots: tuple[SlotUse, ...], previous: list[Piece], view_layer: str) -> list[Piece]:
+def read_pieces(
+    evaluated: Object, slots: tuple[SlotUse, ...], previous: list[Piece], view_layer: str, with_normals: bool
+) -> list[Piece]:
     """Returns an object's pieces. A deforming mesh takes over the triangles of its `previous` pieces."""
     data = evaluated.data
     if evaluated.type in GREASE_PENCIL_TYPES:
@@ -46,20 +49,22 @@ def read_pieces(evaluated: Object, slots: tuple[SlotUse, ...], previous: list[Pi
     if isinstance(data, PointCloud):
         return _point_pieces(data) if slots[0].is_drawn and data.points else []
     if isinstance(data, Curves):
-        return read_hair_curves(data) if slots[0].is_drawn else []
+        return read_hair_curves(data, with_normals) if slots[0].is_drawn else []
     mesh = data_of(evaluated, Mesh)
     if not mesh.is_editmode and evaluated.mode != "EDIT":
-        return _mesh_pieces(mesh, evaluated, slots, previous)
+        return _mesh_pieces(mesh, evaluated, slots, previous, with_normals)
     try:
-        return _mesh_pieces(present(evaluated.to_mesh()), evaluated, slots, previous)
+        return _mesh_pieces(present(evaluated.to_mesh()), evaluated, slots, previous, with_normals)
     finally:
         evaluated.to_mesh_clear()
 
 
-def _mesh_pieces(mesh: Mesh, owner: Object, slots: tuple[SlotUse, ...], previous: list[Piece]) -> list[Piece]:
+def _mesh_pieces(
+    mesh: Mesh, owner: Object, slots: tuple[SlotUse, ...], previous: list[Piece], with_normals: bool
+) -> list[Piece]:
     if not mesh.polygons:
         return []
-    positions, vertices = attribute(mesh, "position"), attribute(mesh, ".corner_vert")
+    positions, normals, vertices = _vertices(mesh, with_normals)
     loops = column(mesh.loop_triangles, "loops", "i4", 3)
     is_opaque = np.array([slot.is_drawn and not slot.is_see_through for slot in slots])
     # Bare faces stand apart, unless all are so.
@@ -71,17 +76,29 @@ def _mesh_pieces(mesh: Mesh, owner: Object, slots: tuple[SlotUse, ...], previous
         for index, slot in enumerate(slots):
             if slot.is_see_through and (own := loops[indices == index].ravel()).size:
                 attributes = tuple(corner_values(mesh, owner, wanted)[own] for wanted in slot.attributes)
-                geometry = Geometry(positions[vertices[own]], Triangles.separate(len(own)), attributes)
+                own_normals = None if normals is None else normals[vertices[own]]
+                geometry = Geometry(positions[vertices[own]], Triangles.separate(len(own)), attributes, own_normals)
                 pieces.append(Piece(geometry, slot=index, is_bare=slot.is_bare))
         if (bare := loops[is_apart[indices]]).size:
-            pieces.append(Piece(Geometry(positions, Triangles(vertices[bare])), is_bare=True))
+            pieces.append(Piece(Geometry(positions, Triangles(vertices[bare]), normals=normals), is_bare=True))
         loops = loops[is_opaque[indices]]
     if loops.size:
         triangles = Triangles(vertices[loops])
         if previous and np.array_equal(previous[-1].geometry.triangles.corners, triangles.corners):
             triangles = previous[-1].geometry.triangles
-        pieces.append(Piece(Geometry(positions, triangles)))
+        pieces.append(Piece(Geometry(positions, triangles, normals=normals)))
     return pieces
+
+
+def _vertices(mesh: Mesh, with_normals: bool) -> tuple[Array, Array | None, Array]:
+    """Returns the positions and the shading normals of the vertices to draw, and the vertex of each face corner."""
+    positions, vertices = attribute(mesh, "position"), attribute(mesh, ".corner_vert")
+    if not with_normals or (mesh.normals_domain == "FACE" and not mesh.has_custom_normals):
+        return positions, None, vertices
+    if mesh.normals_domain == "POINT":
+        return positions, column(mesh.vertex_normals, "vector", "f4", 3), vertices
+    # Sharp edges and custom normals give each corner its own.
+    return positions[vertices], column(mesh.corner_normals, "vector", "f4", 3), np.arange(len(vertices), dtype="i4")
 
 
 def _point_pieces(cloud: PointCloud) -> list[Piece]:

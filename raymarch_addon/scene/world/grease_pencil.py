@@ -106,7 +106,7 @@ def _lines(lines: list[Array]) -> list[Piece]:
     steps *= (~is_last / np.maximum(lengths(steps), 1e-30))[:, None]
     is_joint = (steps * np.roll(steps, 1, axis=0)).sum(axis=1) < _SHARP_TURN  # so are both ends
     starts = np.flatnonzero(~is_last)
-    shafts = [Piece(tubes(points[starts[:, None] + (0, 1)], _SIDES))] if starts.size else []
+    shafts = [Piece(tubes(points[starts[:, None] + (0, 1)], _SIDES, with_normals=True))] if starts.size else []
     return [*shafts, spheres(points[is_joint], 2)]
 
 

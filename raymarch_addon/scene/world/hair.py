@@ -19,11 +19,11 @@ _SIDES = 4
 _CATMULL_ROM, _BEZIER = 0, 2  # values of `curve_type`. The others are drawn through their points
 
 
-def read_hair_curves(hair: Curves) -> list[Piece]:
+def read_hair_curves(hair: Curves, with_normals: bool) -> list[Piece]:
     if not hair.points:
         return []
     _, paths = curve_paths(hair, column(hair.curve_offset_data, "value", "i4"), 0.005)
-    return [Piece(tubes(paths, _SIDES))] if paths.size else []
+    return [Piece(tubes(paths, _SIDES, with_normals=with_normals))] if paths.size else []
 
 
 def curve_paths(data: "Curves | GreasePencilDrawing", offsets: Array, default_radius: float) -> tuple[Array, Array]:
@@ -55,9 +55,9 @@ def hair_systems(evaluated: Object, for_render: bool) -> list[ParticleSystem]:
     return [system for system in systems if system.settings.type == "HAIR" and system.settings.render_type == "PATH"]
 
 
-def read_particle_hair(evaluated: Object, for_render: bool) -> list[Piece]:
+def read_particle_hair(evaluated: Object, for_render: bool, with_normals: bool) -> list[Piece]:
     paths = (_particle_paths(evaluated, system, for_render) for system in hair_systems(evaluated, for_render))
-    return [Piece(tubes(own, _SIDES)) for own in paths if own.size]
+    return [Piece(tubes(own, _SIDES, with_normals=with_normals)) for own in paths if own.size]
 
 
 def _particle_paths(evaluated: Object, system: ParticleSystem, for_render: bool) -> Array:

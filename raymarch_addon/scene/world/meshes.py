@@ -27,6 +27,7 @@ class _CachedGeometry:
     """Holds the triangles of one evaluated geometry. They last until Blender reshapes one of its owners."""
 
     pieces: list[Piece]
+    has_normals: bool
     owners: set[int] = field(default_factory=set)
 
 
@@ -47,6 +48,7 @@ class MeshReader:
         self._copies: dict[Hashable, _CachedGeometry] = {}
         self._meshes: Meshes | None = None
         self._key: object = None
+        self._has_normals = False
         self._relevant: set[int] = set()
 
     def note(self, changes: Changes) -> None:
@@ -60,17 +62,20 @@ class MeshReader:
         links: Links,
         materials: MaterialLibrary,
         shown: Callable[[Object], bool] | None,
+        with_normals: bool = False,
     ) -> Meshes:
+        """Copies that have normals are kept while none are needed, since the pulses that need them come and go."""
         changes = self._listener.take()
         key = visible_uids, dict(links.of_object), materials
         touched = changes.moved | changes.reshaped | changes.edited
         is_touched = bool(touched & self._relevant) or (materials.reads_objects and changes != Changes())
-        if not self._meshes or key != self._key or changes.reset or changes.settings or is_touched:
+        lacks_normals = with_normals and not self._has_normals
+        if not self._meshes or key != self._key or changes.reset or changes.settings or is_touched or lacks_normals:
             kept = {} if changes.reset else self._copies
             self._meshes, self._copies = None, {}
-            walk = _InstanceWalk(depsgraph, links, materials, shown, kept, changes.reshaped)
+            walk = _InstanceWalk(depsgraph, links, materials, shown, kept, changes.reshaped, with_normals)
             self._meshes, self._key = _flattened(walk.batches()), key
-            self._copies, self._relevant = walk.copies, walk.relevant
+            self._copies, self._relevant, self._has_normals = walk.copies, walk.relevant, with_normals
         return self._meshes
 
 
@@ -85,9 +90,15 @@ class _InstanceWalk:
         shown: Callable[[Object], bool] | None,
         kept: dict[Hashable, _CachedGeometry],
         reshaped: set[int],
+        with_normals: bool,
     ) -> None:
         self._depsgraph, self._links, self._materials, self._shown = depsgraph, links, materials, shown
-        self._kept = {key: copy for key, copy in kept.items() if reshaped.isdisjoint(copy.owners)}
+        self._kept = {
+            key: copy
+            for key, copy in kept.items()
+            if reshaped.isdisjoint(copy.owners) and (copy.has_normals or not with_normals)
+        }
+        self._with_normals = with_normals
         self._previous = {uid: copy.pieces for copy in kept.values() for uid in copy.owners}
         self._override = material_override(depsgraph, materials.engine)
         self._batches: dict[Hashable, _Batch] = {}
@@ -128,12 +139,12 @@ class _InstanceWalk:
         depth_materials = tuple(self._materials.depth_material(material, item, depsgraph) for material in materials)
         if instance.show_self:
             slots, previous = tuple(map(SlotUse.of, depth_materials)), self._previous.get(uids[0], [])
-            read = partial(read_pieces, item, slots, previous, view_layer_of(depsgraph).name)
+            read = partial(read_pieces, item, slots, previous, view_layer_of(depsgraph).name, self._with_normals)
             key = present(item.data).as_pointer(), slots, until_any_edit if item.type in GREASE_PENCIL_TYPES else None
             batches.append(self._batch(key, uids, depth_materials, tuple(map(base_color, materials)), read))
         if instance.show_particles and hair_systems(item, for_render):
             source = instance.instance_object or item  # hair is in world space, as the source object places it
-            read = partial(read_particle_hair, source, for_render)
+            read = partial(read_particle_hair, source, for_render, self._with_normals)
             batches.append(self._batch((uids[0], until_any_edit), uids, (), (base_color(item.active_material),), read))
         links = self._links.of_instance(*uids) | BARE_BIT * all(own.is_bare for own in depth_materials)
         visibility = ray_visibility_of(item, holder, depsgraph, self._materials.engine, links)
@@ -150,7 +161,10 @@ class _InstanceWalk:
         if key not in self.copies:
             # Blender reuses addresses, so a kept copy must be this object's.
             kept = self._kept.get(key)
-            self.copies[key] = _CachedGeometry(kept.pieces if kept and uids[0] in kept.owners else read())
+            if kept and uids[0] in kept.owners:
+                self.copies[key] = _CachedGeometry(kept.pieces, kept.has_normals)
+            else:
+                self.copies[key] = _CachedGeometry(read(), self._with_normals)
         self.copies[key].owners.update(uids)
         return self._batches.setdefault(
             (key, depth_materials, colors), _Batch(self.copies[key].pieces, depth_materials, colors)

@@ -31,4 +31,5 @@ def icosphere(subdivisions: int) -> Geometry:
     # A little larger, so that its outline is on average that of the unit sphere.
     bmesh.ops.create_icosphere(mesh, subdivisions=subdivisions, radius=1 + 0.32 / 4**subdivisions)
     corners = np.array([[vertex.index for vertex in face.verts] for face in mesh.faces], "i4")
-    return Geometry(np.array([vertex.co for vertex in mesh.verts], "f4"), Triangles(corners))
+    positions = np.array([vertex.co for vertex in mesh.verts], "f4")
+    return Geometry(positions, Triangles(corners), normals=positions)
