@@ -115,7 +115,8 @@ class SceneReader:
     def read_meshes(self, depsgraph: Depsgraph, shown: Callable[[Object], bool] | None = None) -> Meshes:
         """Call this after `read`, and only if the meshes are needed."""
         self._meshes = self._meshes or MeshReader()
-        return self._meshes.read(depsgraph, self._finder.visible_uids, self._links, self._materials, shown)
+        normals = bool(self._last and self._last[1].needs_normals)
+        return self._meshes.read(depsgraph, self._finder.visible_uids, self._links, self._materials, shown, normals)
 
     def _frame(self, scene_objects: SceneObjects, original: Scene, moment: float, options: ReadOptions) -> Frame:
         scene = original.evaluated_get(scene_objects.depsgraph)
