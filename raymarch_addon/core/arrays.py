@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 
+_IS_HIGH_CORNER = np.indices((2, 2, 2), bool).reshape(3, -1).T
+
 
 def lengths(vectors: Array) -> Array:
     """Returns the length of each vector along the last axis."""
@@ -50,7 +52,7 @@ def frames_along(directions: Array) -> Array:
 
 
 def box_corners(low: Array, high: Array) -> Array:
-    return np.where(np.indices((2, 2, 2)).reshape(3, -1).T, high, low)
+    return np.where(_IS_HIGH_CORNER, high, low)
 
 
 def triangulated(quads: Array) -> Array:

@@ -1,5 +1,6 @@
 """Chooses where the samples of a picture lie: within the pixel, on the lens, and in time."""
 
+from functools import lru_cache
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -25,13 +26,14 @@ def _strata(count: int, stride: float) -> Array:
     return (np.argsort(np.argsort(np.arange(count) * stride % 1)) + 0.5) / count
 
 
-def samples(count: int, filter_size: float = 1.5) -> list[Sample]:
+@lru_cache(maxsize=4)
+def samples(count: int, filter_size: float = 1.5) -> tuple[Sample, ...]:
     """Returns the samples of a picture.
 
     A single sample is the pixel's exact centre. Of several, the most central comes first.
     """
     if count == 1:
-        return [Sample()]
+        return (Sample(),)
     normal = NormalDist(0, max(_DEVIATION * filter_size, 1e-6))
     x, y, seed, u, v, moment = (
         _strata(count, stride) for stride in (0, 0.618034, 0.414214, 0.754878, 0.56984, 0.302776)
@@ -41,4 +43,4 @@ def samples(count: int, filter_size: float = 1.5) -> list[Sample]:
         Sample((normal.inv_cdf(x[i]), normal.inv_cdf(y[i])), seed[i], ring_filter, (u[i], v[i]), moment[i], 1 / count)
         for i in range(count)
     ]
-    return sorted(spread, key=lambda sample: np.hypot(*sample.shift))
+    return tuple(sorted(spread, key=lambda sample: np.hypot(*sample.shift)))

@@ -7,6 +7,7 @@ MAX_BOUNCES = 4
 MAX_STEPS = 16_384
 MAX_VOLUME_STEPS = 1024
 SHADOW_STEPS = 96
+_UNPRUNED_DRAFT_ENTRIES = 48  # so few trace in less time than the passes that prune them take to compile
 
 
 class Shading(IntEnum):
@@ -46,11 +47,10 @@ class Style(NamedTuple):
     tracing: Tracing = Tracing()
     holds_out: bool = False  # solid shapes only catch sonar and hide what is behind them
 
-    def drafted(self) -> "Style":
-        """Returns the style that needs the fewest shaders for a lit picture."""
-        return self._replace(
-            shadows=False, ambient_occlusion=False, bounces=0, tracing=self.tracing._replace(beams=False)
-        )
+    def drafted(self, entries: int) -> "Style":
+        """Returns the style that needs the fewest shaders for a lit picture of a program this long."""
+        tracing = self.tracing._replace(beams=False, prune=entries > _UNPRUNED_DRAFT_ENTRIES)
+        return self._replace(shadows=False, ambient_occlusion=False, bounces=0, tracing=tracing)
 
     def held_out(self) -> "Style":
         return self._replace(shading=Shading.FLAT, bounces=0, holds_out=True)

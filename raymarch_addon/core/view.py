@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import ceil, floor, sqrt
 
 import numpy as np
 
-from .arrays import Array, axes_of, lengths, transformed, translation
+from .arrays import Array, translation
 from .rect import Rect
 
 _CUBE_FACES = [  # right, up and forward, in the order that distance_maps.glsl expects
@@ -18,6 +19,8 @@ _CUBE_FACES = [  # right, up and forward, in the order that distance_maps.glsl e
     ((-1, 0, 0), (0, 1, 0), (0, 0, 1)),
     ((1, 0, 0), (0, 1, 0), (0, 0, -1)),
 ]
+_CUBE_CAMERAS = np.tile(np.eye(4), (6, 1, 1))
+_CUBE_CAMERAS[:, :3, :3] = np.transpose(_CUBE_FACES, (0, 2, 1)) * (1, 1, -1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,10 @@ class View:
     def to_camera(self) -> Array:
         return np.linalg.inv(self.camera)
 
+    @cached_property
+    def to_clip(self) -> Array:
+        return self.projection @ self.to_camera
+
     @property
     def is_perspective(self) -> bool:
         return bool(self.projection[3, 2])
@@ -61,14 +68,16 @@ class View:
 
     @cached_property
     def _ray_maps(self) -> tuple[Array, Array]:
-        scale = self.projection.diagonal()[:2]
-        shift = self.projection[:2, 2] if self.is_perspective else -self.projection[:2, 3]
-        across = np.zeros((3, 3))
-        across[[0, 1], [0, 1]] = 2 / (scale * self.size)
-        across[:2, 2] = (shift - 1) / scale
-        forward = np.diag([0.0, 0.0, -1.0])
-        origin, travel = (0 * across, across + forward) if self.is_perspective else (across, forward)
-        return self.camera[:3, :3] @ origin, self.camera[:3, :3] @ travel
+        (zoom_x, _, lean_x, shift_x), (_, zoom_y, lean_y, shift_y) = self.projection[:2].tolist()
+        centre_x, centre_y = (lean_x, lean_y) if self.is_perspective else (-shift_x, -shift_y)
+        across = (
+            (2 / (zoom_x * self.size[0]), 0, (centre_x - 1) / zoom_x),
+            (0, 2 / (zoom_y * self.size[1]), (centre_y - 1) / zoom_y),
+        )
+        none = (0, 0, 0), (0, 0, 0)
+        origin, travel = (none, across) if self.is_perspective else (across, none)
+        maps = self.camera[:3, :3] @ np.array([(*origin, (0, 0, 0)), (*travel, (0, 0, -1))])
+        return maps[0], maps[1]
 
     def resized(self, size: tuple[int, int]) -> View:
         return self if size == self.size else replace(self, size=size)
@@ -94,10 +103,9 @@ class View:
 
     def to_pixels(self, points: Array) -> Array:
         """Returns rows of x, y and the clip-space w, which is not positive behind a perspective camera."""
-        local = transformed(self.to_camera, points)
-        clip = local @ self.projection[:, :3].T + self.projection[:, 3]
-        w = clip[:, 3:]
-        return np.hstack([(clip[:, :2] / np.maximum(w, 1e-12) + 1) / 2 * self.size, w])
+        clip = points @ self.to_clip[:, :3].T + self.to_clip[:, 3]
+        clip[:, :2] = (clip[:, :2] / np.maximum(clip[:, 3:], 1e-12) + 1) / 2 * self.size
+        return clip[:, [0, 1, 3]]
 
     @cached_property
     def rect(self) -> Rect:
@@ -112,14 +120,19 @@ class View:
         return Rect.between(*np.clip(corners, 0, self.size))
 
     def rect_around_sphere(self, centre: Array, radius: float) -> Rect:
-        """Returns the pixels that can show a sphere, from a square that faces the camera and encloses it."""
-        towards = centre - self.position if self.is_perspective else self.camera[:3, 2]
-        distance = float(lengths(towards))
-        if self.is_perspective and distance < 1.01 * radius:
+        """Returns the pixels that can show a sphere, from the planes through the camera that touch it."""
+        # The sphere's dual quadric in clip space. The plane x = t w touches it where a quadratic in t is zero.
+        axes, middle = self.to_clip[:, :3] * radius, self.to_clip[:, :3] @ centre + self.to_clip[:, 3]
+        quadric = (middle[:, None] * middle - axes @ axes.T).tolist()
+        if middle[3] <= 0 or quadric[3][3] <= 0:  # it reaches behind the camera
             return self.rect
-        half_side = radius * (distance / np.sqrt(distance**2 - radius**2) if self.is_perspective else 1)
-        axes = axes_of(np.column_stack([self.camera[:3, :2], towards]))
-        return self.rect_around(centre + half_side * np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)]) @ axes[:2])
+        spans = []
+        for axis, side in enumerate(self.size):
+            mean = quadric[axis][3] / quadric[3][3]
+            half = sqrt(max(mean**2 - quadric[axis][axis] / quadric[3][3], 0))
+            spans.append((floor((mean - half + 1) / 2 * side) - 1, ceil((mean + half + 1) / 2 * side) + 1))
+        (left, right), (bottom, top) = spans
+        return Rect(left, bottom, right - left, top - bottom).within(self.rect)
 
 
 def perspective_view(camera: Array, pixels: int, zoom: float, near: float, far: float) -> View:
@@ -130,12 +143,10 @@ def perspective_view(camera: Array, pixels: int, zoom: float, near: float, far: 
 
 def cube_views(position: Array, pixels: int, near: float, far: float) -> list[View]:
     """Returns six square views that see all round a point."""
-    views = []
-    for right, up, forward in _CUBE_FACES:
-        camera = translation(position)
-        camera[:3, :3] = np.transpose([right, up, np.negative(forward)])
-        views.append(perspective_view(camera, pixels, 1, near, far))
-    return views
+    cameras = _CUBE_CAMERAS.copy()
+    cameras[:, :3, 3] = position
+    first = perspective_view(cameras[0], pixels, 1, near, far)
+    return [View(first.size, camera, first.projection) for camera in cameras]
 
 
 def parallel_view(camera: Array, pixels: int, radius: float, near: float, far: float) -> View:

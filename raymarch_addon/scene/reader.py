@@ -93,7 +93,7 @@ class SceneReader:
         self._last = None
         if changes.any_edit:
             self._links = Links()
-        if changes.reset or changes.settings or changes.materials:
+        if changes.reset or changes.settings or self._materials.is_outdated_by(changes.materials, depsgraph):
             self._materials = MaterialLibrary(
                 options.baked_for or scene.render.engine, is_for_bake=bool(options.baked_for)
             )

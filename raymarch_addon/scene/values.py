@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from math import isfinite
 from operator import attrgetter
 from typing import Any, Protocol
 
@@ -88,7 +89,7 @@ def replace_non_finite(table: Array, group: type, fields: Iterable[str], names: 
 def finite_setting(settings: PropertyGroup, name: str, problems: list[Problem]) -> Any:
     """Returns a number or a switch in its own type, or its default in place of NaN and infinity."""
     value = getattr(settings, name)
-    if np.isfinite(value):
+    if isfinite(value):
         return value
     definition = narrowed(property_of(type(settings), name), FloatProperty)
     problems.append(_not_a_number(present(settings.id_data).name, definition))

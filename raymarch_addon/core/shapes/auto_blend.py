@@ -7,8 +7,8 @@ import numpy as np
 from ..arrays import Array, lengths
 from ..sources.following import half_thickness_of
 from ..sources.tables import ShapeSource
-from .catalog import PLANE, WITH_SOURCE, Operation
-from .operands import levels, parents_of
+from .catalog import PLANE, Operation
+from .operands import has_source, levels, parents_of
 from .placement import SMALLEST_SCALE, extents
 
 # Of an operand's half thickness. A cut wears away what it meets, which may be far thinner than the cutter.
@@ -21,7 +21,7 @@ def auto_blends(operands: Array, sources: Sequence[ShapeSource]) -> Array:
     """Returns a value of `blend` for each operand, before expansion."""
     is_group, shape = operands["is_group"], operands["shape"]
     half_sizes = extents(operands)
-    for row in np.flatnonzero(~is_group & np.isin(shape, WITH_SOURCE)):
+    for row in np.flatnonzero(has_source(operands)):
         half_sizes[row] = half_thickness_of(operands[row], sources[operands["outline"][row]])
     scales = lengths(operands["matrix"][:, :3, :3].swapaxes(1, 2))
     sizes = np.where(is_group, 0, (half_sizes * scales).min(axis=1))

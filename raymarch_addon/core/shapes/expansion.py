@@ -19,11 +19,21 @@ from ..sources.morphs import softness_of
 from ..sources.tables import ShapeSource, SourceTables, SourceTablesBuilder
 from .auto_blend import auto_blends
 from .bulk import bulk_of
-from .catalog import RIMMED, WITH_SOURCE, Operation
+from .catalog import RIMMED, Operation
 from .lattices import endless_axes_of, period_of
 from .melting import melted
 from .modifiers import AMOUNTS
-from .operands import MAX_SHAPES, ends_of, has_any, is_endless, joined, take, with_descendants, wrap_in_group
+from .operands import (
+    MAX_SHAPES,
+    ends_of,
+    has_any,
+    has_source,
+    is_endless,
+    joined,
+    take,
+    with_descendants,
+    wrap_in_group,
+)
 
 
 def check_count(shapes: int, subject: str = "", *, owner: int | None = None) -> None:
@@ -66,7 +76,7 @@ def _resolve_blends_and_rims(operands: Array, sources: Sequence[ShapeSource]) ->
 def _move_kept_apart_last(operands: Array) -> Array:
     """Moves the unions that are kept apart to the end of their group, where they join with no blend."""
     is_apart = operands["keep_apart"] & (operands["operation"] == Operation.UNION)
-    for level in np.unique(operands["depth"][is_apart]):
+    for level in sorted(set(operands["depth"][is_apart].tolist())):
         depth = operands["depth"]
         order = np.lexsort((with_descendants(is_apart & (depth == level), depth), np.cumsum(depth < level)))
         operands, is_apart = take(operands, order), is_apart[order]
@@ -82,7 +92,7 @@ class _Expansion:
         repeats = operands["repeat_endless"] | (operands["repeat_count"] > 1)
         self._copied = (operands["radial_count"] > 1) | _any(operands["mirror"] | repeats)
         self._deformed = ~operands["is_group"] & has_any(operands, AMOUNTS)
-        self._sourced = ~operands["is_group"] & np.isin(operands["shape"], WITH_SOURCE)
+        self._sourced = has_source(operands)
         self._apart = operands["keep_apart"] & (operands["operation"] == Operation.UNION)
         self._melting = operands["melt"] > 0
         self._measurable: dict[int, MeshSource | FilledSource] = {}

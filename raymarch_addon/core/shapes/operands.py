@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..arrays import Array
-from .catalog import PLANE, Operation
+from .catalog import ALL_SHAPES, PLANE, WITH_SOURCE, Operation
 from .modifiers import AMOUNTS, MODIFIER_SETTINGS, MODIFIERS
 
 MAX_SHAPES = 20_000
@@ -73,6 +73,7 @@ OPERAND = np.dtype(
 # The settings that say how an operand meets the result so far.
 JOINT = ("blend", "blend_type", "steps", "use_color_blend", "color_blend")
 _MODIFIER_OPTIONS = [setting for modifier in MODIFIERS for setting in modifier.settings[1:]]
+_HAS_SOURCE = np.array([shape.number in WITH_SOURCE for shape in ALL_SHAPES])
 
 
 def plain_group() -> Array:
@@ -116,6 +117,11 @@ def wrap_in_group(members: Array, moved: Sequence[str] = ()) -> Array:
 def is_endless(operands: Array) -> Array:
     """Marks the expanded operands that have no bounds of themselves."""
     return np.where(operands["is_group"], operands["endless_axes"] != 0, operands["shape"] == PLANE)
+
+
+def has_source(operands: Array) -> Array:
+    """Marks the shapes that follow an object or a text."""
+    return _HAS_SOURCE[operands["shape"]] & ~operands["is_group"]
 
 
 def is_deforming(operands: Array) -> Array:

@@ -20,6 +20,8 @@ def find_strays(operands: Array, parents: Array, bounds: Bounds) -> Array | None
     if len(units) < 2:
         return None
     centres, radii = bounds.centre[units], bounds.outer_radius[units] + bounds.blend[units]
+    if 2 * np.ptp(centres) <= _GAP * radii.min():  # no two lie that far apart
+        return None
     # Among few shapes there is no majority, and the one nearest to the world's origin counts as the rest.
     by_distance = np.argsort(lengths(centres))
     middle = np.median(centres[by_distance[: max(len(units) - _MAX_STRAYS, 1)]], axis=0)

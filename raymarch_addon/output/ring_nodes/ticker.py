@@ -3,20 +3,19 @@
 from bpy.types import NodeTree
 
 from ...scene.access import add_driver, present
+from ...scene.sonar.wave_marks import TICKER
 from ..nodes.formulas import add_node
-
-_TICKER = "Frame for Cycles"
 
 
 def has_ticker(tree: NodeTree) -> bool:
-    return _TICKER in tree.nodes
+    return TICKER in tree.nodes
 
 
 def set_ticker(tree: NodeTree, *, is_on: bool) -> None:
     """Blender runs a driver this simple without Python, so it needs neither Auto Run nor the add-on."""
     tree.animation_data_clear()
     if is_on:
-        ticker = add_node(tree, "ShaderNodeValue", name=_TICKER, label=_TICKER, location=(0, 200))
+        ticker = add_node(tree, "ShaderNodeValue", name=TICKER, label=TICKER, location=(0, 200))
         present(add_driver(ticker.outputs[0], "default_value").driver).expression = "frame"
     else:
-        tree.nodes.remove(tree.nodes[_TICKER])
+        tree.nodes.remove(tree.nodes[TICKER])

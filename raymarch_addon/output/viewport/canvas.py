@@ -76,7 +76,7 @@ class Canvas:
         # Shadows, reflections and beams take most of the compiling, so the very first picture goes without them.
         is_draft = bool(frame.solid) and frame.style.occludes and not device.shaders.has_compiled("shade")
         if is_draft:
-            frame = replace(frame, style=frame.style.drafted())
+            frame = replace(frame, style=frame.style.drafted(len(present(frame.solid).entries)))
         meshes = load_meshes() if depth is None or frame.needs_meshes else None
         geometry = frame.shapes, view.key, depth, meshes, frame.lighting and frame.lighting.key
         preview = ViewportQuality(1.0, see_through(space), _SELECTED_GHOST if overlays else 0.0, depth_error(view))
@@ -85,7 +85,7 @@ class Canvas:
         is_moving, has_changed = geometry != self._geometry, picture != self._picture
         self._geometry, self._picture = geometry, picture
 
-        plan = samples(settings.viewport_samples)
+        plan = list(samples(settings.viewport_samples))
         plan[0] = Sample(ring_filter=float(len(plan) > 1))  # the pixel's centre, as while things move
         draw = partial(
             self.renderer.draw, frame=frame, view=view, load_meshes=load_meshes, depth=depth, preview=preview

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
 from bpy.types import Context, Object, RegionView3D, Scene, SpaceView3D
 
 from ... import compat
@@ -19,7 +18,7 @@ def viewport_space(context: Context) -> SpaceView3D:
 
 
 def region_view(size: tuple[int, int], region_data: RegionView3D) -> View:
-    return view_from(size, np.linalg.pinv(np.array(region_data.view_matrix, float)), region_data.window_matrix)
+    return view_from(size, region_data.view_matrix.inverted_safe(), region_data.window_matrix)
 
 
 def filter_of(space: SpaceView3D) -> Callable[[Object], bool] | None:

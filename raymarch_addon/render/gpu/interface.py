@@ -55,13 +55,14 @@ class ShaderInterface:
     def packed(self, values: Mapping[str, object]) -> bytes:
         """Returns the contents of that buffer. This runs for every draw, and a list is much quicker than numpy here."""
         floats = [0.0] * (4 * self.rows)
+        scalars, arrays = cast("Mapping[str, float]", values), cast("Mapping[str, Array]", values)
         for name, first in self._scalars:
-            floats[first] = cast("float", values[name])
+            floats[first] = scalars[name]
         for name, first in self._vectors:
-            vector = cast("Array", values[name])
+            vector = arrays[name]
             floats[first : first + len(vector)] = vector if type(vector) is tuple else np.asarray(vector).tolist()
         for name, first in self._matrices:
-            for index, column in enumerate(np.asarray(values[name]).T.tolist()):
+            for index, column in enumerate(np.asarray(arrays[name]).T.tolist()):
                 floats[first + 4 * index : first + 4 * index + len(column)] = column
         return array("f", floats).tobytes()
 

@@ -12,7 +12,7 @@ from ...core.arrays import Array
 from ...core.problems import Problem
 from ...core.world.opacity import Opacity, OpacityImage
 from ..access import array_values, present
-from ..tracking.changes import uid_of
+from ..tracking.changes import find, uid_of
 from ..world.images import derived_from, srgb_to_linear
 from .closures import Transparency, mixed, transparency_of
 from .converters import CONVERTERS
@@ -21,7 +21,7 @@ from .inputs import INPUTS
 from .program import CornerAttribute, MaterialProgram, UnsupportedError
 from .receivers import can_emit_rings, is_saved_with_file, output_target
 from .textures import TEXTURES
-from .waves import WAVES, are_current, table_picture
+from .waves import WAVES, are_current, only_ticks, table_picture
 
 WORKBENCH = "BLENDER_WORKBENCH"
 _HANDLERS = CONVERTERS | INPUTS | TEXTURES | WAVES
@@ -51,6 +51,16 @@ class MaterialLibrary:
         self._timed: dict[int, tuple[list[int], dict[int, str]]] = {}  # the clocks and wave tables of those with any
         self._moment: float | None = None
         self._survey: MaterialSurvey | None = None
+        self._ticking: set[int] = set()  # the materials that only a ticker animates
+
+    def is_outdated_by(self, updated: set[int], depsgraph: Depsgraph) -> bool:
+        """Says whether any of these materials may have changed with the frame. A render trusts none of them."""
+        for uid in updated - self._ticking:
+            material = find(bpy.data.materials, uid)
+            if depsgraph.mode == "RENDER" or not material or not only_ticks(material):
+                return True
+            self._ticking.add(uid)
+        return False
 
     def depth_material(self, material: Material | None, owner: Object, depsgraph: Depsgraph) -> DepthMaterial:
         if not material:

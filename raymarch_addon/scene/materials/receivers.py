@@ -32,17 +32,17 @@ def can_emit_rings(material: Material, engine: str) -> bool:
     output = tree.get_output_node(output_target(engine))
     if not output or not feeding(output.inputs["Surface"]):
         return False
-    nodes = list(_own_nodes(tree, set()))
+    nodes = list(nodes_in_use(tree, set()))
     if engine == "CYCLES":
         return not any(node.type in _OPAQUE_TO_US for node in nodes)
     return len({image for node in nodes if (image := getattr(node, "image", None))}) <= _MOST_EEVEE_IMAGES
 
 
-def _own_nodes(tree: NodeTree, seen: set[NodeTree]) -> Iterator[Node]:
+def nodes_in_use(tree: NodeTree, seen: set[NodeTree]) -> Iterator[Node]:
     """Yields the nodes in use, also in groups, but not those of the rings."""
     for node in tree.nodes:
         if not node.mute and any(socket.is_linked for socket in node.outputs):
             yield node
             if (group := getattr(node, "node_tree", None)) and group not in seen and not group.is_runtime_data:
                 seen.add(group)
-                yield from _own_nodes(group, seen)
+                yield from nodes_in_use(group, seen)

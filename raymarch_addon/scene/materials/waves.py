@@ -4,15 +4,18 @@ from weakref import WeakValueDictionary
 
 import bpy
 import numpy as np
-from bpy.types import Image, ShaderNodeAttribute, ShaderNodeGroup, ShaderNodeTexImage
+from bpy.types import Image, Material, ShaderNodeAttribute, ShaderNodeGroup, ShaderNodeTexImage
 
+from ... import compat
 from ...core.world.opacity import OpacityImage
 from ..access import has_mark, present
+from ..animation import animated_paths
 from ..sonar import wave_marks
 from ..tracking.changes import find, uid_of
 from .graph import NodeGraph, SocketSource
 from .inputs import INPUTS
 from .program import Handler, NodeContext, Value
+from .receivers import nodes_in_use
 from .textures import TEXTURES
 
 CLOCK = "frame_current_final"
@@ -70,6 +73,19 @@ def are_current(wave_tables: dict[int, str]) -> bool:
     """Says whether these still have their digests. A table is rewritten without any update of its materials."""
     images = {uid: find(bpy.data.images, uid) for uid in wave_tables}
     return all(image and _digest_of(image) == wave_tables[uid] for uid, image in images.items())
+
+
+def only_ticks(material: Material) -> bool:
+    """Says whether a wave group's ticker, which feeds no node, is all that animates this material."""
+    tree = compat.node_tree_of(material)
+    if not tree or animated_paths(material):
+        return False
+    nodes = list(nodes_in_use(tree, set()))
+    if any(image.source in {"SEQUENCE", "MOVIE"} for node in nodes if (image := getattr(node, "image", None))):
+        return False
+    trees = {tree, *(group for node in nodes if (group := getattr(node, "node_tree", None)))}
+    paths = [path for own in trees for path in animated_paths(own)]
+    return bool(paths) and all(path.startswith(f'nodes["{wave_marks.TICKER}"]') for path in paths)
 
 
 def forget_table_pictures() -> None:

@@ -10,11 +10,20 @@ import numpy as np
 from ...core.arrays import Array, determinants
 from ...core.formulas.unmeshable import mark_fine_cutters
 from ...core.problems import LimitError, Problem, RaymarchError, naming_rows
-from ...core.shapes.catalog import FORMULA, WITH_SOURCE
+from ...core.shapes.catalog import FORMULA
 from ...core.shapes.compiled import CompiledShapes
 from ...core.shapes.expansion import check_count, expand
 from ...core.shapes.modifiers import WARPS
-from ...core.shapes.operands import MAX_SHAPES, SETTINGS, levels, parents_of, plain_group, take, with_descendants
+from ...core.shapes.operands import (
+    MAX_SHAPES,
+    SETTINGS,
+    has_source,
+    levels,
+    parents_of,
+    plain_group,
+    take,
+    with_descendants,
+)
 from ...core.shapes.order import OrderEntry, in_order
 from ...core.sources.tables import ShapeSource
 from ..access import present
@@ -132,7 +141,7 @@ class ShapeReader:
         self._sources.begin_frame()
         numbers: dict[ShapeSource, int] = {}
         shape = operands["shape"]
-        for row in np.flatnonzero(np.isin(shape, WITH_SOURCE) & ~operands["is_group"] & ~left_out):
+        for row in np.flatnonzero(has_source(operands) & ~left_out):
             empty, depsgraph = scene_objects.object(table.occurrences[row]), scene_objects.depsgraph
             source: ShapeSource | None
             try:

@@ -1,5 +1,6 @@
 """Reads the geometry that shapes follow."""
 
+from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import fields
 
@@ -13,7 +14,8 @@ from ...core.sources.tables import ShapeSource
 from ..attributes import attribute
 from ..properties.shape import RaymarchShape
 from ..tracking.changes import uid_of
-from ..values import column, finite_setting
+from ..triangles import Triangulation
+from ..values import finite_setting
 from .curves import read_path, read_profile
 from .fills import FillReader
 from .points import PointOptions, read_motion, read_points
@@ -26,10 +28,13 @@ class SourceReader:
         self._previous: dict[Hashable, ShapeSource | None] = {}
         self._current: dict[Hashable, ShapeSource | None] = {}
         self._fills = FillReader()
+        self._triangulations: defaultdict[Hashable, Triangulation] = defaultdict(Triangulation)
 
     def begin_frame(self) -> None:
         self._previous, self._current = self._current, {}
         self._fills.begin_frame()
+        for key in self._triangulations.keys() - self._previous.keys():
+            del self._triangulations[key]
 
     def read(
         self, settings: RaymarchShape, shape: int, depsgraph: Depsgraph, problems: list[Problem]
@@ -44,7 +49,7 @@ class SourceReader:
         key = uid_of(source), shape, options
         if key not in self._current:
             try:
-                found = _read(source, shape, options, depsgraph)
+                found = _read(source, shape, options, depsgraph, self._triangulations[key])
             except RaymarchError as error:
                 raise type(error)(f"its source, {source.name}, {error}") from error
             previous = self._previous.get(key)
@@ -70,7 +75,11 @@ def _options(settings: RaymarchShape, shape: int, problems: list[Problem]) -> Me
 
 
 def _read(
-    source: Object, shape: int, options: MeshOptions | PointOptions | None, depsgraph: Depsgraph
+    source: Object,
+    shape: int,
+    options: MeshOptions | PointOptions | None,
+    depsgraph: Depsgraph,
+    triangulation: Triangulation,
 ) -> ShapeSource | None:
     mesh = None if source.type == "POINTCLOUD" else source.to_mesh()
     try:
@@ -81,7 +90,7 @@ def _read(
         if mesh.vertices and not np.isfinite(attribute(mesh, "position").sum()):
             raise RaymarchError("has a point that is not a number")
         if options:
-            return _read_mesh(mesh, options, depsgraph)
+            return _read_mesh(mesh, options, depsgraph, triangulation)
         if shape == TUBE:
             return read_path(mesh, source)
         return read_profile(mesh, source)
@@ -89,16 +98,14 @@ def _read(
         source.to_mesh_clear()
 
 
-def _read_mesh(mesh: Mesh, options: MeshOptions, depsgraph: Depsgraph) -> MeshSource:
+def _read_mesh(mesh: Mesh, options: MeshOptions, depsgraph: Depsgraph, triangulation: Triangulation) -> MeshSource:
     if not mesh.polygons:
         raise RaymarchError("has no faces; instances count only after Realize Instances")
-    corners = attribute(mesh, ".corner_vert")
-    if len(corners) != 3 * len(mesh.polygons):
-        corners = corners.take(column(mesh.loop_triangles, "loops", "i4", 3))
     positions = attribute(mesh, "position")
     motion = read_motion(mesh, positions, depsgraph) if "velocity" in mesh.attributes else None
-    return MeshSource(positions, corners.reshape(-1, 3), options, motion)
+    return MeshSource(positions, triangulation.read(mesh), options, motion)
 
 
 def _is_same(first: ShapeSource, second: ShapeSource) -> bool:
-    return all(np.array_equal(getattr(first, field.name), getattr(second, field.name)) for field in fields(first))
+    pairs = ((getattr(first, field.name), getattr(second, field.name)) for field in fields(first))
+    return all(own is other or np.array_equal(own, other) for own, other in pairs)

@@ -8,6 +8,7 @@ CHAIN = "raymarch_wave_ring"  # on a group that runs a chain of slots, one group
 EMITTERS = "raymarch_wave_emitters"  # on a table: the collection that it is limited to, if any
 DIGEST = "raymarch_digest"  # on any image that the wave's nodes read: a hash of its pixels
 PLAIN = "raymarch_plain_table"  # on a tiled image: the plain one with the same texels
+TICKER = "Frame for Cycles"  # the name of the node whose driver makes a group count as animated
 WRAPPER = "raymarch_wrapper"  # on the node that adds native sonar to a shader during a render
 LINKS = "raymarch_link_bits"  # on an object or a face: a bit for each linked collection that it is in
 

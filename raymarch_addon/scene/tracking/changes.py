@@ -38,7 +38,7 @@ class Changes:
     reset: bool = False  # everything must be read again
     settings: bool = False  # an edit of anything but the transform or geometry of an evaluated object
     ours: bool = False  # one of the edited objects has a role
-    materials: bool = False
+    materials: set[int] = field(default_factory=set)  # those that a change of frame has evaluated again
     images: bool = False
     time: bool = False
     edited: set[int] = field(default_factory=set)
@@ -101,7 +101,6 @@ def record_edit(depsgraph: Depsgraph) -> None:
             _note_object(changes, update)
         elif not isinstance(data, _OBJECT_DATA):
             changes.settings = True
-            changes.materials |= isinstance(data, bpy.types.Material)
             # A reloaded image is reported only through its users, and without the shading flag.
             is_reloaded = isinstance(data, _SHADED) and not update.is_updated_shading
             changes.images |= is_reloaded or (isinstance(data, bpy.types.Image) and data.source != "GENERATED")
@@ -142,7 +141,10 @@ def record_frame_change(depsgraph: Depsgraph) -> None:
 
 
 def frame_changes(depsgraph: Depsgraph, *, detailed: bool) -> Changes:
-    changes = Changes(time=True, materials=depsgraph.id_type_updated("MATERIAL"))
+    changes = Changes(time=True)
+    if depsgraph.id_type_updated("MATERIAL"):
+        updated = (update.id for update in depsgraph.updates)
+        changes.materials = {uid_of(data) for data in updated if isinstance(data, bpy.types.Material)}
     for update in depsgraph.updates if depsgraph.id_type_updated("OBJECT") else ():
         _note_object(changes, update)
         if changes.moved and not detailed:
