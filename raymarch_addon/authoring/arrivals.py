@@ -17,7 +17,7 @@ from ..scene.sonar.firing import read_trains
 from ..scene.sonar.speed import read_odometer
 from ..scene.sonar.targets import surface_of, wave_distance
 from ..scene.tracking.history import history
-from ..scene.tracking.other_frames import evaluating_other_frames
+from ..scene.tracking.other_frames import evaluating_other_frames, simulate_for
 from .meshing import MeshingRequest, polygonise, run_to_end
 
 _SHAPE_FACES = 10_000
@@ -48,6 +48,7 @@ def measuring_distance(context: Context, emitter: Object, target: Object) -> Ite
     emitter_matrices: dict[float, Array] = {}
     measured: dict[float, tuple[bytes, float]] = {}
 
+    simulate_for(scene_of(context), [emitter, target])
     with evaluating_other_frames(scene_of(context), [emitter, target]) as depsgraph_at:
 
         def distance(fired: float, arrival: float) -> float:

@@ -12,12 +12,12 @@ from ..core.arrays import Array
 from ..core.problems import RaymarchError
 from ..core.sonar.beats import onsets
 from ..core.sonar.contacts import contacts
-from ..scene.animation import curve_in, simulated_carrier
+from ..scene.animation import curve_in
 from ..scene.properties.settings import settings_of
 from ..scene.relations import ancestors, look_owner
 from ..scene.sonar.firing import PULSE_PATH
 from ..scene.sonar.speed import fps_of
-from ..scene.tracking.other_frames import evaluating_other_frames
+from ..scene.tracking.other_frames import evaluating_other_frames, simulate_for
 
 _SMALLEST_BODY = 0.1  # metres. Without a floor, a path that only trembles would be measured against its own tremor.
 
@@ -55,9 +55,7 @@ def frames_to_spread(scene: Scene, emitter: Object) -> int:
 
 def key_contacts(scene: Scene, emitters: list[Object], threshold: float) -> int:
     """Keys a pulse at each contact of each emitter, and returns the number of pulses."""
-    for emitter in emitters:
-        if carrier := simulated_carrier(emitter):
-            raise RaymarchError(f"bake the rigid body {carrier.name} to keyframes first")
+    simulate_for(scene, emitters)
     frames = np.arange(scene.frame_start - 1, scene.frame_end + 2)
     with evaluating_other_frames(scene, emitters) as depsgraph_at:
         depsgraphs = map(depsgraph_at, frames.tolist())

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from bpy.types import AnimData, FCurve, Material, NlaStrip, NodeTree, Object, ParticleSettings
+from bpy.types import AnimData, FCurve, Material, NlaStrip, NodeTree, Object, ParticleSettings, PoseBone
 
 from .. import compat
 
@@ -42,13 +42,22 @@ def animated_paths(owner: Object | Material | NodeTree | ParticleSettings) -> se
     return {curve.data_path for curves in (animation.drivers, *map(compat.fcurves_of, users)) for curve in curves}
 
 
-def simulated_carrier(candidate: Object | None) -> Object | None:
-    """Returns the simulated rigid body among the object and its parents. A scratch scene cannot simulate one."""
-    while candidate and not (
-        candidate.rigid_body and candidate.rigid_body.type == "ACTIVE" and not candidate.rigid_body.kinematic
-    ):
-        candidate = candidate.parent
-    return candidate
+def rides_on_simulation(item: Object) -> bool:
+    """Tells whether a simulated rigid body moves the object: itself, or one above it by parents and constraints."""
+    found, waiting = {item}, [item]
+    while waiting:
+        mover = waiting.pop()
+        if mover.rigid_body and mover.rigid_body.type == "ACTIVE":
+            return True
+        constraints = [*mover.constraints, *(own for bone in _bones_of(mover) for own in bone.constraints)]
+        above = {own for own in (mover.parent, *(getattr(own, "target", None) for own in constraints)) if own} - found
+        found |= above
+        waiting += above
+    return False
+
+
+def _bones_of(item: Object) -> Iterable[PoseBone]:
+    return item.pose.bones if item.pose else ()
 
 
 def can_move(candidate: Object | None) -> bool:
@@ -56,7 +65,8 @@ def can_move(candidate: Object | None) -> bool:
     while candidate:
         keyed = any(not path.startswith("raymarch.") for path in animated_paths(candidate))
         follows_data = candidate.parent and (candidate.parent_type != "OBJECT" or candidate.parent.type == "CURVE")
-        if keyed or follows_data or candidate.constraints:
+        is_simulated = candidate.rigid_body and candidate.rigid_body.type == "ACTIVE"
+        if keyed or follows_data or is_simulated or candidate.constraints:
             return True
         candidate = candidate.parent
     return False

@@ -11,7 +11,7 @@ from ...core.arrays import Array, translation
 from ...core.meshing.solid import Solid
 from ...core.problems import LimitError, Problem, RaymarchError, raise_fatal
 from ...scene.access import present, scene_of
-from ...scene.animation import animated_paths, can_move, simulated_carrier
+from ...scene.animation import animated_paths, can_move, rides_on_simulation
 from ...scene.live_meshes import LiveMesh
 from ...scene.properties.settings import role_of, settings_of
 from ...scene.shapes.operands import ShapeReader
@@ -88,7 +88,6 @@ def may_change(pose: LivePose) -> bool:
         or settings_of(item).sdf.source_collection
         or animated_paths(item)
         or can_move(item)
-        or simulated_carrier(item)
         for item in _objects_of(pose)
     )
 
@@ -116,7 +115,7 @@ def stepped_poses(depsgraph: Depsgraph, live: LiveMesh, times: Sequence[float]) 
 def pose_a_frame_earlier(depsgraph: Depsgraph, live: LiveMesh, now: LivePose) -> LivePose:
     """Uses a scratch scene, since stepping a viewport's depsgraph would lose the user's unkeyed poses."""
     scene, objects = scene_of(depsgraph), _objects_of(now)
-    if any(map(simulated_carrier, objects)):
+    if any(map(rides_on_simulation, objects)):  # replaying those takes an operator, which no update may call
         return now
     frame = present(depsgraph.scene_eval).frame_current_final - time_scale(scene)
     with inside_update(), evaluating_other_frames(scene, objects) as depsgraph_at:

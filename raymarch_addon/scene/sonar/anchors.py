@@ -9,7 +9,7 @@ from bpy.types import Object, Scene
 from ...core.arrays import Array
 from ...core.sonar import pulses
 from ..access import original_of
-from ..animation import can_move, simulated_carrier
+from ..animation import can_move
 from ..properties.settings import role_of, settings_of
 from ..relations import instancers_of, look_owner
 from ..tracking.history import Query, history
@@ -26,9 +26,8 @@ def leaves_pulses_behind(emitter: Object) -> bool:
 
 
 def motion_query(original: Object, scene: Scene) -> Query | None:
-    """Returns the query for an object's matrix at other frames, or None if it never moves or rides on a simulation."""
-    is_needed = can_move(original) and not simulated_carrier(original)
-    return Query(scene.session_uid, original.session_uid) if is_needed else None
+    """Returns the query for an object's matrix at other frames, or None if it never moves."""
+    return Query(scene.session_uid, original.session_uid) if can_move(original) else None
 
 
 def placement_query(scene_objects: SceneObjects, row: int, scene: Scene) -> Query | None:

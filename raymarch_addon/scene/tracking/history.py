@@ -16,6 +16,7 @@ from bpy.types import Depsgraph, Object, Scene
 from ...core.arrays import Array
 from ...lifetime import release_with_file
 from ..access import present, scene_of
+from ..animation import rides_on_simulation
 from ..properties.settings import settings_of
 from ..properties.sonar import RaymarchSonar
 from ..values import getter
@@ -24,6 +25,7 @@ from .frame_range import shot_range
 from .jobs import is_render_job_running
 from .objects import instance_path
 from .other_frames import evaluate_edits, evaluating_other_frames, stands_for
+from .rigid_bodies import CacheState, cache_state
 
 Answer = Any  # a matrix, matrices by path, or the value of a setting, as the query asks
 
@@ -45,6 +47,7 @@ class History:
         self._stale: dict[Query, dict[float, Answer]] = defaultdict(dict)
         self._wanted: dict[tuple[int, float], set[Query]] = defaultdict(set)  # by scene and frame
         self._timing: dict[int, tuple[float, ...]] = {}
+        self._simulations: dict[int, CacheState] = {}
 
     @property
     def is_settled(self) -> bool:
@@ -64,6 +67,23 @@ class History:
                 self._stale[query] |= answers
             self._fresh.clear()
             self.revision += 1
+        self._follow_simulation(scene)
+
+    def _follow_simulation(self, scene: Scene) -> None:
+        """Playing fills the rigid bodies' cache with no edit. What was read from the frames that it gained is void."""
+        now = cache_state(scene)
+        earlier, self._simulations[scene.session_uid] = self._simulations.get(scene.session_uid, now), now
+        if now == earlier:
+            return
+        first, last = (earlier.last_frame, now.last_frame) if now.continues(earlier) else (-np.inf, np.inf)
+        objects = _objects_by_uid()
+        for query, answers in self._fresh.items():
+            subject = objects.get(query.instancer or query.subject)
+            void = [frame for frame in answers if first < frame <= last]
+            if void and subject and rides_on_simulation(subject):
+                for frame in void:
+                    del answers[frame]
+                self.revision += 1
 
     def overlook_edits(self) -> None:
         """Forgets edits of our own, which move no emitter."""
@@ -75,7 +95,7 @@ class History:
 
     def forget(self) -> None:
         self.is_for_render = False
-        for table in (self._fresh, self._stale, self._wanted, self._timing):
+        for table in (self._fresh, self._stale, self._wanted, self._timing, self._simulations):
             table.clear()
         self.revision += 1
 

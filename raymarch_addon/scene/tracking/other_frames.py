@@ -9,9 +9,12 @@ from bpy.types import Depsgraph, Object, Scene
 
 from ... import compat
 from ..access import has_mark, present
+from ..animation import rides_on_simulation
 from ..relations import makes_instances
+from . import rigid_bodies
 from .changes import uid_of
 
+_SCRATCH_NAME = ".Raymarch Scratch"
 _SCRATCH_MARK = "raymarch_scratch"
 _STANDS_FOR = "raymarch_stands_for"
 
@@ -23,11 +26,13 @@ def is_scratch(scene: Scene) -> bool:
 
 
 @contextmanager
-def scratch_scene(like: Scene) -> Iterator[Scene]:
+def scratch_scene(like: Scene, *, with_rigid_bodies: bool = False) -> Iterator[Scene]:
     """Gives a scene that exists only inside the `with` block, and that our handlers ignore."""
-    scratch = bpy.data.scenes.new(".Raymarch Scratch")
+    scratch = rigid_bodies.copy_with_only_bodies(like) if with_rigid_bodies else bpy.data.scenes.new(_SCRATCH_NAME)
     try:
-        scratch[_SCRATCH_MARK] = True
+        scratch.name, scratch[_SCRATCH_MARK] = _SCRATCH_NAME, True
+        if with_rigid_bodies:
+            rigid_bodies.replay_cache(scratch)
         scratch.frame_start, scratch.frame_end = like.frame_start, like.frame_end
         scratch.render.fps, scratch.render.fps_base = like.render.fps, like.render.fps_base
         yield scratch
@@ -81,6 +86,17 @@ def restoring_playhead(scene: Scene) -> Iterator[None]:
                 setattr(owner.path_resolve(holder) if holder else owner, name, value)
 
 
+def simulate_for(scene: Scene, objects: Iterable[Object]) -> None:
+    """Plays the shot if rigid bodies move these objects, and their cache does not hold all of it yet."""
+    world, state = rigid_bodies.running_world(scene), rigid_bodies.cache_state(scene)
+    if world and (state.is_outdated or state.last_frame < scene.frame_end) and any(map(rides_on_simulation, objects)):
+        with restoring_playhead(scene):
+            for frame in range(
+                world.point_cache.frame_start, min(world.point_cache.frame_end, scene.frame_end + 1) + 1
+            ):
+                scene.frame_set(frame)
+
+
 def _keyed_paths(owner: Scene | Object) -> set[str]:
     """Returns the keyed paths that Blender can resolve, apart from custom properties."""
     curves = compat.fcurves_of(owner.animation_data)
@@ -110,7 +126,9 @@ def evaluating_other_frames(
     That depsgraph is not active, so Blender writes nothing back: the playhead and unkeyed poses stay.
     It needs the main thread, and is not allowed while drawing.
     """
-    with scratch_scene(scene) as scratch:
+    subjects = set(objects)
+    with_rigid_bodies = bool(rigid_bodies.running_world(scene)) and any(map(rides_on_simulation, subjects))
+    with scratch_scene(scene, with_rigid_bodies=with_rigid_bodies) as scratch:
         # What a driver's Context Property or an Active Camera node may read.
         scratch.camera = scene.camera
         for name, value in scene.items():
@@ -118,7 +136,7 @@ def evaluating_other_frames(
                 scratch[name] = value
         helpers = []
         try:
-            for subject in set(objects):
+            for subject in subjects:
                 if for_render and any(own.show_render != own.show_viewport for own in subject.modifiers):
                     helpers.append(_as_rendered(subject))
                     continue
@@ -129,7 +147,7 @@ def evaluating_other_frames(
                 scratch.collection.objects.link(helper)
 
             def depsgraph_at(frame: float) -> Depsgraph:
-                whole, part = divmod(frame, 1)
+                whole, part = divmod(rigid_bodies.harmless_frame(scratch, frame), 1)
                 scratch.frame_set(int(whole), subframe=part)
                 return present(scratch.view_layers[0].depsgraph)
 
