@@ -14,7 +14,7 @@ from ...core.sonar.looks import LOOK_SETTINGS
 from ...core.sonar.odometer import Odometer, Steady
 from ...core.sonar.rings import LOOK, RING, period_of
 from ..access import original_of
-from ..animation import animated_paths, simulated_carrier
+from ..animation import animated_paths
 from ..properties.settings import settings_of
 from ..properties.sonar import RaymarchSonar
 from ..relations import look_owner
@@ -89,7 +89,7 @@ class EmitterTable:
             trains.append(read_trains(original_of(emitter), scene) if is_pulse else no_trains)
             paths = animated_paths(original_of(owner))
             animated = {name for name in LOOK_SETTINGS if f"raymarch.sonar.{name}" in paths} if paths else set()
-            anchor = self._anchor(scene_objects, row, scene) if leaves_pulses_behind(emitter) else None
+            anchor = placement_query(scene_objects, row, scene) if leaves_pulses_behind(emitter) else None
             odometer = read_odometer(emitter, scene, periods[index])
             animated |= occurrences[row].record.animated & {"mute"}
             if self.rings["line_of_sight"][index] or "line_of_sight" in animated:
@@ -112,13 +112,6 @@ class EmitterTable:
             and (not self.emitters[index].loop or emitters["interval"][index] == self.rings["interval"][index])
             for index in self.animated
         )
-
-    def _anchor(self, scene_objects: SceneObjects, row: int, scene: Scene) -> Query | None:
-        query, emitter = placement_query(scene_objects, row, scene), original_of(scene_objects.object(row))
-        if not query and (carrier := simulated_carrier(emitter)):
-            cause = f"its pulses follow it until the rigid body {carrier.name} is baked to keyframes"
-            self.problems.append(Problem(emitter.name, cause))
-        return query
 
 
 def _ramp_of(look: RaymarchSonar) -> Texture | None:
