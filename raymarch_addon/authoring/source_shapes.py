@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import bpy
 import numpy as np
 from bpy.types import Collection, Context, Curve, Mesh, Object
-from mathutils import Matrix, Vector
+from mathutils import Color, Matrix, Vector
 
 from ..core.arrays import Array, lengths, transformed
 from ..core.problems import RaymarchError
 from ..scene.access import matrix_axis, scene_of, view_layer_of
+from ..scene.materials.colors import base_color
 from ..scene.properties.settings import settings_of
 from ..scene.properties.shape import RaymarchShape
 from ..scene.relations import sources_of
@@ -94,6 +95,9 @@ def take_over(context: Context, shape: Object) -> None:
     sdf = settings_of(shape).sdf
     sources = [source for source in sources_of(sdf) if sdf.source or is_filled(source)]
     sdf.use_source_look = sdf.shape in {"EXTRUSION", "MESH"} and any(map(_has_look, sources))
+    materials = [slot.material for source in sources for slot in source.material_slots if slot.material]
+    if sdf.use_source_look and materials:
+        sdf.color = Color(base_color(materials[0]))  # for copying its material to other shapes
     view_layer_of(context).update()
     _suit_size(context, shape)
     for source in sources:

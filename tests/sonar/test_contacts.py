@@ -21,6 +21,12 @@ def test_a_walk_fires_once_a_step_at_any_scale(scale, pace):
     assert contacts(path, 0.15, 24, 2 * scale, is_limb=True)[0].tolist() == [19, 43, 67]
 
 
+def test_a_foot_that_is_held_in_the_air_before_its_clip_fires_on_its_first_landing():
+    heights = [0.29] * 8 + [0.05, 0, 0.02, 0.26, 0.4, 0.45, 0.4, 0.35, 0.29] * 3
+    path = np.column_stack([np.zeros((len(heights), 2)), heights])
+    assert contacts(path, 0.15, 24, 2, is_limb=True)[0].tolist() == [9, 18, 27]
+
+
 def test_a_trembling_foot_fires_nothing(scene):
     rng = np.random.default_rng(0)
     bpy.ops.object.armature_add()

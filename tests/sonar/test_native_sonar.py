@@ -454,3 +454,11 @@ def test_rings_that_differ_in_every_look_fit_in_cycles_stack(scene, floor):
         }
         pulsed(rng.uniform((-3, -3, 0.5), (3, 3, 1)), rotation=rng.uniform(0, 6, 3), **look)
     assert_equals_layer(wrong=0.02)
+
+
+def test_a_cut_out_material_stays_within_cycles_closures(scene, floor, capfd):
+    floor.data.materials[0] = material(Alpha=0.999, Emission_Strength=0)
+    for index in range(10):
+        pulsed(name=f"Step {index}", location=(0.1 * index, 0, 0))
+    assert_equals_layer(wrong=0.01)
+    assert "closures" not in "".join(capfd.readouterr())

@@ -1,5 +1,6 @@
 """Finds the moments at which a moving point lands or strikes something, which fire pulses."""
 
+from bisect import bisect
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +53,8 @@ def _levelled(heights: Array, span: int) -> Array:
 def _landings(heights: Array, window: int, tremor: float) -> list[_Landing]:
     """Returns the ends of all falls, except for tremors, wavering in mid-air and the dip of a toe."""
     falling = -np.diff(heights)
-    landings = []
+    landings: list[_Landing] = []
+    dips: list[_Landing] = []
     top = 0
     for index in range(1, len(falling)):
         if falling[index - 1] <= 0:
@@ -62,10 +64,17 @@ def _landings(heights: Array, window: int, tremor: float) -> list[_Landing]:
             wavers = drop < _SLIGHT * np.abs(after).max()
             # At toe-off a foot dips from where it stood, and then lifts higher than that.
             stood = np.ptp(heights[max(top - window, 0) : top + 1]) < _SLIGHT * drop
-            if drop > tremor and not wavers and not (stood and after.max() > drop):
-                landings.append(_Landing(index, drop, fastest))
+            if drop > tremor and not wavers:
+                (dips if stood and after.max() > drop else landings).append(_Landing(index, drop, fastest))
             top = index
-    return landings
+    return sorted(landings + [dip for dip in dips if _starts_in_air(dip, landings, heights)])
+
+
+def _starts_in_air(fall: _Landing, landings: list[_Landing], heights: Array) -> bool:
+    """A pose that is held before a clip starts is as still as a planted foot, but well above the nearest landings."""
+    place = bisect(landings, fall)
+    grounds = [heights[landing.sample] for landing in landings[max(place - 1, 0) : place + 1]]
+    return bool(grounds) and heights[fall.sample] + _SLIGHT * fall.drop > max(grounds)
 
 
 def _is_planted(heights: Array, landings: list[_Landing]) -> Array:

@@ -51,13 +51,15 @@ def surface_group(rings: NodeTree, kind: SurfaceKind) -> NodeTree:
         _write_aovs(wave, given)
     if not kind.has_tiers:
         return finish_group(tree, {"Shader": _with_rings(given["Shader"], wave, given, is_clear=kind.is_clear)})
-    branches = []
-    for tier, shader in enumerate(shaders):
+
+    def branch(tier: int) -> Value:
         own = {name: wave[in_tier(name, tier)] for name in ("Light", "Opacity", "Shadow")}
-        branches.append(_with_rings(given[shader], own, given, is_clear=kind.is_clear))
-    surface = branches[-1]
-    for tier in reversed(range(TIERS - 1)):
-        surface = mixed_shaders(branches[tier], surface, wave[in_tier("Beyond", tier)])
+        return _with_rings(given[shaders[tier]], own, given, is_clear=kind.is_clear)
+
+    surface = branch(TIERS - 1)
+    # A Transparent BSDF in each tier would exceed Cycles' closures, so the last tier then serves the one before it too.
+    for tier in reversed(range(TIERS - 1 - kind.is_clear)):
+        surface = mixed_shaders(branch(tier), surface, wave[in_tier("Beyond", tier)])
     return finish_group(tree, {"Shader": surface})
 
 
