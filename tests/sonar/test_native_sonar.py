@@ -460,5 +460,6 @@ def test_a_cut_out_material_stays_within_cycles_closures(scene, floor, capfd):
     floor.data.materials[0] = material(Alpha=0.999, Emission_Strength=0)
     for index in range(10):
         pulsed(name=f"Step {index}", location=(0.1 * index, 0, 0))
+    scene.raymarch.darkness = 0.5
     assert_equals_layer(wrong=0.01)
     assert "closures" not in "".join(capfd.readouterr())
