@@ -50,7 +50,7 @@ vec3 cross(vec3, vec3), dFdx(vec3), dFdy(vec3);
 // Only formulas use these, and on scalars.
 float tan(float), atan(float), log(float), trunc(float), radians(float), degrees(float), uintBitsToFloat(uint);
 float sinh(float), cosh(float), tanh(float);
-int findLSB(int), bitCount(int);
+int findLSB(int), findMSB(int), bitCount(int);
 uint floatBitsToUint(float);
 int floatBitsToInt(float);
 float intBitsToFloat(int);

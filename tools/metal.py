@@ -26,9 +26,10 @@ _IMAGE_STORE = re.compile(r"imageStore\((?P<image>\w+),[^;]*;(?P<fence>\s*imageF
 # On Metal an invocation sees its own image writes only after a fence. In these passes and images, no invocation reads
 # a texel after writing it, so they go without.
 _NEEDS_NO_FENCE = {
-    "prune": {"i_blocks", "i_cells", "i_ledger", "i_lists", "i_requests"},
+    "prune": {"i_cells", "i_ledger", "i_requests"},
+    "write_lists": {"i_blocks", "i_cells", "i_ledger", "i_lists", "i_verdict_starts"},
     "scan": {"i_ledger", "i_requests"},
-    "shortlist": {"i_ceilings", "i_ledger", "i_lists", "i_requests"},
+    "shortlist": {"i_ceilings", "i_ledger", "i_lists", "i_requests", "i_verdicts"},
 }
 _UNFENCED_CONTROL = "imageStore(i_a, at, one); imageFence(i_b); imageLoad(i_a, at);"
 # Each of these is valid GLSL, and must fail.

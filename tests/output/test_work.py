@@ -173,8 +173,8 @@ def test_motion_blur_prunes_once_for_each_moment_however_many_tiles(scene, monke
     stage.shape("BOX", (-1, 0, 0))
     stage.key(stage.shape(order=1), "location", {0: (0, 0, 0), 2: (2, 0, 0)})
     scene.raymarch.render_samples, scene.render.use_motion_blur = 2, True
-    whole, programs, prune = stage.render(), [], field.prune_into_cells
+    whole, programs, prune = stage.render(), [], field.prune_whole
     monkeypatch.setattr(plate, "_TILE_PIXELS", 32)
-    monkeypatch.setattr(field, "prune_into_cells", lambda *given: programs.append(given[2]) or prune(*given))
+    monkeypatch.setattr(field, "prune_whole", lambda job: programs.append(job.program) or prune(job))
     assert stage.differing(stage.render(), whole) < 0.003
     assert len(programs) == len(set(programs)) == 8

@@ -16,7 +16,7 @@ from ..gpu import variants
 from ..gpu.constants import SHALLOW_DEPTH
 from ..gpu.device import Device, TextureVersion, Values
 from ..sources.grids import grids_of
-from .pruning import TreePatch, fits_in_patch, prune_into_cells
+from .pruning import PruningJob, TreePatch, fits_in_patch, prune_patch, prune_period, prune_whole
 
 _FEWEST_PATCHED = 32  # nodes: fewer are pruned in less time than the comparison takes
 _SIZE_TOLERANCE = 0.03  # by which the typical size of the shapes may drift in a patch: occlusion follows it
@@ -114,16 +114,15 @@ def _build(
         "u_casts_from_afar": program.has_strays or variants.LATTICES in features,
     }
     period = program.period if prune else None
-    trees: dict[str, object] = {}
     if variants.LATTICES in features:
         uniforms |= _period_values(program, period)
+    job = PruningJob(device, name, program, dict(uniforms), features, reach, skipped, finest)
     if period:
         with device.computing():
-            trees |= prune_into_cells(device, name, program, reach, uniforms, features, skipped, finest, period=period)
+            uniforms |= prune_period(job, period)
     if prune and not program.is_lone and not program.is_periodic:
         with device.computing():
-            trees |= prune_into_cells(device, name, program, reach, uniforms, features, skipped, finest, patch)
-    uniforms |= trees
+            uniforms |= prune_patch(job, patch) if patch else prune_whole(job)
     return PrunedField(program, uniforms, features, reach, skipped, patch is not None)
 
 

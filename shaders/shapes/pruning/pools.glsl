@@ -1,8 +1,8 @@
 // Defines the pools that pruning fills, one level at a time. Metal gives Python no atomics, so each level takes three
-// steps:
-// every item asks for room, scan.comp.glsl sums up the requests before each, and every item writes there.
+// steps: every item asks for room, scan.comp.glsl sums up the requests before each, and every item writes there.
 //
-// A request: entries, blocks of eight child cells, and two values that the item keeps for its writing step.
+// A request: entries, blocks of eight child cells, and words for the children's verdicts. The item keeps its fourth
+// value for the writing step.
 // A level's row of the ledger: the entries in use before it, its first block, and its number of blocks.
 
 #include "common/compute.glsl"
@@ -10,16 +10,16 @@
 
 layout(r32f) uniform image2D i_lists;
 layout(rgba32f) uniform image2D i_cells;
-layout(rgba32f) uniform image2D i_requests;  // and behind them, a tier of sums for every SCAN_RUN values of the last
+layout(rgba32f) uniform image2D i_requests;  // and behind them, a tier of sums for every run of the last
 layout(rgba32f) uniform image2D i_ledger;
 
 uniform int u_root;  // the first cell of this tree, which is not 0 in a patch
 uniform int u_level;
-uniform int u_items;  // 0 on a sparse level, whose size only the ledger knows
+uniform int u_items;      // 0 on a sparse level, whose size only the ledger knows
+uniform int u_run_shift;  // a sum covers 2 ** this many values of the tier below
 uniform vec4 u_tier_starts;
 uniform int u_tiers;
-uniform ivec2 u_capacity;  // entries and blocks
-uniform bool u_writes;
+uniform vec3 u_capacity;  // in the order of a request
 
 int read_entry(int index)
 {
@@ -42,19 +42,19 @@ int tier_start(int tier)
   return int(dot(u_tier_starts, vec4(equal(ivec4(tier), ivec4(1, 2, 3, 4)))));
 }
 
-// Returns where an item's entries and its block go. For the item after the last, where the next level's go.
-vec2 granted_room(int item)
+// Returns where the three things that an item asked for go. For the item after the last, where the next level's go.
+vec3 granted_room(int item)
 {
   vec4 row = ledger();
-  vec2 room = vec2(row.x, row.y + row.z);
+  vec3 room = vec3(row.x, row.y + row.z, 0.0);
   // The highest tier is short, and is not scanned: that would take one more dispatch.
-  int shift = SCAN_SHIFT * u_tiers;
+  int shift = u_run_shift * u_tiers;
   bool is_item = item < level_items();
   for (int run = 0; run < (is_item ? item >> shift : ((item - 1) >> shift) + 1); run++) {
-    room += imageLoad(i_requests, table_address(tier_start(u_tiers) + run)).xy;
+    room += imageLoad(i_requests, table_address(tier_start(u_tiers) + run)).xyz;
   }
   for (int tier = 0; tier < u_tiers && is_item; tier++) {
-    room += imageLoad(i_requests, table_address(tier_start(tier) + (item >> (SCAN_SHIFT * tier)))).xy;
+    room += imageLoad(i_requests, table_address(tier_start(tier) + (item >> (u_run_shift * tier)))).xyz;
   }
   return room;
 }
@@ -62,7 +62,7 @@ vec2 granted_room(int item)
 // One invocation of the writing step starts the next level's row.
 void open_next_level()
 {
-  vec2 used = min(granted_room(level_items()), vec2(u_capacity));
+  vec3 used = min(granted_room(level_items()), u_capacity);
   float first_block = ledger().y + ledger().z;
   imageStore(i_ledger, ivec2(u_level + 1, 0), vec4(used.x, first_block, max(used.y - first_block, 0.0), 0.0));
 }

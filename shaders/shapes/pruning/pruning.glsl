@@ -1,4 +1,4 @@
-// Runs a list at a cell's centre, and keeps the entries that matter within the cell.
+// Runs a list at a cell's centre, and judges which entries matter within the cell.
 // The rules follow Barbier et al., "Lipschitz Pruning: Hierarchical Simplification of Primitive-Based SDFs".
 //
 // They keep every operand of a slow approach, however far off it starts. So unions above a ceiling go too:
@@ -6,15 +6,15 @@
 
 #include "shapes/field/groups.glsl"
 #include "shapes/pruning/pools.glsl"
+#include "shapes/pruning/verdicts.glsl"
 #include "shapes/field/stack.glsl"
 
 #define OUT_OF_REACH (0.5 * RS_FAR)  // a result so far whose operands were all above the ceiling
 
 struct Pruning {
-  int next;
-  int end;
-  int target;    // where the new list goes
-  int capacity;  // 0 to count only
+  int next_word;  // for the verdicts; negative if they have no room
+  int word;
+  int word_bits;  // in use
   float ceiling;
   vec3 point;
   float radius;
@@ -22,7 +22,6 @@ struct Pruning {
   int depth;
   int reshaping;  // open groups that do more than join, so that their members may matter at any distance
   int base;       // where the open group's members start in the new list
-  int outermost;  // where the outermost open operand began
 };
 
 struct Pruned {
@@ -30,9 +29,6 @@ struct Pruned {
   float change;  // the most by which the value differs anywhere in the cell
   float detail;
   int count;
-  int first_other;  // the position of the first entry that is no sphere
-  int begin;        // the last outermost operand that hides all before it
-  int dissolved;    // the closing entry of that operand, if it is a group that need not stay one
 };
 
 Pruning pruning;
@@ -41,11 +37,21 @@ vec4 outer_results[STACK_SIZE];  // each open group's point and result so far
 int outer_bases[STACK_SIZE];
 float outer_changes[STACK_SIZE];
 
-void write_entry(int position, int entry)
+void store_word()
 {
-  // Whatever lands beyond the final count is dropped again later in the list.
-  if (position < pruning.capacity) {
-    imageStore(i_lists, table_address(pruning.target + position), vec4(float(entry)));
+  if (pruning.next_word >= 0) {
+    imageStore(i_verdicts, table_address(pruning.next_word++), vec4(float(pruning.word)));
+  }
+  pruning.word = 0;
+  pruning.word_bits = 0;
+}
+
+void note_verdict(int verdict)
+{
+  pruning.word |= verdict << pruning.word_bits;
+  pruning.word_bits += VERDICT_BITS;
+  if (pruning.word_bits == WORD_BITS) {
+    store_word();
   }
 }
 
@@ -70,24 +76,21 @@ bool is_above_ceiling(float operand)
   return operand >= pruning.ceiling && pruning.reshaping == 0;
 }
 
-void prune_sphere(int entry)
+int judge_sphere(int entry)
 {
   float operand = sphere_distance(entry, pruning.point);
   float gap = operand - kept.value;
   float margin = node_blend(entry) + pruning.radius + result_change();
-  if (gap <= margin && !is_above_ceiling(operand)) {
-    if (gap < -margin) {
-      kept.count = pruning.base;
-      kept.begin = pruning.depth == 0 ? pruning.next : kept.begin;
-      kept.dissolved = pruning.depth == 0 ? -1 : kept.dissolved;
-    }
+  int verdict = gap > margin || is_above_ceiling(operand) ? VERDICT_DROP : gap < -margin ? VERDICT_START : VERDICT_KEEP;
+  if (verdict != VERDICT_DROP) {
+    kept.count = verdict == VERDICT_START ? pruning.base : kept.count;
     kept.detail = kept.count == 0 ? node_detail(entry) : min(kept.detail, node_detail(entry));
     kept.change = pruning.radius;
     kept.value = blended_min(kept.value, operand, node_blend(entry), false).x;
-    kept.first_other = kept.count <= kept.first_other ? pruning.end : kept.first_other;
-    write_entry(kept.count++, entry);
+    kept.count++;
   }
   kept.value = min(kept.value, OUT_OF_REACH);
+  return verdict;
 }
 
 // Says whether a group does more than join its members. A fold only moves the point. Its members' distances still join
@@ -100,9 +103,7 @@ bool reshapes(int entry)
 
 void open_group(int entry)
 {
-  kept.count = entry_is(entry, ENTRY_START) ? pruning.base : kept.count;
-  kept.first_other = min(kept.first_other, kept.count);
-  write_entry(kept.count++, entry);
+  kept.count++;
   stack_push(outer_results, pruning.depth, vec4(pruning.point, kept.value))
   stack_push(outer_bases, pruning.depth, pruning.base)
   stack_push(outer_changes, pruning.depth, kept.change)
@@ -142,26 +143,6 @@ float close_group(int entry)
   return operand;
 }
 
-// Drops all that stands before an operand in its group. Its first entry is at `position` in the new list.
-void start_at(int entry, int position)
-{
-  bool is_group = closes_group(entry);
-  if (pruning.depth == 0 && pruning.capacity == 0) {
-    // The writing run will begin here, so only this operand's own entries count.
-    bool dissolves = is_group && entry_is(entry, ENTRY_CONVEX);
-    kept.count -= dissolves ? position + 2 : position;
-    kept.begin = dissolves ? pruning.outermost + 1 : pruning.outermost;
-    kept.dissolved = dissolves ? pruning.next : -1;
-  }
-  else if (is_group) {
-    // Its members are written already: the next level drops what stands before them.
-    write_entry(position, (entry ^ ENTRY_CLOSE) | ENTRY_OPEN);
-  }
-  else {
-    kept.count = pruning.base;
-  }
-}
-
 // Returns the distance of a shape, with whatever deforms it alone.
 float leaf_distance(int entry)
 {
@@ -176,8 +157,8 @@ float leaf_distance(int entry)
   return operand.w;
 }
 
-// Keeps or drops a shape, or the end of a group.
-void prune_operand(int entry)
+// Judges a shape, or the end of a group.
+int judge_operand(int entry)
 {
   int position = kept.count;
   float operand;
@@ -205,31 +186,30 @@ void prune_operand(int entry)
     gap = max(relief_of(entry, surface, operand).x - surface, 0.0);  // it always needs what stands before it
   }
   float margin = joint_width(entry) + (operation > OPERATION_INTERSECT ? 2.0 * pruning.radius : change + result_change());
-  bool starts = entry_is(entry, ENTRY_START) || kept.value == RS_FAR || (gap < -margin && node_influence(entry) == 1.0);
+  bool starts = kept.value == RS_FAR || (gap < -margin && node_influence(entry) == 1.0);
   bool is_out_of_reach = operation == OPERATION_UNION ? is_above_ceiling(operand + pruning.radius - change) :
                                                         kept.value == OUT_OF_REACH && !starts;
   if (is_out_of_reach || (!starts && gap > margin)) {
-    kept.count = starts ? pruning.base : position;
-    kept.value = starts ? OUT_OF_REACH : kept.value;
-    return;
+    kept.count = position;
+    kept.value = min(kept.value, OUT_OF_REACH);
+    return VERDICT_DROP;
   }
-  int marked = starts ? entry | ENTRY_START : entry;
   kept.change = starts || kept.value == OUT_OF_REACH ? change : max(kept.change, change);
-  kept.value = apply_operation(marked, kept.value, operand).x;
+  kept.value = apply_operation(entry, starts ? RS_FAR : kept.value, operand).x;
   kept.detail = min(kept.detail, node_detail(entry));
-  if (starts) {
-    start_at(marked, position);
-  }
-  kept.first_other = min(kept.first_other, kept.count);
-  write_entry(kept.count++, marked);
+  bool dissolves = starts && closes_group(entry) && entry_is(entry, ENTRY_CONVEX);
+  kept.count += (dissolves ? -1 : 1) - (starts ? position - pruning.base : 0);
+  return dissolves ? VERDICT_DISSOLVE : starts ? VERDICT_START : VERDICT_KEEP;
 }
 
-// Runs the entries from `kept.begin` to `pruning.end`, and leaves the outcome in `kept`.
-void prune(vec3 centre, float radius)
+// Runs a list, given by its first entry and its length. Stores the verdicts, and leaves the outcome in `kept`.
+// Says whether it got to the end: Mesa 22 ends a shader's loops after 65,535 turns in all.
+bool prune(ivec2 list, int first_word, vec3 centre, float radius, float ceiling)
 {
-  int dissolved = kept.dissolved;
-  pruning.next = kept.begin;
-  pruning.outermost = kept.begin;
+  pruning.next_word = first_word;
+  pruning.word = 0;
+  pruning.word_bits = 0;
+  pruning.ceiling = ceiling;
   pruning.point = centre;
   pruning.radius = radius;
   pruning.depth = 0;
@@ -239,31 +219,37 @@ void prune(vec3 centre, float radius)
   kept.change = radius;
   kept.detail = RS_FAR;
   kept.count = 0;
-  kept.first_other = pruning.end;
+  int next = list.x;
+  int end = list.x + list.y;
   do {
-    int entry = read_entry(pruning.next);
+    int entry = read_entry(next);
 #ifdef GROUPS
     // Groups make the longest lists, and Mesa 22 counts a turn of an inner loop even where no thread enters it.
+    int verdict = VERDICT_DROP;
     if (entry_is(entry, ENTRY_SPHERE)) {
-      prune_sphere(entry);
-      entry = ENTRY_NONE;
+      verdict = judge_sphere(entry);
     }
+    else if (opens_group(entry)) {
+      open_group(entry);
+    }
+    else {
+      verdict = judge_operand(entry);
+    }
+    note_verdict(verdict);
 #else
     if (entry_is(entry, ENTRY_SPHERE)) {
       do {
-        prune_sphere(entry);
-        entry = ++pruning.next < pruning.end ? read_entry(pruning.next) : ENTRY_NONE;
+        note_verdict(judge_sphere(entry));
+        entry = ++next < end ? read_entry(next) : ENTRY_NONE;
       } while (entry_is(entry, ENTRY_SPHERE));
     }
-#endif
-    if (entry != ENTRY_NONE && pruning.next != dissolved) {
-      pruning.outermost = pruning.depth == 0 ? pruning.next : pruning.outermost;
-      if (opens_group(entry)) {
-        open_group(entry);
-      }
-      else {
-        prune_operand(entry);
-      }
+    if (entry != ENTRY_NONE) {
+      note_verdict(judge_operand(entry));
     }
-  } while (++pruning.next < pruning.end);
+#endif
+  } while (++next < end);
+  if (pruning.word_bits > 0) {
+    store_word();
+  }
+  return next >= end;
 }

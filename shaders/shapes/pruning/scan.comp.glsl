@@ -6,17 +6,17 @@ uniform int u_tier;
 
 void main()
 {
-  int count = ((level_items() - 1) >> (SCAN_SHIFT * u_tier)) + 1;
-  int first = invocation() << SCAN_SHIFT;
+  int count = ((level_items() - 1) >> (u_run_shift * u_tier)) + 1;
+  int first = invocation() << u_run_shift;
   if (first >= count) {
     return;
   }
   int start = tier_start(u_tier);
-  vec2 sum = vec2(0.0);
-  for (int index = first; index < min(first + (1 << SCAN_SHIFT), count); index++) {
+  vec3 sum = vec3(0.0);
+  for (int index = first; index < min(first + (1 << u_run_shift), count); index++) {
     vec4 value = imageLoad(i_requests, table_address(start + index));
-    imageStore(i_requests, table_address(start + index), vec4(sum, value.zw));
-    sum += value.xy;
+    imageStore(i_requests, table_address(start + index), vec4(sum, value.w));
+    sum += value.xyz;
   }
-  imageStore(i_requests, table_address(tier_start(u_tier + 1) + invocation()), vec4(sum, 0.0, 0.0));
+  imageStore(i_requests, table_address(tier_start(u_tier + 1) + invocation()), vec4(sum, 0.0));
 }
