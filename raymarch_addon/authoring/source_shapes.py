@@ -17,6 +17,7 @@ from ..scene.relations import sources_of
 from ..scene.shapes.fills import FillReader, is_filled
 from ..scene.values import column
 from .adding import attach, new_shape, reparent
+from .realizing import realize_sources
 from .sizes import inherited_scale
 from .sources import hide_source
 
@@ -94,19 +95,21 @@ def take_over(context: Context, shape: Object) -> None:
     """Makes a new shape stand in for the sources that it points at."""
     sdf = settings_of(shape).sdf
     sources = [source for source in sources_of(sdf) if sdf.source or is_filled(source)]
-    sdf.use_source_look = sdf.shape in {"EXTRUSION", "MESH"} and any(map(_has_look, sources))
+    realize_sources()
+    view_layer_of(context).update()
+    evaluated = [source.evaluated_get(context.evaluated_depsgraph_get()) for source in sources]
+    sdf.use_source_look = sdf.shape in {"EXTRUSION", "MESH"} and any(map(_has_look, (*sources, *evaluated)))
     materials = [slot.material for source in sources for slot in source.material_slots if slot.material]
     if sdf.use_source_look and materials:
         sdf.color = Color(base_color(materials[0]))  # for copying its material to other shapes
-    view_layer_of(context).update()
     _suit_size(context, shape)
     for source in sources:
         hide_source(source)
 
 
 def _has_look(source: Object) -> bool:
-    has_colors = isinstance(source.data, Mesh) and bool(source.data.color_attributes)
-    return has_colors or any(slot.material for slot in source.material_slots)
+    has_layers = isinstance(source.data, Mesh) and bool(source.data.color_attributes or source.data.uv_layers)
+    return has_layers or any(slot.material for slot in source.material_slots)
 
 
 def _suit_size(context: Context, shape: Object) -> None:

@@ -7,6 +7,7 @@ from bpy.app.handlers import persistent
 from bpy.types import DepsgraphUpdate, Object, Scene
 
 from ..authoring.applying import compensate_applied_transform
+from ..authoring.realizing import realize_sources
 from ..authoring.sources import has_left_source, is_away, is_source, restore_sources
 from ..scene.access import original_of, present, view_layer_of
 from ..scene.properties.settings import role_of, settings_of
@@ -51,6 +52,7 @@ def _needs_tidying(update: DepsgraphUpdate) -> bool:
 def _tidy(scene: Scene, *_arguments: object) -> None:
     if not is_job_running():
         restore_sources()
+        realize_sources()
         show_wires(settings_of(scene))
 
 

@@ -118,6 +118,28 @@ def test_a_rendered_view_shows_native_shapes_at_rest_and_the_overlay_in_motion(t
 
 
 @steps
+def test_an_export_from_the_menu_has_no_preview_objects(tmp_path):
+    scene = bpy.context.scene
+    stage.assign(scene.cycles, preview_samples=1, max_bounces=0)
+    scene.render.engine, scene.render.preview_pixel_size = "CYCLES", "8"
+    scene.raymarch.render_shapes, scene.raymarch.viewport_samples, scene.raymarch.shading = "NATIVE", 1, "FLAT"
+    bpy.context.preferences.view.filebrowser_display_type = "WINDOW"
+    stage.shape(location=(3, 0, 0))
+    screen.space().shading.type, path = "RENDERED", tmp_path / "scene.obj"
+    yield from screen.until(is_previewed)
+    with screen.context():
+        bpy.ops.wm.obj_export("INVOKE_DEFAULT", filepath=str(path))
+    yield 0.5
+    browser = bpy.context.window_manager.windows[-1]
+    (area,) = browser.screen.areas
+    with bpy.context.temp_override(window=browser, area=area):
+        bpy.ops.file.execute()
+    yield from screen.until(path.exists)
+    assert [line for line in path.read_text().splitlines() if line.startswith("o ")] == ["o Cube"]
+    yield from screen.until(is_previewed)
+
+
+@steps
 def test_a_material_that_is_taken_or_copied_from_the_preview_stays():
     scene = bpy.context.scene
     stage.assign(scene.cycles, preview_samples=1, max_bounces=0)

@@ -11,6 +11,7 @@ import bpy
 from bpy.types import ID, Collection, CopyTransformsConstraint, LayerCollection, Object, Scene
 
 from ...scene.access import narrowed, present
+from .names import name_with_same_random
 
 _SOURCE = "raymarch_effect_source"
 _DISPOSABLE = "raymarch_effect_disposable"
@@ -83,6 +84,8 @@ def following_copy(item: Object) -> Object:
     if not follows_source(item):
         copy[_SOURCE] = item
         copy_transforms(copy, item)
+    if copy.name != item.name:
+        copy.name = name_with_same_random(source_of(copy).name)
     return copy
 
 

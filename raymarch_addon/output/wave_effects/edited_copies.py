@@ -3,13 +3,14 @@
 A copy holds a digest of its settings as the effect left them. Values that animation changes are not part of it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from hashlib import sha1
 
 import bpy
 from bpy.types import (
     ID,
+    Collection,
     Material,
     Modifier,
     Node,
@@ -24,11 +25,11 @@ from bpy.types import (
 from ... import compat
 from ...scene.access import present
 from ...scene.animation import animated_paths
-from .copies import forget_source, is_disposable, source_of
+from .copies import forget_source, is_disposable, is_editable, keep_in_file, source_of
 from .groups import effect_of
-from .node_references import nested_groups, restore_references_in, user_modifiers
+from .node_references import referred_to_by, restore_references_in, user_modifiers
 
-_Copy = Material | Object | NodeTree | ParticleSettings
+_Copy = Collection | Material | Object | NodeTree | ParticleSettings
 
 _DIGEST = "raymarch_effect_digest"
 _EDITED = "edited"  # in place of the digest; further copies inherit it
@@ -54,36 +55,67 @@ _DEEPEST = 3  # the points of a curve lie this far within their node
 
 def is_edited(block: _Copy) -> bool:
     """Says whether this is a copy that the user has changed, or one that holds such a copy."""
-    if not is_disposable(block) or not block.get(_DIGEST):
-        return False
-    return block[_DIGEST] != _digest(block) or any(map(is_edited, _held_by(block)))
+    return is_disposable(block) and any(map(_has_changed, {block, *_copies_under([block])}))
+
+
+def _has_changed(copy: _Copy) -> bool:
+    return bool(copy.get(_DIGEST)) and copy[_DIGEST] != _digest(copy)
 
 
 def _held_by(block: _Copy) -> list[_Copy]:
-    if isinstance(block, Object):
-        return [*(slot.material for slot in block.material_slots if slot.material), *_scatterers_of(block)]
-    return [*nested_groups(block)] if isinstance(block, NodeTree) else []
+    return [held for held in referred_to_by(block) if isinstance(held, _Copy) and held != block]
 
 
-def _scatterers_of(item: Object) -> list[NodeTree | ParticleSettings]:
-    settings = (present(own.settings) for own in item.particle_systems)
-    return [*settings, *(present(own.node_group) for own in user_modifiers(item))]
+def _copies_under(items: Iterable[_Copy]) -> set[_Copy]:
+    """Returns the copies that these hold, at any depth."""
+    found: set[_Copy] = set()
+    waiting: list[_Copy] = [*items]
+    while waiting:
+        new = set(filter(is_disposable, _held_by(waiting.pop()))) - found
+        found |= new
+        waiting += new
+    return found
 
 
-def keep_edited_scatterers(item: Object) -> list[_Copy]:
-    """Makes the object's edited node groups and particle settings the user's own, and returns them."""
-    edited: list[_Copy] = [block for block in _scatterers_of(item) if is_edited(block)]
-    for block in edited:
-        _keep_with_nested_groups(block)
-    return edited
+def sharing_edits_with_others(items: list[Object]) -> set[Object]:
+    """Returns those that instance an edited copy which other objects instance too. It cannot lose its effect yet."""
+    others = (item for item in bpy.data.objects if item not in items and not is_disposable(item) and not item.library)
+    in_scenes = (item for scene in bpy.data.scenes for item in scene.objects if item not in items)
+    own = _copies_under(items)
+    shared = own & _copies_under({*others, *in_scenes} - own)
+    edited = {copy for copy in shared if isinstance(copy, Collection | Object) and is_edited(copy)}
+    return {item for item in items if edited and edited & _copies_under([item])}
 
 
-def _keep_with_nested_groups(block: _Copy) -> None:
-    for nested in [nested for nested in _held_by(block) if is_edited(nested)]:
-        _keep_with_nested_groups(nested)
-    hand_over(block)
-    if isinstance(block, NodeTree):
-        restore_references_in(block)
+def keep_edited_copies(items: list[Object]) -> list[_Copy]:
+    """Makes the edited copies that these objects instance the user's own, and returns them.
+
+    Whatever else they hold goes back to its source. The caller takes the effect off the objects among them.
+    """
+    edited = [copy for copy in _copies_under(items) if not isinstance(copy, Material) and is_edited(copy)]
+    for copy in edited:
+        if isinstance(copy, Object):
+            keep_in_file(copy, source_of(copy))  # which it goes on following
+        hand_over(copy)
+    for copy in edited:
+        if isinstance(copy, NodeTree):
+            restore_references_in(copy)
+        elif isinstance(copy, Collection):
+            _restore_members(copy)
+    return sorted(edited, key=lambda copy: copy.name)
+
+
+def _restore_members(collection: Collection) -> None:
+    """All are linked again, since particles choose among them by their order."""
+    items, children = collection.objects[:], collection.children[:]
+    for item in items:
+        collection.objects.unlink(item)
+    for item in dict.fromkeys(map(source_of, items)):
+        collection.objects.link(item)
+    for child in children:
+        collection.children.unlink(child)
+    for child in dict.fromkeys(map(source_of, children)):
+        collection.children.link(child)
 
 
 def hand_over(copy: _Copy) -> None:
@@ -95,7 +127,7 @@ def hand_over(copy: _Copy) -> None:
 @contextmanager
 def effect_at_work() -> Iterator[None]:
     """Marks what happens to the copies inside the `with` block as the effect's doing, and not the user's."""
-    for copy in filter(is_edited, _copies()):
+    for copy in filter(_has_changed, _copies()):
         copy[_DIGEST] = _EDITED
     yield
     for copy in _copies():
@@ -104,14 +136,17 @@ def effect_at_work() -> Iterator[None]:
 
 
 def _copies() -> list[_Copy]:
-    """Returns the copies that the user can select."""
-    blocks: list[_Copy] = [*bpy.data.materials, *bpy.data.objects, *bpy.data.node_groups, *bpy.data.particles]
-    copies = (block for block in blocks if is_disposable(block) and not block.library)
-    return [copy for copy in copies if not isinstance(copy, Object) or copy.users_scene]
+    data = bpy.data
+    blocks: list[_Copy] = [*data.collections, *data.materials, *data.objects, *data.node_groups, *data.particles]
+    return [block for block in blocks if is_disposable(block) and not block.library]
 
 
 def _digest(block: _Copy) -> str:
-    values = [*_keys(block), *_settings(block, animated_paths(block), depth=0)]
+    if isinstance(block, Collection):
+        members = sorted(map(is_disposable, (*block.objects, *block.children)))
+        values = [members, *_settings(block, set(), depth=0)]
+    else:
+        values = [*(() if _shares_keys(block) else _keys(block)), *_settings(block, animated_paths(block), depth=0)]
     if isinstance(block, Object):
         values += _object_parts(block)
     elif isinstance(block, NodeTree):
@@ -121,9 +156,18 @@ def _digest(block: _Copy) -> str:
     return sha1(repr(values).encode(), usedforsecurity=False).hexdigest()
 
 
+def _shares_keys(block: _Copy) -> bool:
+    """The user edits these keys on the source, where they stay."""
+    if not isinstance(block, Object) or not is_editable(source := source_of(block)):
+        return False
+    own, sources = (item.animation_data and item.animation_data.action for item in (block, source))
+    return own is not None and own == sources
+
+
 def _object_parts(item: Object) -> Iterator[object]:
     animated = animated_paths(item)
-    yield [_plain(slot.material) for slot in item.material_slots], sorted(child.name for child in item.children)
+    children = item.children if item.users_scene else ()  # finding them is slow
+    yield [_plain(slot.material) for slot in item.material_slots], sorted(child.name for child in children)
     for part in (*item.constraints, *(own for own in item.modifiers if not _is_effect(own))):
         yield from _settings(part, animated, depth=0)
     for modifier in user_modifiers(item):
@@ -152,7 +196,7 @@ def _is_effect(part: Node | Modifier) -> bool:
     return bool(effect_of(part.node_group if isinstance(part, NodesModifier) else getattr(part, "node_tree", None)))
 
 
-def _keys(owner: _Copy, ignored: tuple[str, ...] = ()) -> Iterator[object]:
+def _keys(owner: Material | Object | NodeTree | ParticleSettings, ignored: tuple[str, ...] = ()) -> Iterator[object]:
     yield sorted(path for path in animated_paths(owner) if not path.startswith(ignored))
     for curve in compat.fcurves_of(owner.animation_data):
         if not curve.data_path.startswith(ignored):

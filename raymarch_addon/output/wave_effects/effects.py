@@ -9,7 +9,7 @@ from ...core.problems import RaymarchError
 from ...scene.access import SocketValue, data_of, present, scene_of, view_layer_of
 from . import modifiers
 from .copies import delete_unused, following_copy, follows_source, keep_in_file, replace_in_scene, source_of
-from .edited_copies import effect_at_work, hand_over, is_edited, keep_edited_scatterers
+from .edited_copies import effect_at_work, hand_over, is_edited, keep_edited_copies, sharing_edits_with_others
 from .groups import ripple_group, shader_group
 from .materials import EffectMaterials, MaterialUsers, has_effect, make_plain, owns_data, remove_nodes, restore_slots
 from .node_references import adds_geometry_or_materials, materials_of, replace_references, user_modifiers
@@ -93,6 +93,8 @@ def add_material_effect(
 def remove_effects(context: Context, selected: list[Object]) -> list[str]:
     """Takes every effect off these objects. Returns messages that name what stays."""
     selected = _with_instanced_children(selected)
+    waiting = sharing_edits_with_others(selected)
+    selected = [item for item in selected if item not in waiting]
     edited_materials = [
         material for material in bpy.data.materials if not material.use_fake_user and is_edited(material)
     ]
@@ -105,7 +107,8 @@ def remove_effects(context: Context, selected: list[Object]) -> list[str]:
     sources = {item: source_of(item) for item in selected if not item.library and follows_source(item)}
     local = [item for item in selected if not item.library and item not in sources]
     _replace_selected(context, sources)
-    scatterers = [block for item in local for block in keep_edited_scatterers(item)]
+    instanced = keep_edited_copies(local)
+    local += [copy for copy in instanced if isinstance(copy, Object)]
     for item in local:
         restore_instances(item)
         modifiers.remove_ripple(item)
@@ -120,12 +123,14 @@ def remove_effects(context: Context, selected: list[Object]) -> list[str]:
                 remove_nodes(material)
     delete_unused()
     messages = [_keep_edited_material(material) for material in edited_materials]
-    messages += [f"{block.name} has your edits, so it stays in use" for block in (*edited_objects, *scatterers)]
+    messages += [f"{block.name} has your edits, so it stays in use" for block in (*edited_objects, *instanced)]
     if not any(material.users and has_effect(material) for material in bpy.data.materials):
         for scene in bpy.data.scenes:
             _restore_transparent_bounces(scene)
 
     kept = Unreached()
+    for item in waiting:
+        kept.add(item, "other objects instance the copy that you have edited too; select those as well")
     for item, parts in survey(context.evaluated_depsgraph_get(), local).items():
         if worn := {own.name for part in parts for own in part.materials if own and has_effect(own)}:
             kept.add(item, f"other objects have the effect of {listed(worn)} too; select those as well")

@@ -15,6 +15,7 @@ from bpy.types import (
     NodeTree,
     NodeTreeInterfaceSocket,
     Object,
+    ParticleSettings,
     bpy_struct,
 )
 from idprop.types import IDPropertyArray
@@ -65,9 +66,21 @@ def instances_special_objects(item: Object) -> bool:
     for block in _reachable_from(item):
         if isinstance(block, Object) and _has_own_look(block, item):
             return True
+        if isinstance(block, Material) and _varies_by_instance(compat.node_tree_of(block)):
+            return True
         if isinstance(block, Collection) and any(map(_is_hidden, (*block.objects, *block.children))):
             return True
     return False
+
+
+def _varies_by_instance(tree: NodeTree | None) -> bool:
+    """Object Info's Random depends on which object is instanced."""
+    return tree is not None and any(
+        node.outputs["Random"].is_linked
+        if node.type == "OBJECT_INFO"
+        else _varies_by_instance(getattr(node, "node_tree", None))
+        for node in tree.nodes
+    )
 
 
 def _is_hidden(member: Object | Collection) -> bool:
@@ -143,8 +156,14 @@ def restore_references(item: Object) -> None:
         _set_references(modifier, source_of(present(modifier.node_group)), source_of)
 
 
-def nested_groups(tree: NodeTree) -> list[NodeTree]:
-    return [block for block in _held_by(tree) if isinstance(block, NodeTree)]
+def referred_to_by(block: ID) -> Iterator[object]:
+    """Yields what a data-block instances or wears, apart from the groups of effects."""
+    if isinstance(block, ParticleSettings):
+        yield from (block.instance_object, block.instance_collection)
+    elif isinstance(block, Object):
+        for settings in (present(own.settings) for own in block.particle_systems):
+            yield from (settings, *referred_to_by(settings))
+    yield from (held for held in _held_by(block) if not (isinstance(held, NodeTree) and effect_of(held)))
 
 
 def restore_references_in(tree: NodeTree) -> None:

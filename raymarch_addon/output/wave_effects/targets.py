@@ -158,8 +158,8 @@ def restore_instances(item: Object) -> None:
         settings = source_of(present(system.settings))
         if settings != system.settings:
             system.settings = settings
-        if is_editable(settings) and settings.instance_object:
-            settings.instance_object = source_of(settings.instance_object)
+        if is_editable(settings) and (shown := settings.instance_object) and source_of(shown) != shown:
+            settings.instance_object = source_of(shown)
             keep_in_file(settings, None)
         if is_editable(settings) and settings.instance_collection:
             settings.instance_collection = source_of(settings.instance_collection)

@@ -100,7 +100,7 @@ def _read(
 
 def _read_mesh(mesh: Mesh, options: MeshOptions, depsgraph: Depsgraph, triangulation: Triangulation) -> MeshSource:
     if not mesh.polygons:
-        raise RaymarchError("has no faces; instances count only after Realize Instances")
+        raise RaymarchError("has no faces")
     positions = attribute(mesh, "position")
     motion = read_motion(mesh, positions, depsgraph) if "velocity" in mesh.attributes else None
     return MeshSource(positions, triangulation.read(mesh), options, motion)
