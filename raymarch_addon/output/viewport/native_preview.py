@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
-from bpy.types import Depsgraph, SpaceView3D
+from bpy.types import Depsgraph, SpaceFileBrowser, SpaceView3D
 from mathutils import Matrix
 
 from ...core.problems import RaymarchError
@@ -59,7 +59,7 @@ class NativePreview:
         request = _request()
         if not request:
             self.forget()
-            if preview.state.preview and not is_busy():
+            if preview.state.preview and (_is_choosing_a_file() or not is_busy()):
                 preview.remove()
             return bool(preview.state.preview)
         depsgraph, view = request
@@ -100,6 +100,8 @@ class NativePreview:
 
 def _request() -> _Request | None:
     """Asks for the largest view that shows the engines' materials, in a scene with native shapes."""
+    if _is_choosing_a_file():  # an exporter would write the stand-ins too
+        return None
     candidates = []
     for window in windows():
         scene, settings = window.scene, settings_of(window.scene)
@@ -115,6 +117,11 @@ def _request() -> _Request | None:
     window, region = max(candidates, key=lambda candidate: candidate[1].width * candidate[1].height)
     depsgraph = window.view_layer.depsgraph
     return _Request(depsgraph, region_view((region.width, region.height), present(region.data))) if depsgraph else None
+
+
+def _is_choosing_a_file() -> bool:
+    spaces = (area.spaces.active for window in windows() for area in window.screen.areas)
+    return any(isinstance(space, SpaceFileBrowser) and space.active_operator for space in spaces)
 
 
 def _show(meshed_parts: list[MeshedPart], frame: ShapeFrame, depsgraph: Depsgraph) -> None:
