@@ -32,7 +32,6 @@ struct Ray {
   float per_depth;
   float side;  // 1 outside the shapes, -1 inside, 0 where that is not known
   float roughness;  // of the roughest surface that has scattered it
-  bool exists;
 };
 
 Ray camera_ray(ivec2 pixel)
@@ -45,7 +44,6 @@ Ray camera_ray(ivec2 pixel)
   ray.footprint = vec2(length(u_ray_origin[1]), length(u_ray_travel[1]) / (ray.per_depth * ray.per_depth));
   ray.side = 0.0;
   ray.roughness = 0.0;
-  ray.exists = true;
   return ray;
 }
 

@@ -49,24 +49,27 @@ class SurfaceHits:
 def draw_beams(
     device: Device, name: str, field: PrunedField, rays: Rays, spans: Spans | None = None, *, is_wanted: bool = True
 ) -> Values:
-    """Marches a cone for each block of the camera's rays, and returns the uniforms that let those rays skip ahead.
+    """Marches a cone for each block of the rays, and returns the uniforms that let those rays skip ahead.
 
     Only a formula is slow enough to repay them alone, and rays cross a cloud or a lone lattice by themselves.
+    Reflections part too quickly for any but the finest cones.
     """
     view, program = rays.view, field.program
-    if rays.bounces:
-        return {"t_beams": device.blank_picture, "u_block": 1, "u_far": FAR}
     widest, *sides = _BEAM_SIDES
-    beams = device.target(f"{name} beams", view.rect.in_blocks(widest)[2:], "RGBA32F")
-    device.clear(beams, (view.clip[0], 0, 0, 0))
-    wider = {"t_beams": beams, "u_block": widest, "u_far": view.clip[1]}
+    if rays.bounces:
+        wider, sides = {"t_beams": device.blank_picture, "u_block": 1, "u_far": FAR}, sides[-1:]
+        is_wanted = is_wanted and not program.is_lone
+    else:
+        beams = device.target(f"{name} beams", view.rect.in_blocks(widest)[2:], "RGBA32F")
+        device.clear(beams, (view.clip[0], 0, 0, 0))
+        wider = {"t_beams": beams, "u_block": widest, "u_far": view.clip[1]}
     shader, cost = "formula_beam" if program.is_lone else "beam", _BEAM_COST * program.step_cost
     is_quick = program.is_lone and not program.formulas
     for side in () if not is_wanted or is_quick or program.has_clouds or program.is_periodic else sides:
         size = view.rect.in_blocks(side)[2:]
         # The finest are as large as the coarsest shadows, and take turns with them.
         beams = device.spare(size) if side == sides[-1] else device.target(f"{name} beams {side}", size, "RGBA32F")
-        values = {**field.values(view), **camera_values(view), **wider, "u_own_block": side}
+        values = {**field.values(view), **rays.values(device), **wider, "u_own_block": side}
         region = rays.region and rays.region.in_blocks(side)
         blocks = spans and spans.in_blocks(side)
         device.draw(shader, [beams], values, region=region, spans=blocks, features=field.features, cost=cost)

@@ -57,7 +57,6 @@ Ray bounced(Ray ray, vec4 surface, ivec2 pixel)
   next.per_depth = 1.0;
   next.side = side;
   next.roughness = max(ray.roughness, roughness_of(surface));
-  next.exists = onwards_of(surface) != RAY_ENDS;
   return next;
 }
 
@@ -69,10 +68,16 @@ vec4 bounce_surface(int bounce, ivec2 pixel)
                        texelFetch(t_bounce_3, pixel, 0);
 }
 
+// Says whether a pixel still has a ray, without rebuilding it.
+bool has_ray(ivec2 pixel)
+{
+  return !IS_REFLECTED || u_bounces == 0 || onwards_of(bounce_surface(u_bounces - 1, pixel)) != RAY_ENDS;
+}
+
 Ray pixel_ray(ivec2 pixel)
 {
   Ray ray = camera_ray(pixel);
-  for (int bounce = 0; IS_REFLECTED && bounce < u_bounces && ray.exists; bounce++) {
+  for (int bounce = 0; IS_REFLECTED && bounce < u_bounces; bounce++) {
     ray = bounced(ray, bounce_surface(bounce, pixel), pixel);
   }
   return ray;

@@ -79,7 +79,7 @@ bool reach_surface_cell()
 {
   if (needs_cell()) {
     do {
-      float resumed = IS_REFLECTED ? ray_march.t : past_clear_slices(ray_march.beam, ray_march.t);
+      float resumed = past_clear_slices(ray_march.beam, ray_march.t);
 #ifdef LATTICES
       resumed += gap_ahead(ray_march.origin + resumed * ray_march.direction, ray_march.direction, ray_march.end - resumed);
 #endif

@@ -12,12 +12,12 @@ out vec4 o_hit;
 
 void main()
 {
-  Ray ray = pixel_ray(ivec2(gl_FragCoord.xy));
-  if (!ray.exists) {
+  if (!has_ray(ivec2(gl_FragCoord.xy))) {
     discard;
     return;
   }
-  vec4 beam = IS_REFLECTED ? vec4(0.0) : beam_of(ivec2(gl_FragCoord.xy));
+  Ray ray = pixel_ray(ivec2(gl_FragCoord.xy));
+  vec4 beam = beam_of(ivec2(gl_FragCoord.xy));
   beam.xy *= ray.per_depth;
   vec2 span = vec2(beam.x, min(u_far * ray.per_depth, u_max_distance));
   float to_mesh = IS_REFLECTED && ray.side > 0.0 && u_probe_scale > 0.0 ? trace_meshes(ray) : RS_FAR;
