@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 from bpy.types import Context, Object, Scene
@@ -13,9 +14,12 @@ from ..core.sonar.odometer import Odometer
 from ..scene.access import scene_of
 from ..scene.properties.settings import role_of, settings_of
 from ..scene.relations import look_owner
+from ..scene.sonar.carriers import rig_of
 from ..scene.sonar.firing import read_trains
+from ..scene.sonar.links import Links
 from ..scene.sonar.speed import read_odometer
 from ..scene.sonar.targets import surface_of, wave_distance
+from ..scene.sonar.walls import Sight, Walls
 from ..scene.tracking.history import history
 from ..scene.tracking.other_frames import evaluating_other_frames, simulate_for
 from .meshing import MeshingRequest, polygonise, run_to_end
@@ -40,8 +44,11 @@ def firing_frames(emitter: Object, scene: Scene, latest: float) -> Array:
 
 
 @contextmanager
-def measuring_distance(context: Context, emitter: Object, target: Object) -> Iterator[Callable[[float, float], float]]:
-    """Yields a function that returns the distance to the target, given the frames of a firing and of its arrival."""
+def measuring_distance(context: Context, emitter: Object, target: Object) -> Iterator[Callable[..., float]]:
+    """Yields a function that returns the distance to the target, given the frames of a firing and of its arrival.
+
+    With `past_walls`, that is the distance to the nearest part that the emitter's Line of Sight reaches.
+    """
     look = settings_of(look_owner(emitter)).sonar
     follows = settings_of(emitter).sonar.anchor == "FOLLOW"
     shape = _shape_surface(context, target) if role_of(target) in {"SHAPE", "GROUP"} else None
@@ -49,20 +56,38 @@ def measuring_distance(context: Context, emitter: Object, target: Object) -> Ite
     measured: dict[float, tuple[bytes, float]] = {}
 
     simulate_for(scene_of(context), [emitter, target])
+    first_seen = _sight_of(context, emitter, target) if look.line_of_sight else None
     with evaluating_other_frames(scene_of(context), [emitter, target]) as depsgraph_at:
 
-        def distance(fired: float, arrival: float) -> float:
+        def distance(fired: float, arrival: float, *, past_walls: bool = False) -> float:
             moment = arrival if follows else fired
             if moment not in emitter_matrices:
                 emitter_matrices[moment] = np.array(emitter.evaluated_get(depsgraph_at(moment)).matrix_world)
-            evaluated = target.evaluated_get(depsgraph_at(arrival))
+            evaluated, source = target.evaluated_get(depsgraph_at(arrival)), emitter_matrices[moment]
             matrix, surface = np.array(evaluated.matrix_world), shape or surface_of(evaluated)
-            key = emitter_matrices[moment].tobytes() + matrix.tobytes() + surface[0].tobytes()
+            if past_walls and first_seen:
+                return wave_distance(look, source, matrix, surface, partial(first_seen, source[:3, 3], arrival))
+            key = source.tobytes() + matrix.tobytes() + surface[0].tobytes()
             if fired not in measured or measured[fired][0] != key:
-                measured[fired] = key, wave_distance(look, emitter_matrices[moment], matrix, surface)
+                measured[fired] = key, wave_distance(look, source, matrix, surface)
             return measured[fired][1]
 
         yield distance
+
+
+def _sight_of(context: Context, emitter: Object, target: Object) -> Callable[[Array, float, Array], int | None]:
+    """Returns a function from the emitter's place, a frame and some points to the first of those that it sees."""
+    scene, links, look = scene_of(context), Links(), settings_of(look_owner(emitter)).sonar
+    blockers = links.bit(settings_of(emitter).sonar.blockers)
+    carrier = links.carrier_bit(rig_of(emitter)) if look.ignore_carrier else 0
+    sight = Sight(blockers, carrier, look.clearance, look.thin_size, look.range)
+    walls = Walls(
+        context.evaluated_depsgraph_get(), links, without=target.children_recursive * (role_of(target) == "GROUP")
+    )
+    walls.ask_for(np.arange(scene.frame_start, scene.frame_end + 1, dtype=float))
+    history.work()
+    depsgraph = context.evaluated_depsgraph_get()
+    return lambda place, frame, points: walls.first_seen(place, sight, frame, target.session_uid, depsgraph, points)
 
 
 def _shape_surface(context: Context, shape: Object) -> tuple[Array, Array] | None:
@@ -89,8 +114,9 @@ def arrivals(context: Context, emitter: Object, target: Object) -> list[int]:
             travelled = odometer.distance(frames) - odometer.distance(np.array([fired]))
             for frame, reached in zip(frames, travelled, strict=True):
                 if reached >= distance(fired, frame) - 1e-4:
-                    if frame >= scene.frame_start:
-                        found.append(int(frame))
+                    seen_from = frames[travelled >= distance(fired, frame, past_walls=True) - 1e-4]
+                    if seen_from.size and (arrival := max(frame, seen_from[0])) >= scene.frame_start:
+                        found.append(int(arrival))
                     break
                 if reached > lifespan:
                     break

@@ -22,7 +22,7 @@ def solve_speed(context: Context, emitter: Object, target: Object, frame: int) -
     if fired is None:
         raise RaymarchError(f"{emitter.name} fires no pulse before frame {frame}")
     with measuring_distance(context, emitter, target) as distance:
-        needed = _require_reachable(distance(fired, frame), emitter, target)
+        needed = _require_reachable(distance(fired, frame, past_walls=True), emitter, target)
     owner = look_owner(emitter)
     setting = speed_setting(owner)
     path = f"raymarch.sonar.{setting}"
@@ -47,7 +47,9 @@ def solve_time(context: Context, emitter: Object, target: Object, frame: int) ->
     with measuring_distance(context, emitter, target) as distance:
         for _ in range(32):  # a moving emitter fires from another place at each new guess
             guess = solved
-            found = frame_after(odometer, frame, -_require_reachable(distance(guess, frame), emitter, target))
+            found = frame_after(
+                odometer, frame, -_require_reachable(distance(guess, frame, past_walls=True), emitter, target)
+            )
             if found is None:
                 raise RaymarchError(f"the wave of {emitter.name} is too slow to reach {target.name}")
             solved = found
@@ -71,7 +73,7 @@ def _last_firing(emitter: Object, scene: Scene, frame: int) -> float | None:
 
 def _require_reachable(distance: float, emitter: Object, target: Object) -> float:
     if not np.isfinite(distance):
-        raise RaymarchError(f"{target.name} is beyond the range or the beam of {emitter.name}")
+        raise RaymarchError(f"{target.name} is beyond the range, the beam or the line of sight of {emitter.name}")
     return distance
 
 

@@ -10,8 +10,9 @@ from ...core.arrays import Array
 from ...core.sonar import pulses
 from ..access import original_of
 from ..animation import can_move
+from ..deformation import keeps_its_form
 from ..properties.settings import role_of, settings_of
-from ..relations import instancers_of, look_owner
+from ..relations import WITHOUT_SURFACE, instancers_of, look_owner
 from ..tracking.history import Query, history
 from ..tracking.objects import SceneObjects
 from .firing import loop_of, read_trains
@@ -69,10 +70,22 @@ def prefetch(scene: Scene) -> None:
 
 def _prefetch_echoes(emitter: Object, scene: Scene) -> None:
     sonar = settings_of(emitter).sonar
-    if (collection := sonar.echoes) and sonar.mode == "PULSES" and (fired := _firing_frames(emitter, scene)).size:
-        frames = np.arange(np.floor(fired.min()), max(scene.frame_end, scene.frame_current) + 2)[:_MOST_PREFETCHED]
-        for query in filter(None, (motion_query(member, scene) for member in collection.all_objects)):
+    if not sonar.echoes:
+        return
+    is_pulsed = sonar.mode == "PULSES"
+    starts = _firing_frames(emitter, scene) if is_pulsed else np.array([scene.frame_start])
+    followed = sonar.echoes.all_objects[:] if is_pulsed else []
+    if settings_of(look_owner(emitter)).sonar.line_of_sight:
+        followed += [item for item in scene.objects if can_move(item) and _may_be_wall(item)]
+    if starts.size:
+        frames = np.arange(np.floor(starts.min()), max(scene.frame_end, scene.frame_current) + 2)[:_MOST_PREFETCHED]
+        for query in filter(None, (motion_query(member, scene) for member in followed)):
             history.ask(query, frames.tolist())
+
+
+def _may_be_wall(item: Object) -> bool:
+    has_surface = item.type not in WITHOUT_SURFACE or item.is_instancer or role_of(item) == "SHAPE"
+    return has_surface and keeps_its_form(item)
 
 
 def _firing_frames(emitter: Object, scene: Scene) -> Array:

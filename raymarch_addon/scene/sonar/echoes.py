@@ -1,48 +1,64 @@
 """Finds where and when each ring has touched the objects that answer it."""
 
+from functools import partial
 from hashlib import sha1
 from math import ceil, floor, inf
 from typing import NamedTuple
 
 import numpy as np
-from bpy.types import Collection, Depsgraph, Object, Scene
+from bpy.types import Collection, Depsgraph, Object
 
-from ...core.arrays import Array, axes_of, box_corners, lengths, transformed, triangulated
+from ...core.arrays import Array, axes_of, lengths, transformed
 from ...core.problems import LimitError
 from ...core.sonar.forms import FORM_NUMBERED
 from ...core.sonar.highlights_and_echoes import echo_lifespan, echoes_from
-from ...core.sonar.odometer import Odometer
+from ...core.sonar.odometer import Odometer, frame_after
+from ...core.sonar.proxies import Surface
 from ...core.sonar.rings import MAX_RINGS, lifespan_of
 from ...core.sonar.tables.atlas import AtlasFullError
 from ...core.sonar.timeline import Stretches, Track, echo_causes, while_alive
 from ..access import original_of, scene_of
-from ..animation import can_move
+from ..animation import animated_paths
+from ..deformation import can_deform
 from ..properties.settings import role_of, settings_of
+from ..relations import sources_of
 from ..tracking.changes import uid_of
 from ..tracking.history import Query, history
-from ..world.pieces import icosphere
 from .anchors import motion_query
-from .targets import Touch, first_touch, instanced_members, surface_of
+from .links import Links
+from .scattered import Scatterers
+from .shape_surfaces import shape_surface
+from .targets import MISSED, FirstSeen, Touch, first_touch, surface_of
+from .walls import Sight, Walls
 
-_BOX_FACES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
 _TYPES_WITHOUT_ECHO = {"LIGHT", "CAMERA", "ARMATURE"}
-_LIKE_THEIR_SOURCE = {"MESH", "POINTS", "EXTRUSION", "TUBE"}
 _MOST_ECHO_STRETCHES = 2**16
 
 
 class _Target(NamedTuple):
-    uid: int
-    surface: tuple[Array, Array]
+    uid: int  # of the object, or of what scatters it
+    surface: Surface
     version: object  # of that surface
     matrix: Array
     motion: Query | None
 
 
+class _Moment(NamedTuple):
+    """Holds what finding a touch needs of one emitter at one frame."""
+
+    odometer: Odometer
+    depsgraph: Depsgraph
+    frame: float
+
+
 class EchoFinder:
     """Remembers rigid surfaces and their touches. It lasts until the next edit."""
 
-    def __init__(self) -> None:
-        self._surfaces: dict[int, tuple[Array, Array]] = {}
+    def __init__(self, links: Links) -> None:
+        self._links = links
+        self._walls: Walls | None = None
+        self._rigid: dict[int, _Target] = {}
+        self._scatterers: dict[int, tuple[Scatterers, list[_Target]]] = {}  # by collection
         self._touches: dict[object, Touch] = {}
         self._last_frame_touches: dict[object, Touch] = {}
         self._targets: dict[int, list[_Target]] = {}  # at this frame, by collection
@@ -57,7 +73,8 @@ class EchoFinder:
         targets = self._targets_in(collection, depsgraph, frame)
         if len(causes) * len(targets) > MAX_RINGS:
             raise LimitError(f"the objects of {collection.name} answer with more than {MAX_RINGS:,} echoes at once")
-        touches = [self._first_meeting(ring, target, odometer, frame) for ring in causes for target in targets]
+        now = _Moment(odometer, depsgraph, frame)
+        touches = [self._first_meeting(ring, target, now) for ring in causes for target in targets]
         is_met = np.isfinite([touch.travel for touch in touches])
         echoes = echoes_from(np.repeat(causes, len(targets))[is_met], *(own[is_met] for own in _columns(touches)))
         return echoes[~echoes["is_pulse"] | ((echoes["travelled"] >= 0) & (echoes["travelled"] <= lifespan_of(echoes)))]
@@ -68,7 +85,8 @@ class EchoFinder:
         """Returns the echoes of one emitter on all frames. A mesh that deforms answers in its present pose."""
         targets = self._targets_in(collection, depsgraph, frames[0])
         # A continuous wave is answered from where things are on each frame.
-        is_per_frame = not track.is_pulsed and any(target.motion for target in targets)
+        has_moving_walls = track.rings["line_of_sight"].any() and self._walls_in(depsgraph).can_move
+        is_per_frame = not track.is_pulsed and (has_moving_walls or any(target.motion for target in targets))
         causes = echo_causes(track, frames, echo_lifespan(track.rings).max(), is_per_frame=is_per_frame)
         is_near = np.array([_may_reach(causes.rings, target) for target in targets], bool)
         rows, columns = np.nonzero(is_near.reshape(len(targets), len(causes.start)).T)
@@ -77,8 +95,11 @@ class EchoFinder:
 
         def meeting(ring: np.void, target: _Target, frame: float, last_frame: float) -> Touch:
             if target.motion and not track.is_pulsed:
-                return self._touch(ring, target, _matrix_or_present(history.ask(target.motion, [frame])[0], target))
-            return self._first_meeting(ring, target, odometer, last_frame)
+                matrix = _matrix_or_present(history.ask(target.motion, [frame])[0], target)
+                return self._seen_touch(ring, target, matrix, _Moment(odometer, depsgraph, frame))
+            return self._first_meeting(
+                ring, target, _Moment(odometer, depsgraph, last_frame if track.is_pulsed else frame)
+            )
 
         met, touches, next_touches = [], [], []
         for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
@@ -95,41 +116,74 @@ class EchoFinder:
 
     def _targets_in(self, collection: Collection, depsgraph: Depsgraph, frame: float) -> list[_Target]:
         if uid_of(collection) not in self._targets:
-            targets = [self._target(item, scene_of(depsgraph), frame) for item in _answering(collection, depsgraph)]
+            targets = [self._target(item, depsgraph, frame) for item in _answering(collection, depsgraph)]
+            targets += self._scattered(collection, depsgraph, frame)
             self._targets[uid_of(collection)] = [target for target in targets if np.isfinite(target.matrix).all()]
         return self._targets[uid_of(collection)]
 
-    def _target(self, item: Object, scene: Scene, frame: float) -> _Target:
-        uid, original, body = uid_of(item), original_of(item), _geometry_owner(item)
-        deforms = _can_deform(original_of(body))
-        if deforms or uid not in self._surfaces:
-            self._surfaces[uid] = _proxy_surface(body) if role_of(body) == "SHAPE" else surface_of(body)
-        motion = motion_query(original, scene)
-        return _Target(uid, self._surfaces[uid], frame if deforms else None, np.array(item.matrix_world), motion)
+    def _target(self, item: Object, depsgraph: Depsgraph, frame: float) -> _Target:
+        uid, matrix = uid_of(item), np.array(item.matrix_world)
+        if known := self._rigid.get(uid):
+            return known._replace(matrix=matrix)
+        deforms, motion = _changes_form(original_of(item)), motion_query(original_of(item), scene_of(depsgraph))
+        target = _Target(uid, _surface(item, depsgraph), frame if deforms else None, matrix, motion)
+        if not deforms:
+            self._rigid[uid] = target
+        return target
 
-    def _first_meeting(self, ring: np.void, target: _Target, odometer: Odometer, frame: float) -> Touch:
+    def _scattered(self, collection: Collection, depsgraph: Depsgraph, frame: float) -> list[_Target]:
+        scatterers, targets = self._scatterers.get(uid_of(collection)) or (Scatterers(collection, depsgraph), [])
+        if scatterers.can_change or uid_of(collection) not in self._scatterers:
+            things = enumerate(scatterers.things(depsgraph))
+            targets = [_Target(own.scatterer, own.surface, (frame, number), own.matrix, None) for number, own in things]
+            self._scatterers[uid_of(collection)] = scatterers, targets
+        return targets
+
+    def _first_meeting(self, ring: np.void, target: _Target, now: _Moment) -> Touch:
         """Returns where a ring first touches a target. A moving one is followed frame by frame from the firing."""
         if not (target.motion and ring["is_pulse"]):
-            return self._touch(ring, target, target.matrix)
-        frames = np.arange(floor(ring["fired"]), ceil(frame) + 1, dtype=float)
-        fronts = odometer.distance(frames) - odometer.distance(np.array([ring["fired"]]))
+            return self._seen_touch(ring, target, target.matrix, now)
+        frames = np.arange(floor(ring["fired"]), ceil(now.frame) + 1, dtype=float)
+        fronts = now.odometer.distance(frames) - now.odometer.distance(np.array([ring["fired"]]))
         before, gap_before = None, inf
-        for front, matrix in zip(fronts.tolist(), history.ask(target.motion, frames.tolist()), strict=True):
-            touch = self._touch(ring, target, _matrix_or_present(matrix, target))
+        for front, found in zip(fronts.tolist(), history.ask(target.motion, frames.tolist()), strict=True):
+            matrix = _matrix_or_present(found, target)
+            touch = self._touch(ring, target, matrix)
             gap = touch.travel - front
             if gap <= 0:
-                if not before or gap_before == inf:
-                    return touch
+                seen = self._seen_touch(ring, target, matrix, now)
+                if not before or gap_before == inf or seen.travel != touch.travel:
+                    return seen
                 return _interpolated(before, touch, gap_before / (gap_before - gap))
             before, gap_before = touch, gap
-        return Touch(inf, inf, np.zeros(3))
+        return MISSED
 
-    def _touch(self, ring: np.void, target: _Target, matrix: Array) -> Touch:
+    def _seen_touch(self, ring: np.void, target: _Target, matrix: Array, now: _Moment) -> Touch:
+        """Returns the first touch that no wall hides. For a pulse, the walls stand as they do when it gets there."""
+        touch = self._touch(ring, target, matrix)
+        if not ring["line_of_sight"] or touch.travel == inf:
+            return touch
+        walls, frame = self._walls_in(now.depsgraph), float(ceil(now.frame))
+        if walls.can_move and ring["is_pulse"]:
+            arrival = frame_after(now.odometer, float(ring["fired"]), touch.travel)
+            frame = frame if arrival is None else min(frame, float(ceil(arrival - 1e-3)))
+        sight = Sight(*(ring[name].item() for name in Sight._fields))
+        first_seen = partial(walls.first_seen, ring["matrix"][:3, 3], sight, frame, target.uid, now.depsgraph)
+        return self._touch(ring, target, matrix, first_seen, (sight, frame if walls.can_move else None))
+
+    def _walls_in(self, depsgraph: Depsgraph) -> Walls:
+        self._walls = self._walls or Walls(depsgraph, self._links)
+        return self._walls
+
+    def _touch(
+        self, ring: np.void, target: _Target, matrix: Array, first_seen: FirstSeen | None = None, walls: object = None
+    ) -> Touch:
+        """`walls` is equal for as long as `first_seen` gives the same answers."""
         wave = int(ring["form"]), float(ring["angle"]), float(ring["range"])
-        key = wave, ring["matrix"].tobytes(), target.uid, target.version, matrix.tobytes()
+        key = wave, ring["matrix"].tobytes(), target.uid, target.version, matrix.tobytes(), walls
         touch = self._touches.get(key) or self._last_frame_touches.get(key)
         self._touches[key] = touch or first_touch(
-            FORM_NUMBERED[wave[0]], *wave[1:], ring["matrix"], matrix, target.surface
+            FORM_NUMBERED[wave[0]], *wave[1:], ring["matrix"], matrix, target.surface, first_seen
         )
         return self._touches[key]
 
@@ -138,17 +192,36 @@ def present_targets(collection: Collection, depsgraph: Depsgraph) -> list[object
     """Returns what a shot's echoes take from the present frame alone: who answers, and their poses."""
     found: list[object] = []
     for item in _answering(collection, depsgraph):
-        body, is_followed = _geometry_owner(item), motion_query(original_of(item), scene_of(depsgraph))
-        pose = surface_of(body)[0].tobytes() if _can_deform(original_of(body)) else b""
+        is_followed = motion_query(original_of(item), scene_of(depsgraph))
+        pose = _surface(item, depsgraph)[0].tobytes() if _changes_form(original_of(item)) else b""
         place = b"" if is_followed else np.array(item.matrix_world).tobytes()
         found.append((uid_of(item), sha1(pose + place, usedforsecurity=False).digest()))
+    if (scatterers := Scatterers(collection, depsgraph)).can_change:
+        found += [(own.matrix.tobytes(), own.surface[0].sum()) for own in scatterers.things(depsgraph)]
     return found
 
 
 def _answering(collection: Collection, depsgraph: Depsgraph) -> list[Object]:
     members = {member.session_uid for member in original_of(collection).all_objects}
-    visible = (item for item in depsgraph.objects if uid_of(item) in members)
-    return [item for item in visible if item.type not in _TYPES_WITHOUT_ECHO and role_of(item) != "EMITTER"]
+    return [item for item in depsgraph.objects if uid_of(item) in members and _has_body(item)]
+
+
+def _has_body(item: Object) -> bool:
+    """A group answers through its members, and a cutter is only a gap in another shape."""
+    if role_of(item) == "SHAPE":
+        return settings_of(item).sdf.operation in {"UNION", "MORPH"}
+    return item.type not in _TYPES_WITHOUT_ECHO and (role_of(item) == "NONE" or item.is_instancer)
+
+
+def _surface(item: Object, depsgraph: Depsgraph) -> Surface:
+    return shape_surface(item, depsgraph) if role_of(item) == "SHAPE" else surface_of(item)
+
+
+def _changes_form(original: Object) -> bool:
+    if role_of(original) != "SHAPE":
+        return can_deform(original)
+    is_keyed = any(path.startswith(("raymarch.", "scale")) for path in animated_paths(original))
+    return is_keyed or any(map(can_deform, sources_of(settings_of(original).sdf)))
 
 
 def _may_reach(rings: Array, target: _Target) -> Array:
@@ -171,29 +244,9 @@ def _columns(touches: list[Touch]) -> tuple[Array, Array, Array]:
     return travel, distance, np.reshape([touch.point for touch in touches], (-1, 3))
 
 
-def _can_deform(body: Object) -> bool:
-    if any(can_move(member) or _can_deform(member) for member in instanced_members(body)):
-        return True
-    return bool(body.modifiers or getattr(body.data, "shape_keys", None)) or body.type == "META"
-
-
 def _interpolated(early: Touch, late: Touch, share: float) -> Touch:
     return Touch(
         early.travel + (late.travel - early.travel) * share,
         early.distance + (late.distance - early.distance) * share,
         early.point + (late.point - early.point) * share,
     )
-
-
-def _geometry_owner(item: Object) -> Object:
-    """Returns a shape's source if the shape looks like it, and otherwise the object itself."""
-    sdf = settings_of(item).sdf
-    return sdf.source if role_of(item) == "SHAPE" and sdf.source and sdf.shape in _LIKE_THEIR_SOURCE else item
-
-
-def _proxy_surface(empty: Object) -> tuple[Array, Array]:
-    """Returns a box for a box shape, and for any other shape the ball that its empty spans."""
-    if settings_of(empty).sdf.shape == "BOX":
-        return box_corners(-np.ones(3), np.ones(3)), triangulated(_BOX_FACES)
-    ball = icosphere(3)
-    return ball.positions, ball.triangles.corners

@@ -1,6 +1,6 @@
 """Measures how far a wave must travel to touch an object."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,19 +9,18 @@ from mathutils.bvhtree import BVHTree
 
 from ...core.arrays import Array, axes_of, lengths, transformed
 from ...core.sonar.forms import Form, form_of
+from ...core.sonar.proxies import Surface, joined_surfaces
 from ..access import present
 from ..properties.sonar import RaymarchSonar
 from ..values import column
+
+_MOST_RAYS = 64
 
 
 def surface_of(evaluated: Object) -> tuple[Array, Array]:
     """Returns positions in the object's space, and triangles. An object without a surface is its origin."""
     parts = list(_surfaces_of(evaluated))
-    if not parts:
-        return np.zeros((1, 3)), np.zeros((0, 3), int)
-    starts = np.cumsum([0, *(len(positions) for positions, _ in parts[:-1])])
-    triangles = [own + start for (_, own), start in zip(parts, starts, strict=True)]
-    return np.concatenate([positions for positions, _ in parts]), np.concatenate(triangles)
+    return joined_surfaces(parts) if parts else (np.zeros((1, 3)), np.zeros((0, 3), int))
 
 
 def instanced_members(item: Object) -> list[Object]:
@@ -52,29 +51,53 @@ class Touch(NamedTuple):
     point: Array
 
 
-def wave_distance(look: RaymarchSonar, source: Array, matrix: Array, surface: tuple[Array, Array]) -> float:
+MISSED = Touch(np.inf, np.inf, np.zeros(3))
+FirstSeen = Callable[[Array], int | None]  # picks, of points in the world, the first that no wall hides
+
+
+def wave_distance(
+    look: RaymarchSonar, source: Array, matrix: Array, surface: Surface, first_seen: FirstSeen | None = None
+) -> float:
     """Returns how far a wave travels from an emitter at `source` to a surface at `matrix`."""
-    return first_touch(form_of(look), look.angle, look.range, source, matrix, surface).travel
+    return first_touch(form_of(look), look.angle, look.range, source, matrix, surface, first_seen).travel
 
 
 def first_touch(
-    form: Form, angle: float, reach: float, source: Array, matrix: Array, surface: tuple[Array, Array]
+    form: Form,
+    angle: float,
+    reach: float,
+    source: Array,
+    matrix: Array,
+    surface: Surface,
+    first_seen: FirstSeen | None = None,
 ) -> Touch:
     positions, triangles = surface
     axes = axes_of(source)
     local = (transformed(matrix, positions) - source[:3, 3]) @ axes.T
+    middles = local[triangles[:: len(triangles) // _MOST_RAYS + 1]].mean(axis=1)  # which may show between two walls
     if form.is_flat:
         lowest = local[local[:, 2] <= max(local[:, 2].min(), 0) + 1e-6]
         if lowest.size:
             local = np.vstack([(*lowest[:, :2].mean(axis=0), np.clip(0, local[:, 2].min(), local[:, 2].max())), local])
     elif len(triangles):
         local = np.vstack([_closest_point(local, triangles, np.array(form.spread)), local])
+    local = np.vstack([local, middles]) if first_seen else local
     spread = local * form.spread
     distances = lengths(spread)
     in_beam = spread @ form.heading >= distances * np.cos(form.half_angle(angle)) - 1e-9
     travel = np.arctan2(local[:, 1], local[:, 0]) % (2 * np.pi) if form.is_turning else distances
     travel = np.where(in_beam & (distances <= reach), travel, np.inf)
     first = int(np.argmax(travel <= travel.min() + 1e-6))
+    if first_seen and travel[first] < np.inf:
+        reached = np.argsort(travel, kind="stable")[: np.isfinite(travel).sum()]
+        # The nearest points are tried closely, and the farther ones ever more sparsely.
+        tried = np.append(
+            first, reached[np.unique((np.linspace(0, 1, _MOST_RAYS) ** 2 * (len(reached) - 1)).astype(int))]
+        )
+        seen = first_seen(source[:3, 3] + local[tried] @ axes)
+        if seen is None:
+            return MISSED
+        first = int(tried[seen])
     return Touch(float(travel[first]), float(distances[first]), source[:3, 3] + local[first] @ axes)
 
 

@@ -1,7 +1,7 @@
 """Makes the lines that outline each kind of shape, in its empty's space."""
 
 from collections.abc import Iterator
-from math import asin, pi, tau
+from math import pi, tau
 
 import numpy as np
 from bpy.types import Object
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ...authoring.sources import is_away
 from ...core.arrays import Array
+from ...core.sonar.proxies import capsule_profile
 from ...scene.properties.shape import RaymarchShape
 
 _QUARTERS = np.arange(4) * pi / 2
@@ -45,15 +46,8 @@ def _lofted(radii: Array | float, angles: Array, top: float = 1) -> Iterator[Arr
 
 
 def _capsule(scale: Array, taper: float) -> Iterator[Array]:
-    aspect = scale[2] / min(scale[:2])
-    bottom = min(0.5, aspect)
-    top = bottom * taper
-    low, high = bottom - aspect, aspect - top
-    slope = asin(min((bottom - top) / max(high - low, 1e-9), 1))
-    lower, upper = _arc(-pi / 2, slope), _arc(slope, pi / 2)
-    radii = np.concatenate([bottom * np.cos(lower), top * np.cos(upper)])
-    heights = np.concatenate([low + bottom * np.sin(lower), high + top * np.sin(upper)]) / aspect
-    return _revolved(radii, heights, [(radii[index], heights[index]) for index in (len(lower) - 1, len(lower))])
+    radii, heights, lower = capsule_profile(scale, taper)
+    return _revolved(radii, heights, [(radii[index], heights[index]) for index in (lower - 1, lower)])
 
 
 def _ring(thickness: float, angle: float) -> Iterator[Array]:
