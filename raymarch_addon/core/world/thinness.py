@@ -23,7 +23,7 @@ def split_thin(meshes: Meshes, chosen: Array, size: float) -> tuple[Meshes, Arra
         own = np.arange(starts[index], starts[index + 1])
         if not (own := own[chosen[own]]).size:
             continue
-        breadths = _breadths_of(geometry) if size else np.zeros(1)
+        breadths = breadths_of(geometry) if size else np.zeros(1)
         is_thin = breadths * stretches[own].max() < size
         is_all_thin = breadths.max(initial=0) * stretches[own] < size
         is_mixed = is_thin.any() and not is_thin.all()
@@ -55,7 +55,7 @@ def _split(geometry: Geometry, is_thin: Array) -> tuple[Geometry, Geometry]:
     return _parts[geometry][1]
 
 
-def _breadths_of(geometry: Geometry) -> Array:
+def breadths_of(geometry: Geometry) -> Array:
     """Returns, for each triangle, the area of its connected piece over that piece's length."""
     if geometry not in _breadths:
         positions, triangles = geometry.positions, geometry.triangles.corners

@@ -75,7 +75,7 @@ class EmitterTable:
         self.rings["blockers"] = [links.bit(sonar.blockers) for sonar in settings]
         self.highlights = np.array([links.bit(sonar.highlights) for sonar in settings])
         self.echoing = [index for index, sonar in enumerate(settings) if sonar.echoes]
-        self.echo_finder = EchoFinder()
+        self.echo_finder = EchoFinder(links)
         self.rings["ramp"], self.ramp_users = _numbered([_ramp_of(look) for look in shown_looks])
         self.rings["pattern_image"], self.pattern_image_users = _numbered([look.pattern_image for look in shown_looks])
         self.problems += replace_non_finite(self.rings, RaymarchSonar, LOOK_SETTINGS, self.names)
