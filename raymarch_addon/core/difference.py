@@ -31,7 +31,8 @@ _LOCAL_MATERIAL_FIELDS = (
 )
 
 _MOST_CHANGED = 0.5  # of the nodes; with more, too little of the picture is left to repay the search
-_MOST_BALLS = 8
+MOST_BALLS = 8
+_MOST_PAIRS = 10_000  # of a ball and a point: so few are compared in less time than clustering takes
 _GROWTH = 1.2
 # Along a chain of blends, a change this many widths from the result moves it by under 1/200 of a width.
 _VISIBLE_WIDTHS = 2
@@ -56,7 +57,7 @@ class Difference:
         groups = [np.arange(len(self.radii))]
         balls = [self._ball_round(groups[0])]
         whole = balls[0]
-        while len(groups) < _MOST_BALLS:
+        while len(groups) < MOST_BALLS:
             excesses = [ball[1] - 1.25 * self.radii[rows].max() for ball, rows in zip(balls, groups, strict=True)]
             if max(excesses) <= 0:
                 break
@@ -84,10 +85,13 @@ class Difference:
 
     def share_within(self, points: Array, distance: float) -> float:
         """Returns the share of the points at which something that changed may be nearer than this."""
-        is_near = np.zeros(len(points), bool)
-        for centre, radius, slack in self.clusters[len(self.clusters) > 1 :]:
-            is_near |= lengths(points - centre) < radius + slack * distance
-        return float(is_near.mean())
+        centres, radii, slacks = self.centres, self.radii, self.slacks
+        if len(radii) * len(points) > _MOST_PAIRS:
+            centres, radii, slacks = map(np.array, zip(*self.clusters[len(self.clusters) > 1 :], strict=True))
+        return float((lengths(points - centres[:, None]) < (radii + slacks * distance)[:, None]).any(axis=0).mean())
+
+
+NO_DIFFERENCE = Difference(np.zeros((0, 3)), np.zeros(0), np.zeros(0))
 
 
 def difference(old: ShapeProgram, new: ShapeProgram, *, with_materials: bool) -> Difference | None:

@@ -306,18 +306,27 @@ def test_random_edits_against_a_fresh_process(scene, fresh, tmp_path, seed):
         fresh.assert_same_state(reader, f"at step {step}")
 
 
-def test_a_frame_at_rest_after_patched_ones_equals_a_fresh_process(scene, fresh):
+def test_a_frame_at_rest_after_edits_and_orbits_equals_a_fresh_process(scene, fresh):
     rng = np.random.default_rng(3)
     items, scene = scattered_shapes(rng, reflectivity=0.3), bpy.context.scene
     kept, patches = counts.Counter(scene), 0
+    turntable = scene.camera.parent = stage.empty("Turntable")
+
+    def orbit():
+        turntable.rotation_euler.z += 0.03
+
+    def drag():
+        local_edit(rng, items)
+
     others = [
         lambda: setattr(scene.objects["Lamp"], "location", rng.uniform(1, 3, 3)),
         lambda: setattr(scene.objects["Plane"], "location", (0, 0, -rng.random())),
         lambda: setattr(scene.camera, "location", (rng.random(), -7, 5)),
         lambda: setattr(items[rng.integers(len(items))], "location", rng.uniform(-6, 6, 3)),
     ]
-    for other in others:
-        for edit in (other, *[lambda: local_edit(rng, items)] * 2):
+    endings = [(drag, drag), (drag, orbit), (orbit, lambda: (drag(), orbit())), (orbit, drag)]
+    for other, ending in zip(others, endings, strict=True):
+        for edit in (other, *ending):
             edit()
             kept.draw(patches=True)
             patches += not kept.layer.solids.is_exact

@@ -58,8 +58,7 @@ def redrawn_share(counter):
     list(enumerate([{"reflectivity": 0.6, "roughness": 0}, {"reflectivity": 0.5, "roughness": 0.25}])),
 )
 def test_patched_frames_look_like_whole_ones(scene, monkeypatch, seed, material):
-    for least in ("_MIN_HALVED_HEIGHT", "_MIN_REFINED_HEIGHT"):
-        monkeypatch.setattr(pixel_grid, least, 0)  # as in a large picture, where tiles look into their neighbours
+    as_in_a_large_picture(monkeypatch)
     rng = np.random.default_rng(seed)
     items = scattered_shapes(rng, **material)
     kept, whole = (counts.Counter(bpy.context.scene) for _ in range(2))
@@ -107,6 +106,12 @@ def test_a_mesh_that_moves_too_catches_its_shadows(scene, resolution):
     assert kept.renderer.device.last("caught shadows", CaughtShadows).is_patched
     assert redrawn_share(kept) < 0.4
     assert stage.differing(picture_of(kept), picture_of(whole), 0.02) < 1e-4
+
+
+def as_in_a_large_picture(monkeypatch):
+    """Shadows are then traced on a coarser grid, and tiles look into their neighbours."""
+    for least in ("_MIN_HALVED_HEIGHT", "_MIN_REFINED_HEIGHT"):
+        monkeypatch.setattr(pixel_grid, least, 0)
 
 
 def change_after(edit):

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from gpu.types import GPUTexture
 
-from ...core.difference import Difference
+from ...core.arrays import Array
+from ...core.difference import MOST_BALLS, Difference
 from ...core.style import Style
 from ..gpu.constants import MARK_SIZE, SPAN_TILES, TILE_SIZE
-from ..gpu.device import Device, Spans
+from ..gpu.device import Device, Spans, Values
 from ..gpu.variants import CAMERA_RAYS
 from ..world.mesh_depth import MeshDepth
 from .illumination import Illumination
@@ -35,30 +36,34 @@ class Catchers(NamedTuple):
     stride: int  # the pixels along one texel of those
 
 
+def upload_changes(device: Device, change: Difference, camera: Array, style: Style, reach: float) -> Values:
+    """Returns the uniforms of shaders/shapes/patching/darkening.glsl. Occlusion and penumbras have this `reach`."""
+    balls = None if change.is_empty else change.table(camera)
+    return {
+        "t_balls": device.blank if balls is None else device.upload_table(balls),
+        "u_ball_count": 0 if balls is None else len(balls),
+        "u_reaches": (reach * style.ambient_occlusion, reach),
+    }
+
+
 def find_patch(
     device: Device,
     base: object,
-    change: Difference,
+    changes: Values,
     surfaces: Sequence[SurfaceHits],
     *,
     style: Style,
-    reach: float,
     light: Illumination | None,
     catchers: Catchers | None,
     has_new_probe: bool,
 ) -> Patch:
-    """Marks the tiles from the `surfaces` that each bounce met in the earlier picture.
-
-    Occlusion and penumbras look as far as `reach`.
-    """
+    """Marks the tiles from the `surfaces` that each bounce met in the earlier picture."""
     view = surfaces[0].rays.view
     marks = device.target("marks", view.rect.in_blocks(MARK_SIZE)[2:], "RGBA8")
-    balls = change.table(view.position)
     depth = catchers.depth.texture if catchers else device.no_depth
     caught, stride = catchers[1:] if catchers and catchers.caught else (device.blank_picture, 0)
     shared = {
-        "t_balls": device.upload_table(balls),
-        "u_ball_count": len(balls),
+        **changes,
         "t_lights": light.values["t_lights"] if light else device.blank,
         "u_lamps": (0, light.lamp_count if light and style.shadows else 0),
         "t_depth": depth,
@@ -66,10 +71,9 @@ def find_patch(
         "u_caught_stride": stride,
         "u_depth_scale": np.divide((depth.width, depth.height), view.size),
         "u_near": view.clip[0],
-        "u_reaches": (reach * style.ambient_occlusion, reach),
         "u_marks_all": has_new_probe,
     }
-    cost = MARK_SIZE**2 * len(surfaces) * len(balls) * (2 + (light.lamp_count if light else 0))
+    cost = MARK_SIZE**2 * len(surfaces) * (1 + MOST_BALLS) * (2 + (light.lamp_count if light else 0))
     first, last = surfaces[0], surfaces[-1]
     values = {**shared, **first.rays.values(device), "t_ends": first.texture, "u_block": MARK_SIZE}
     device.draw("mark", [marks], values, features=frozenset({CAMERA_RAYS}), cost=cost)

@@ -1,6 +1,6 @@
 """Defines the coarser grids of pixels at which shadows, occlusion and soft reflections are found."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gpu.types import GPUTexture
@@ -47,17 +47,22 @@ class PixelGrid(NamedTuple):
     def texels(self, pixels: Rect) -> Rect:
         return pixels.in_blocks(self.stride)
 
-    def levels(
-        self, rays: Rays, target_for: Callable[[tuple[int, int]], GPUTexture], spans: Spans | None
-    ) -> Iterator[GridLevel]:
-        """Yields the draws that fill it, coarse to fine. The finer finds the coarser in `t_shadows`."""
-        strides = (2 * self.stride, self.stride)
-        targets = [target_for(rays.view.rect.in_blocks(stride)[2:]) for stride in strides]
-        for level in (0, 1) if self.is_refined else (1,):
-            stride = strides[level]
-            values = {"u_grid_stride": stride, "u_refines": level and self.is_refined, "t_shadows": targets[1 - level]}
-            region = rays.region and rays.region.in_blocks(stride).grown(2 - level)
-            yield GridLevel(targets[level], {**self.values(), **values}, region, spans and spans.in_blocks(stride))
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """Returns those of its levels, coarse to fine."""
+        return (2 * self.stride, self.stride) if self.is_refined else (self.stride,)
+
+    def sizes(self, view: View) -> list[tuple[int, int]]:
+        return [view.rect.in_blocks(stride)[2:] for stride in self.strides]
+
+    def levels(self, rays: Rays, targets: Sequence[GPUTexture], spans: Spans | None) -> Iterator[GridLevel]:
+        """Yields the draws that fill it. The finer finds the coarser in `t_shadows`."""
+        for level, (stride, target) in enumerate(zip(self.strides, targets, strict=True)):
+            values = {**self.values(), "u_grid_stride": stride, "u_refines": level > 0, "u_recalls": False}
+            if level:
+                values["t_shadows"] = targets[0]
+            region = rays.region and rays.region.in_blocks(stride).grown(stride // self.stride)
+            yield GridLevel(target, values, region, spans and spans.in_blocks(stride))
 
     def view_of(self, view: View) -> View:
         """Returns the view whose rays are those of the grid's pixels."""

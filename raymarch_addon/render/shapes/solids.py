@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gpu.types import GPUTexture
 
 from ...core.arrays import lengths
-from ...core.difference import Difference, difference
+from ...core.difference import NO_DIFFERENCE, Difference, difference
 from ...core.shapes.program import ShapeProgram
 from ...core.style import Shading, Style
 from ...core.view import View
@@ -21,7 +21,8 @@ from ..world.mesh_depth import MeshRasteriser
 from ..world.mesh_probe import MeshProbe, draw_probe
 from .field import PrunedField, field_of, patched_field_of, upload_materials
 from .illumination import Illumination, Illuminator
-from .patching import Catchers, Patch, find_patch, restore_hits
+from .kept_shadows import Recall, can_keep_shadows, forget_shadows, kept_shadows, kept_values, recall_shadows
+from .patching import Catchers, Patch, find_patch, restore_hits, upload_changes
 from .pixel_grid import PixelGrid
 from .reflections import Bounce, ReflectionStart, bounces_of, mirror_grid, start_reflections
 from .tracing import Rays, SurfaceHits, hits_target, trace
@@ -45,6 +46,7 @@ class SolidsInputs(NamedTuple):
     last_bounce: int
     needs_nodes: bool  # of the last bounce too
     setup: object  # all that a patch cannot change
+    shadow_setup: object  # all that recalled shadows cannot change; None if they are not kept
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,7 @@ class Solids:
     hits: TextureVersion  # of the last bounce
     probe: MeshProbe | None
     patch: Patch | None  # the only tiles that were drawn
+    recall: Recall | None
     version: object  # stands for it in the next one's patch, without keeping it alive
 
     @property
@@ -65,7 +68,7 @@ class Solids:
     def is_exact(self) -> bool:
         """Says whether it owes nothing to earlier frames."""
         light = self.inputs.illumination
-        return not (self.patch or self.field.is_patched) and (not light or light.is_exact)
+        return not (self.patch or self.recall or self.field.is_patched) and (not light or light.is_exact)
 
     @property
     def surface(self) -> SurfaceHits:
@@ -91,34 +94,44 @@ class SolidsTracer:
         """The `catchers` of shadows have a say in which tiles have changed."""
         device, view = self._device, request.coarse_view
         last = device.last("solids", Solids)
-        if last and not request.frame.style.tracing.patches:
-            if not last.is_exact:
+        if not request.frame.style.tracing.patches:
+            forget_shadows(device)
+            if last and not last.is_exact:
                 device.drop("solids")
             last = None
         inputs = self._inputs(request, program)
         field = inputs.field
         rays = device.cached("rays", (view.key, field), lambda: Rays(view, field.program.rect_in(view)))
         meshes = request.load_meshes() if request.frame.reflects_meshes else None
+        key = rays, inputs.materials, inputs.illumination, meshes, inputs.setup
+        return device.cached("solids", key, lambda: self._build_on(last, rays, inputs, meshes, catchers))
 
-        def follow_rays() -> Solids:
-            change = last and _local_change(last.inputs, inputs)
-            probe = self._probe(meshes, inputs, view, last.probe if last and change else None) if meshes else None
-            patch = None
-            if last and change:
+    def _build_on(
+        self, last: Solids | None, rays: Rays, inputs: SolidsInputs, meshes: Meshes | None, catchers: Catchers | None
+    ) -> Solids:
+        """Keeps the tiles and the shadows of the `last` picture that still hold."""
+        device, view = self._device, rays.view
+        change = last and _local_change(last.inputs, inputs)
+        is_patched = last and change and not change.is_empty and last.inputs.setup == inputs.setup
+        probe = self._probe(meshes, inputs, view, last.probe if last and is_patched else None) if meshes else None
+        patch = recall = None
+        if last and change:
+            changes = upload_changes(device, change, view.position, inputs.style, inputs.field.reach)
+            if is_patched:
                 patch = find_patch(
                     device,
                     last.version,
-                    change,
+                    changes,
                     [bounce.surface for bounce in last.bounces],
                     style=inputs.style,
-                    reach=field.reach,
                     light=inputs.illumination,
                     catchers=catchers,
                     has_new_probe=probe is not last.probe,
                 )
-            return self._follow(rays, inputs, probe, patch)
-
-        return device.cached("solids", (rays, inputs.materials, inputs.illumination, meshes, inputs.setup), follow_rays)
+            if _has_same_shadows(last.inputs, inputs):
+                turn = last.recall.turn + 1 if last.recall else 0
+                recall = Recall(last.version, last.surface.rays.view, changes, turn)
+        return self._follow(rays, inputs, probe, patch, recall)
 
     def _inputs(self, request: DrawRequest, program: ShapeProgram) -> SolidsInputs:
         device, frame, view, grid = self._device, request.frame, request.coarse_view, request.shadow_grid
@@ -134,9 +147,11 @@ class SolidsTracer:
         materials = upload_materials(device, "solid", program)
         colors = upload_base_colors(device, program, materials)
         setup = view.key, look, colors, illumination and illumination.setup, grid, mirrors, last_bounce, needs_nodes
-        return SolidsInputs(
-            program, field, materials, colors, illumination, style, grid, mirrors, last_bounce, needs_nodes, setup
-        )
+        shadow_setup = None
+        if illumination and style.occludes and style.tracing.patches and can_keep_shadows(illumination):
+            shadow_setup = view.size, look, illumination.casting, grid
+        choices = grid, mirrors, last_bounce, needs_nodes
+        return SolidsInputs(program, field, materials, colors, illumination, style, *choices, setup, shadow_setup)
 
     def _probe(self, meshes: Meshes, inputs: SolidsInputs, view: View, last: MeshProbe | None) -> MeshProbe | None:
         """Draws the meshes from among the mirrors. The `last` probe stays near there, so that they can keep theirs."""
@@ -146,7 +161,14 @@ class SolidsTracer:
             centre, size = last.centre, last.scale
         return draw_probe(self._device, self._rasteriser, meshes, centre, size)
 
-    def _follow(self, rays: Rays, inputs: SolidsInputs, probe: MeshProbe | None, patch: Patch | None) -> Solids:
+    def _follow(
+        self,
+        rays: Rays,
+        inputs: SolidsInputs,
+        probe: MeshProbe | None,
+        patch: Patch | None,
+        recall: Recall | None,
+    ) -> Solids:
         """Traces and shades the camera's rays, and then each bounce."""
         device, field, grid, last = self._device, inputs.field, inputs.grid, inputs.last_bounce
         tiles, with_apron = (patch.tiles, patch.with_apron) if patch else (None, None)
@@ -165,7 +187,7 @@ class SolidsTracer:
             keeps_surface = index < last or index == 0 or inputs.needs_nodes
             targets = [color, *self._targets(rays, tiles, keeps_surface=keeps_surface, is_followed=index < last)]
             values = {**shared, **rays.values(device), "t_hits": hits.texture, "u_is_followed": index < last}
-            self._shade(targets, values, features, rays, inputs, tiles, with_apron)
+            self._shade(targets, values, features, rays, inputs, tiles, with_apron, recall)
             surface = SurfaceHits(rays, targets[1] if keeps_surface else hits.texture)
             bounces.append(Bounce(surface, color, targets[2] if index < last else None))
             color = targets[-1]
@@ -174,7 +196,7 @@ class SolidsTracer:
                 surface, stride = mirrors.surface, mirrors.grid.stride
                 tiles, with_apron = (spans and spans.in_blocks(stride) for spans in (tiles, with_apron))
             rays = replace(surface.rays, bounces=(*rays.bounces, surface.texture), seed=grid.seed, probe=probe)
-        return Solids(inputs, tuple(bounces), mirrors, hits, probe, patch, object())
+        return Solids(inputs, tuple(bounces), mirrors, hits, probe, patch, recall, object())
 
     def _hits(self, field: PrunedField, rays: Rays, style: Style, spans: Spans | None) -> TextureVersion:
         """Traces the rays.
@@ -207,6 +229,7 @@ class SolidsTracer:
         inputs: SolidsInputs,
         tiles: Spans | None,
         with_apron: Spans | None,
+        recall: Recall | None,
     ) -> None:
         device, field, style = self._device, inputs.field, inputs.style
         if not inputs.illumination:
@@ -214,35 +237,63 @@ class SolidsTracer:
             device.draw("shade", targets, values, region=rays.region, spans=tiles, features=features)
             return
         blend: Blending = "NONE"
-        shadows = device.blank
         for lamps, cost in inputs.illumination.batches(field):
             batch = {**values, **lamps}
-            levels = inputs.grid.levels(rays, device.spare, with_apron) if style.occludes else ()
-            for shadows, level, region, spans in levels:
-                device.draw(
-                    "shadows", [shadows], {**batch, **level}, region=region, spans=spans, features=features, cost=cost
-                )
-            batch["t_shadows"] = shadows
+            batch["t_shadows"] = device.blank_picture
+            if style.occludes:
+                batch["t_shadows"] = self._shadows(batch, features, cost, rays, inputs, with_apron, recall)
             device.draw(
                 "shade", targets, batch, region=rays.region, spans=tiles, blend=blend, features=features | {LIT}
             )
             targets, blend = targets[:1], "ADDITIVE_PREMULT"
+
+    def _shadows(
+        self,
+        values: Values,
+        features: Features,
+        cost: int,
+        rays: Rays,
+        inputs: SolidsInputs,
+        spans: Spans | None,
+        recall: Recall | None,
+    ) -> GPUTexture:
+        """Traces those of one batch of lamps. A moving frame keeps the ones that the camera sees directly."""
+        device, grid = self._device, inputs.grid
+        sizes, is_kept = grid.sizes(rays.view), inputs.shadow_setup and not rays.bounces
+        targets = kept_shadows(device, "shapes", sizes) if is_kept else [device.spare(size) for size in sizes]
+        recall = recall if is_kept else None
+        kept = kept_values(targets[-1], grid.stride, recall.view, rays.view.position) if recall else {}
+        for level in grid.levels(rays, targets, spans):
+            own = {**values, **level.values}
+            if recall:
+                own |= recall_shadows(device, recall, level, {**own, **kept, "u_hits_are_depths": False})
+            device.draw(
+                "shadows", [level.target], own, region=level.region, spans=level.spans, features=features, cost=cost
+            )
+        return targets[-1]
 
 
 def _surface_target(device: Device, rays: Rays) -> GPUTexture:
     return device.target(f"bounce {len(rays.bounces)} surface", rays.view.size, "RGBA32F")
 
 
+def _has_same_shadows(old: SolidsInputs, new: SolidsInputs) -> bool:
+    return new.shadow_setup is not None and old.shadow_setup == new.shadow_setup
+
+
 def _local_change(old: SolidsInputs, new: SolidsInputs) -> Difference | None:
-    """Returns what has changed between two pictures, or None if it may show anywhere."""
-    if old.setup != new.setup or new.style.shading > Shading.NORMALS or old.field.features != new.field.features:
+    """Returns where the shapes of two pictures differ, or None if the new one can keep nothing of the old."""
+    can_keep = old.setup == new.setup or _has_same_shadows(old, new)
+    if not can_keep or new.style.shading > Shading.NORMALS or old.field.features != new.field.features:
         return None
     # Occlusion, penumbras and tolerances all follow the typical size.
     if not isclose(old.field.program.typical_size, new.field.program.typical_size, rel_tol=1e-4):
         return None
+    if old.program is new.program:
+        return NO_DIFFERENCE
     change = difference(old.program, new.program, with_materials=True)
     if not change or change.is_empty:
-        return None
+        return change
     return change if change.share_within(new.program.bounds.centre, new.field.reach) <= _MOST_REACHED else None
 
 

@@ -1,9 +1,8 @@
 // Follows the last frame's rays, and marks each block of pixels in which one of them can feel a change: on its way,
 // or at its end through occlusion or a shadow.
 
-#include "shapes/patching/changes.glsl"
+#include "shapes/patching/darkening.glsl"
 #include "shapes/tracing/bounces.glsl"
-#include "world/lights.glsl"
 
 uniform sampler2D t_ends;  // the distances along the rays after `u_bounces`; for the camera's own, their surface
 uniform sampler2D t_depth;  // of the meshes that catch shadows
@@ -12,16 +11,9 @@ uniform sampler2D t_caught;  // the shadows that they last caught, with their de
 uniform int u_caught_stride;  // 0 if those depths are the same
 uniform int u_block;  // the side of a block, in pixels of the rays: a power of two
 uniform float u_near;
-uniform vec2 u_reaches;  // of occlusion and of penumbras
 uniform bool u_marks_all;  // whatever is reflected
 
 out vec4 o_mark;  // whether anything has changed, and whether what the camera's rays meet has
-
-// The other balls are tried only if the first is felt, and only until one of them is.
-int next_ball(int ball, bool is_felt)
-{
-  return is_felt == (ball == 0) ? ball + 1 : u_ball_count;
-}
 
 // Says whether a change lies within so many pixels of a ray, between two distances.
 bool crosses_change(Ray ray, vec2 span, float pixels)
@@ -38,35 +30,17 @@ bool crosses_change(Ray ray, vec2 span, float pixels)
   return is_felt;
 }
 
-bool is_shadowed_by(int ball, vec3 point, vec3 normal, float radius)
-{
-  vec3 offset = ball_centre(ball) - point;
-  bool is_shadowed = false;
-  for (int lamp = 0; lamp < u_lamps.y; lamp++) {
-    Incoming light = incoming_light(lamp, point);
-    float along = dot(offset, light.direction);
-    float farthest = max(along + radius + ball_slack(ball) * u_reaches.y, 0.0);
-    float penumbra = min(farthest * clamp(light.spread, 0.03, 0.7), u_reaches.y);
-    float away = length(offset - clamp(along, 0.0, light.range) * light.direction);
-    bool is_lit = (light.flags & LIGHT_SHADOWS) != 0 && dot(normal, light.direction) > -0.05;
-    is_shadowed = is_shadowed || (is_lit && away < radius + ball_slack(ball) * penumbra);
-  }
-  return is_shadowed;
-}
-
 // Says whether a change can darken or lighten a surface within some distance of a point. An unknown normal is zero.
 bool is_darkened(vec3 point, vec3 normal, float within)
 {
-  int ball = 0;
-  bool is_felt;
-  do {
-    float radius = ball_radius(ball) + within;
-    // Occlusion looks within a ball that rests on the surface.
-    float occlusion = u_reaches.x * (ball_slack(ball) + 1.0 - dot(normal, normal));
-    is_felt = distance(point + u_reaches.x * normal, ball_centre(ball)) < radius + occlusion ||
-              is_shadowed_by(ball, point, normal, radius);
-    ball = next_ball(ball, is_felt);
-  } while (ball < u_ball_count);
+  bool is_felt = false;
+  for (int slot = 0; slot <= u_lamps.y && !is_felt; slot++) {
+    Incoming light = incoming_light(max(slot - 1, 0), point);
+    bool is_lit = (light.flags & LIGHT_SHADOWS) != 0 && dot(normal, light.direction) > -0.05;
+    if (slot == 0 || is_lit) {
+      is_felt = feels_change(point, normal, within, light, slot == 0);
+    }
+  }
   return is_felt;
 }
 
@@ -97,6 +71,24 @@ vec2 widened(vec2 span, float t)
   return t < RS_FAR ? vec2(min(span.x, t), max(span.y, t)) : span;
 }
 
+// Says whether a change can darken any point of the block, at whatever distance. The way from such a point to a lamp
+// lies in one half of a plane, which must pass the change.
+bool may_be_darkened_anywhere(Ray ray)
+{
+  vec3 offset = ball_centre(0) - ray.origin;
+  float radius = ball_radius(0) + (ball_slack(0) + 1.0) * u_reaches.y;
+  float width = float(u_block) * footprint_at(ray, length(offset) + radius);
+  bool is_felt = length(cross(offset, ray.direction)) < radius + u_reaches.x + width;
+  for (int lamp = 0; lamp < u_lamps.y; lamp++) {
+    Incoming light = incoming_light(lamp, ray.origin);
+    vec3 across = cross(ray.direction, light.direction);
+    float margin = radius * length(across) + width;
+    bool is_in_plane = abs(dot(offset, across)) < margin && dot(offset, cross(across, ray.direction)) > -margin;
+    is_felt = is_felt || (is_in_plane && (light.flags & LIGHT_SHADOWS) != 0);
+  }
+  return is_felt;
+}
+
 // Says whether a change can darken any point of the block between two distances.
 bool may_be_darkened(Ray ray, vec2 span)
 {
@@ -107,6 +99,9 @@ bool may_be_darkened(Ray ray, vec2 span)
 vec2 block_marks()
 {
   Ray middle = camera_ray(block_pixel(u_block / 2 * (u_block + 1)));
+  if (u_caught_stride == 0 && !may_be_darkened_anywhere(middle)) {
+    return vec2(0.0);
+  }
   vec2 of_shapes = vec2(RS_FAR, -RS_FAR);
   vec2 of_meshes = of_shapes;
   float farthest = -RS_FAR;

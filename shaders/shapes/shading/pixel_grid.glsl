@@ -15,14 +15,18 @@ vec2 grid_place(ivec2 pixel)
   return vec2(pixel - u_grid_offset) / float(u_grid_stride);
 }
 
+vec4 tent_weights(vec2 place)
+{
+  vec2 share = fract(place);
+  return vec4(1.0 - share.x, share.x, 1.0 - share.x, share.x) * vec4(1.0 - share.yy, share.yy);
+}
+
 // Returns the weights of the four texels round a place, from how far their depths lie from its own, in texel widths.
 vec4 grid_weights(vec2 place, vec4 gaps)
 {
-  vec2 share = fract(place);
-  vec4 tent = vec4(1.0 - share.x, share.x, 1.0 - share.x, share.x) * vec4(1.0 - share.yy, share.yy);
   vec4 apart = min(abs(gaps) / 3.0, 1e3);
   vec4 falloff = 1.0 + apart * apart;
-  return (tent + 1e-3 * float(u_grid_stride - 1)) / (falloff * falloff);
+  return (tent_weights(place) + 1e-3 * float(u_grid_stride - 1)) / (falloff * falloff);
 }
 
 // Shadows are first found at every other texel. The mean of four of those serves in between, unless they disagree,

@@ -10,9 +10,9 @@
 #define DARKNESS_TOLERANCE 0.07
 
 uniform int u_lamp_count;
-uniform bool u_refines;  // t_shadows holds every other texel
 
 out vec4 o_darkness;  // and the mesh's depth
+out vec4 o_kept;  // the words of shadow_slots.glsl, and that depth
 
 // Says whether shapes hide all the pixels that would use this one.
 bool is_covered(ivec2 pixel)
@@ -32,6 +32,7 @@ void main()
   vec2 mesh = texelFetch(t_depth, pixel, 0).xy;
   float depth = mesh.x;
   o_darkness = vec4(0.0, u_lamps.x == 0 ? depth : 0.0, 0.0, 0.0);
+  o_kept = vec4(0.0, 0.0, 0.0, RS_FAR);
   if (depth == RS_FAR || mesh.y >= float(HOLDOUT_BIT)) {
     return;
   }
@@ -51,17 +52,24 @@ void main()
   // Two pixels apart, since the viewport's depth comes in coarse steps.
   Receiver receiver = receiver_at(ray, depth * ray.per_depth, depth_normal(pixel, depth, 2));
 
+  Slots slots = unknown_slots();
+  if (u_recalls) {
+    slots = slots_of(texelFetch(t_shadows, ivec2(gl_FragCoord.xy), 0));
+  }
   float blocked_sky = 0.0;
   float blocked = 0.0;
   for (int slot = first_slot(); slot <= u_lamps.y - u_lamps.x; slot++) {
     Incoming light = slot_light(receiver, slot);
     float irradiance = slot == 0 ? 0.0 : dot(lambert(receiver.normal, light), vec3(1.0));
-    if (slot == 0 || irradiance > 0.0) {
-      float share = blocked_share(receiver, light, slot == 0);
-      blocked_sky = slot == 0 ? share : blocked_sky;
-      blocked += irradiance * ((light.flags & LIGHT_FILL) != 0 ? blocked_sky : share);
+    bool is_lit = slot == 0 || irradiance > 0.0;
+    if ((slots.wanted & (1 << slot)) != 0) {
+      slots = with_slot(slots, slot, is_lit ? as_byte(blocked_share(receiver, light, slot == 0)) : UNKNOWN_SHADOW);
     }
+    float share = share_in(slots, slot) > 1.001 ? 0.0 : share_in(slots, slot);
+    blocked_sky = slot == 0 ? share : blocked_sky;
+    blocked += irradiance * ((light.flags & LIGHT_FILL) != 0 ? blocked_sky : share);
   }
+  o_kept = vec4(vec3(slots.words), depth);
   if (blocked > 0.0 || blocked_sky > 0.0) {
     float total = dot(sky_diffuse(receiver.normal), vec3(1.0));
     blocked += total * blocked_sky;

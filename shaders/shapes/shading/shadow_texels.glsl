@@ -11,6 +11,16 @@ struct Shadows {
   vec4 weights;
 };
 
+Shadows shadows_of(vec4 a, vec4 b, vec4 c, vec4 d)
+{
+  Shadows shadows;
+  shadows.low = ivec4(vec4(a.x, b.x, c.x, d.x));
+  shadows.middle = ivec4(vec4(a.y, b.y, c.y, d.y));
+  shadows.high = ivec4(vec4(a.z, b.z, c.z, d.z));
+  shadows.weights = vec4(0.0);
+  return shadows;
+}
+
 // Returns the shadows at a pixel. `t` is the distance along the ray there, and `width` that of a texel.
 Shadows shadows_at(vec2 place, float t, float width)
 {
@@ -19,10 +29,7 @@ Shadows shadows_at(vec2 place, float t, float width)
   vec4 b = pixel_texel(t_shadows, corner + ivec2(1, 0));
   vec4 c = pixel_texel(t_shadows, corner + ivec2(0, 1));
   vec4 d = pixel_texel(t_shadows, corner + ivec2(1, 1));
-  Shadows shadows;
-  shadows.low = ivec4(vec4(a.x, b.x, c.x, d.x));
-  shadows.middle = ivec4(vec4(a.y, b.y, c.y, d.y));
-  shadows.high = ivec4(vec4(a.z, b.z, c.z, d.z));
+  Shadows shadows = shadows_of(a, b, c, d);
   shadows.weights = grid_weights(place, (vec4(a.w, b.w, c.w, d.w) - t) / width);
   return shadows;
 }
