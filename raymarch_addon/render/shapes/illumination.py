@@ -34,6 +34,7 @@ class Illumination:
     lamp_count: int
     is_exact: bool  # its shadow maps lie where a first frame's would
     setup: object  # all that it depends on, but for the placing of its shadow maps
+    casting: object  # the part of that which decides where shadows fall
 
     def batches(self, field: PrunedField) -> Iterator[tuple[Values, int]]:
         """Yields the values for each batch of lamps, and a bound on one pixel's work. There is at least one."""
@@ -68,10 +69,12 @@ class Illuminator:
                 ]
                 maps = self._atlas.draw(shadow_views) if shadow_views else None
         setup = lighting.key, style.shadows, style.ambient_occlusion, camera.tobytes(), casters
+        casting = [light.flags & LightFlag.FILL or light for light in lighting.lights], casters
         counts = np.array([len(own) for own in views], int)
 
         def upload() -> Illumination:
-            return Illumination(self._upload(lighting, style, camera, maps, counts), len(counts), is_exact, setup)
+            values = self._upload(lighting, style, camera, maps, counts)
+            return Illumination(values, len(counts), is_exact, setup, casting)
 
         return self._device.cached("illumination", (setup, maps, is_exact), upload)
 

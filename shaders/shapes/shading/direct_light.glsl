@@ -3,9 +3,8 @@
 #include "common/camera.glsl"
 #include "shapes/shading/occlusion.glsl"
 #include "shapes/shading/pixel_grid.glsl"
-#include "world/lights.glsl"
+#include "shapes/shading/shadow_slots.glsl"
 
-uniform bool u_ambient_occlusion;
 uniform float u_seed;  // negative for no jitter
 
 struct Receiver {
@@ -25,13 +24,7 @@ Receiver receiver_at(Ray ray, float t, vec3 gradient)
   return receiver;
 }
 
-// The sky is slot 0, and the batch's lamps follow. One loop takes them all, so that the driver compiles the
-// interpreter once. Only the first batch has the sky.
-int first_slot()
-{
-  return u_ambient_occlusion && u_lamps.x == 0 ? 0 : 1;
-}
-
+// One loop takes the sky and all the lamps, so that the driver compiles the interpreter once.
 Incoming slot_light(Receiver receiver, int slot)
 {
   return incoming_light(u_lamps.x + max(slot - 1, 0), receiver.origin - u_camera);
