@@ -8,52 +8,94 @@ uniform float u_seed;
 
 #define ALL_TAPS_FROM 0.4  // a fainter ring takes fewer taps, since its noise is fainter too
 
-// The taps lie on the surface, but never farther along the wave's path, so none reaches through a wall.
-float soft_visibility(int first_map, vec3 point, vec3 normal, float angle, int taps)
+// What the tables say of one ring's line of sight. Several pixels can share it.
+struct Sight {
+  vec3 origin;
+  vec3 eye;  // of its maps
+  int first_map;
+  int first_thin_map;
+  float softness;
+  int blockers;
+  int carrier;
+};
+
+Sight sight_of(int ring)
 {
-  vec3 offset = point - map_eye(first_map);
-  float reached = max(length(offset), 1e-20);
-  vec3 direction = offset / reached;
-  vec3 across = cross(normal, direction);
+  Sight sight;
+  sight.origin = ring_origin(ring);
+  sight.first_map = ring_first_map(ring);
+  sight.eye = map_eye(max(sight.first_map, 0));
+  sight.first_thin_map = ring_first_thin_map(ring);
+  sight.softness = ring_shadow_softness(ring);
+  sight.blockers = ring_blockers(ring);
+  sight.carrier = ring_carrier(ring);
+  return sight;
+}
+
+// A point that the wave may reach, and how to sample soft shadows there.
+struct Target {
+  vec3 offset;  // from the eye
+  vec3 normal;
+  float turn;  // of the taps
+  int taps;
+};
+
+Target target_of(Sight sight, ivec2 pixel, vec3 point, vec3 normal, float brightness)
+{
+  Target target;
+  target.offset = point - sight.eye;
+  target.normal = normal;
+  target.turn = RS_TAU * (pixel_noise(vec2(pixel) + 0.5) + u_seed);
+  target.taps = int(ceil(float(u_sight_taps) * sqrt(clamp(brightness / ALL_TAPS_FROM, 1e-4, 1.0))));
+  return target;
+}
+
+// The taps lie on the surface, but never farther along the wave's path, so none reaches through a wall.
+float soft_visibility(int first_map, Target target, float angle)
+{
+  float reached = max(length(target.offset), 1e-20);
+  vec3 direction = target.offset / reached;
+  vec3 across = cross(target.normal, direction);
   across = dot(across, across) > 1e-6 ? normalize(across) : any_perpendicular(direction);
-  vec3 along = cross(across, normal) * dot(normal, direction);
-  float texel = 2.0 * reached / float(u_map_size);
-  offset += 1.5 * texel * normal;
+  vec3 along = cross(across, target.normal) * dot(target.normal, direction);
+  float texel = 2.0 / float(u_map_size);  // as an angle
+  vec3 lifted = target.offset + 1.5 * texel * reached * target.normal;
 
   // The spiral of `disc_point`, turned on from tap to tap.
-  vec2 heading = turned(vec2(angle * reached, 0.0), RS_TAU * (pixel_noise(gl_FragCoord.xy) + u_seed));
+  vec2 heading = turned(vec2(angle * reached * inversesqrt(float(target.taps)), 0.0), target.turn);
   float seen = 0.0;
-  for (int tap = 0; tap < taps; tap++) {
-    vec3 tapped = offset + sqrt((float(tap) + 0.5) / float(taps)) * (heading.x * across + heading.y * along);
+  for (int tap = 0; tap < target.taps; tap++) {
+    vec3 tapped = lifted + sqrt(float(tap) + 0.5) * (heading.x * across + heading.y * along);
     heading = turned(heading, GOLDEN_ANGLE);
-    seen += step(length(tapped) - texel, blocker_distance(first_map, tapped));
+    seen += step(cube_local(tapped).z * (1.0 - texel), blocker_depth(first_map, tapped));
   }
-  return seen / float(taps);
+  return seen / float(target.taps);
 }
 
-float line_of_sight(int ring, vec3 point, vec3 normal, float brightness)
-{
-  float softness = ring_shadow_softness(ring);
-  int taps = int(ceil(float(u_sight_taps) * sqrt(clamp(brightness / ALL_TAPS_FROM, 1e-4, 1.0))));
-  float seen = softness > 0.0 ? soft_visibility(ring_first_map(ring), point, normal, softness, taps) :
-                                map_visibility(ring_first_map(ring), true, point, normal, 1);
-  if (seen > 0.0 && ring_first_thin_map(ring) >= 0) {
-    float angle = max(softness, THIN_SOFTNESS);
-    seen *= mix(1.0, soft_visibility(ring_first_thin_map(ring), point, normal, angle, taps), THIN_OPACITY);
-  }
-  return seen;
-}
-
-// Returns how much of the wave reaches a surface that is in these linked collections.
-float exposure(int ring, vec3 point, vec3 normal, int links, float brightness)
+// Returns how much of the wave gets past all but thin things, to a surface that is in these linked collections.
+float past_broad_things(Sight sight, Target target, int links)
 {
   float exposed = 1.0;
   // A face that is turned away is hidden outright: the map would draw its edge in steps.
-  if ((ring_blockers(ring) == 0 || (links & ring_blockers(ring)) != 0) && (links & ring_carrier(ring)) == 0) {
-    vec3 offset = point - ring_origin(ring);
-    float facing = -dot(normal, offset) / max(length(offset), 1e-20);
-    float through_leaf = ring_first_thin_map(ring) >= 0 ? 1.0 - THIN_OPACITY : 0.0;
-    exposed = max(soft_step(-0.15 - 2.0 * ring_shadow_softness(ring), -0.05, facing), through_leaf);
+  if ((sight.blockers == 0 || (links & sight.blockers) != 0) && (links & sight.carrier) == 0) {
+    vec3 offset = target.offset + (sight.eye - sight.origin);
+    float facing = -dot(target.normal, offset) / max(length(offset), 1e-20);
+    float through_leaf = sight.first_thin_map >= 0 ? 1.0 - THIN_OPACITY : 0.0;
+    exposed = max(soft_step(-0.15 - 2.0 * sight.softness, -0.05, facing), through_leaf);
   }
-  return exposed > 0.0 ? exposed * line_of_sight(ring, point, normal, brightness) : 0.0;
+  if (exposed > 0.0) {
+    exposed *= sight.softness > 0.0 ? soft_visibility(sight.first_map, target, sight.softness) :
+                                      offset_visibility(sight.first_map, true, target.offset, target.normal, 1);
+  }
+  return exposed;
+}
+
+float thin_blur(Sight sight)
+{
+  return max(sight.softness, THIN_SOFTNESS);
+}
+
+float past_thin_things(Sight sight, Target target)
+{
+  return sight.first_thin_map >= 0 ? mix(1.0, soft_visibility(sight.first_thin_map, target, thin_blur(sight)), THIN_OPACITY) : 1.0;
 }

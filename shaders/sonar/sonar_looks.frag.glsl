@@ -109,8 +109,9 @@ float pattern_cover(int ring, Receiver receiver, vec3 travel, float blur)
 }
 
 #ifdef LINE_OF_SIGHT
-// A ring that shades a mesh as smooth also ends smoothly on it, where the faces would cut it off in steps.
-float smooth_exposure(int ring, Receiver receiver)
+// Returns how much of the wave reaches the receiver. A ring that shades a mesh as smooth also ends smoothly on it,
+// where the faces would cut it off in steps.
+float exposure(int ring, Receiver receiver)
 {
   vec3 point = receiver.surface.point;
   vec3 normal = receiver.surface.normal;
@@ -120,7 +121,10 @@ float smooth_exposure(int ring, Receiver receiver)
     normal = unpacked_normal(receiver.normal_bits);
     point += (is_turned_away ? texelFetch(t_mesh_depth, ivec2(gl_FragCoord.xy), 0).w : 0.0) * normal;
   }
-  return exposure(ring, point, normal, receiver.links, 1.0);
+  Sight sight = sight_of(ring);
+  Target target = target_of(sight, ivec2(gl_FragCoord.xy), point, normal, 1.0);
+  float exposed = past_broad_things(sight, target, receiver.links);
+  return exposed > 0.0 ? exposed * past_thin_things(sight, target) : 0.0;
 }
 #endif
 
@@ -178,7 +182,7 @@ vec4 ring_light(int ring, Receiver receiver, Arrival arrival)
   float shown = ring_pattern(ring) != PATTERN_NONE ? pattern_cover(ring, receiver, arrival.travel, arrival.blur) : 0.0;
   float reach = arrival.reach;
 #ifdef LINE_OF_SIGHT
-  reach *= ring_first_map(ring) >= 0 ? smooth_exposure(ring, receiver) : 1.0;
+  reach *= ring_first_map(ring) >= 0 ? exposure(ring, receiver) : 1.0;
 #endif
   Section section = cross_section(ring, arrival.phase.x, arrival.phase.y);
   revealed = max(revealed, section.wake * reach);

@@ -43,20 +43,24 @@ vec3 cube_local(vec3 direction)
                                          vec3(-sides.z * direction.x, direction.y, size.z);
 }
 
-// Returns how far six maps see in a direction.
-float blocker_distance(int first_map, vec3 direction)
+// Returns how deep six maps see in a direction, along the axis of its face.
+float blocker_depth(int first_map, vec3 direction)
 {
   vec3 local = cube_local(direction);
   ivec2 texel = clamp(ivec2((0.5 * local.xy / local.z + 0.5) * float(u_map_size)), 0, u_map_size - 1);
-  return texelFetch(t_maps, map_corner(first_map + cube_face(direction)) + texel, 0).x * (length(direction) / local.z);
+  return texelFetch(t_maps, map_corner(first_map + cube_face(direction)) + texel, 0).x;
 }
 
-// Returns the visibility, from 0 for hidden to 1. `spread` is the filter's radius in texels.
-float map_visibility(int first_map, bool all_round, vec3 point, vec3 normal, int spread)
+float blocker_distance(int first_map, vec3 direction)
+{
+  return blocker_depth(first_map, direction) * (length(direction) / cube_local(direction).z);
+}
+
+// Returns the visibility at an offset from the eye, from 0 for hidden to 1. `spread` is the filter's radius in texels.
+float offset_visibility(int first_map, bool all_round, vec3 offset, vec3 normal, int spread)
 {
   float zoom = all_round ? 1.0 : map_zoom(first_map);
   bool is_perspective = all_round || map_is_perspective(first_map);
-  vec3 offset = point - map_eye(first_map);
   float texel = 2.0 * (is_perspective ? length(offset) : 1.0) / (zoom * float(u_map_size));
   // Lifted clear of the filter's reach, so that no surface shadows itself, however flat the light falls.
   offset += normal * texel * (1.5 * float(spread));
@@ -78,4 +82,9 @@ float map_visibility(int first_map, bool all_round, vec3 point, vec3 normal, int
     seen += vec2(step(local.z - 0.5 * texel, depth), 1.0) * tent.x * tent.y;
   }
   return seen.x / seen.y;
+}
+
+float map_visibility(int first_map, bool all_round, vec3 point, vec3 normal, int spread)
+{
+  return offset_visibility(first_map, all_round, point - map_eye(first_map), normal, spread);
 }

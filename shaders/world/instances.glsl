@@ -34,7 +34,8 @@ mat3 instance_axes(int index)
 // Normals turn by the inverse transpose. The axes are scaled first, so that no size of object overflows.
 vec3 turned_normal(mat3 axes, vec3 normal)
 {
-  mat3 own = axes * (1.0 / max(length(axes[0]) + length(axes[1]) + length(axes[2]), 1e-30));
+  float size = max(length(axes[0]) + length(axes[1]) + length(axes[2]), 1e-30);
+  mat3 own = mat3(axes[0] / size, axes[1] / size, axes[2] / size);
   mat3 cofactors = mat3(cross(own[1], own[2]), cross(own[2], own[0]), cross(own[0], own[1]));
   vec3 across = cofactors * normal;
   return across * ((dot(cofactors[0], own[0]) < 0.0 ? -1.0 : 1.0) / max(length(across), 1e-30));

@@ -28,16 +28,25 @@ bool catches_rings(vec4 point)
   return (int(point.w) & (POINT_MESH | POINT_SHAPE)) != 0;
 }
 
-// Returns the step to the next pixel's point, from whichever side stays on the same surface.
+// Returns the step between two pixels' points, and its squared length. That is RS_FAR if they are of different kinds,
+// or if one is the other's copy beyond the picture's edge.
+vec4 step_between(vec4 from, vec4 to)
+{
+  vec3 span = to.xyz - from.xyz;
+  float squared = dot(span, span);
+  return from.w == to.w && squared > 0.0 ? vec4(span, squared) : vec4(0.0, 0.0, 0.0, RS_FAR);
+}
+
+// Of the steps on a pixel's two sides, the shorter stays on the same surface.
+vec3 shorter_step(vec4 backwards, vec4 forwards)
+{
+  return forwards.w < backwards.w ? forwards.xyz : backwards.xyz;
+}
+
+// Returns the step to the next pixel's point.
 vec3 surface_step(ivec2 pixel, vec4 point, ivec2 along)
 {
-  vec4 after = point_at(pixel + along);
-  vec4 before = point_at(pixel - along);
-  float forwards = after.w == point.w && !is_same(after, point) ? distance(after.xyz, point.xyz) : RS_FAR;
-  float backwards = before.w == point.w && !is_same(before, point) ? distance(before.xyz, point.xyz) : RS_FAR;
-  return min(forwards, backwards) == RS_FAR ? vec3(0.0) :
-         forwards < backwards               ? after.xyz - point.xyz :
-                                              point.xyz - before.xyz;
+  return shorter_step(step_between(point_at(pixel - along), point), step_between(point, point_at(pixel + along)));
 }
 
 // Faces the camera. Zero on a lone pixel.

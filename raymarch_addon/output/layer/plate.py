@@ -109,7 +109,7 @@ class _Tile:
         self._totals[LAYER].add(layer.color)
         for name, paint in ((SONAR, layer.paint_sonar), (SHAPES, layer.paint_shapes)):
             if name in self._totals:
-                part = device.target("pass", view.size, "RGBA32F")
+                part = device.target("painted pass", view.size)
                 device.clear(part)
                 paint(part)
                 self._totals[name].add(part)

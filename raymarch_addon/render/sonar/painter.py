@@ -8,13 +8,14 @@ from gpu.types import GPUTexture
 
 from ...core.arrays import Array
 from ...core.frame import Frame
+from ...core.rect import Rect
 from ...core.sonar.looks import Pattern
 from ...core.sonar.sonar import Sonar
 from ...core.view import View
 from ...core.world.meshes import Meshes
-from ..gpu.constants import POINT_MESH, POINT_SHAPE
+from ..gpu.constants import POINT_MESH, POINT_SHAPE, TILE_SIZE
 from ..gpu.device import Device, Values, camera_values
-from ..gpu.variants import LINE_OF_SIGHT, RICH_LOOKS, Features
+from ..gpu.variants import FILTERED_RINGS, LINE_OF_SIGHT, RICH_LOOKS, Features
 from ..request import DrawRequest
 from ..world.distance_maps import empty_map_values
 from ..world.mesh_depth import MeshRasteriser
@@ -24,6 +25,7 @@ from .culling import RingTiles, cull_rings
 from .line_of_sight import LineOfSight, LineOfSightMapper
 
 _SIGHT_TAPS = 12
+_QUAD_PIXELS = 4
 _NATIVE_MESHES, _NATIVE_SHAPES = 1 << POINT_MESH, 1 << POINT_SHAPE
 
 
@@ -132,13 +134,34 @@ class SonarPainter:
             "u_native_kinds": 0 if bounce else native_kinds,
             "u_mirrored": bounce % 2,
         }
-        shader = "sonar_plain" if sonar.is_plain else "sonar_looks"
         cost = max(len(sonar.rings), 1)
         features, region = rings.features | features, visibility.rays.region
-        device.draw(shader, [target], values, region=region, blend="ALPHA_PREMULT", features=features, cost=cost)
+        if sonar.is_plain:
+            features |= {FILTERED_RINGS} if request.sample.ring_filter else set()
+            _draw_plain(device, target, (region or view.rect).within(view.rect), values, features, cost)
+        else:
+            device.draw(
+                "sonar_looks", [target], values, region=region, blend="ALPHA_PREMULT", features=features, cost=cost
+            )
 
     def tiles(self, name: str, visibility: Visibility, rings: Rings) -> RingTiles:
         def cull() -> RingTiles:
             return cull_rings(self._device, name, visibility, rings.sonar, rings.values)
 
         return self._device.cached(f"{name} tiles", (visibility, rings), cull)
+
+
+def _draw_plain(
+    device: Device, target: GPUTexture, region: Rect, values: Values, features: Features, cost: int
+) -> None:
+    """Runs a pass of shaders/sonar/quads.glsl on a half-float target. `cost` bounds one pixel's work."""
+    tiles = region.in_blocks(TILE_SIZE)
+    placement = {
+        "i_picture": target,
+        "u_tile_rect": tiles,
+        "u_pixel_bounds": (region.x, region.y, region.x + region.width, region.y + region.height),
+        "u_quad_pixels": _QUAD_PIXELS,
+    }
+    quads = tiles.width * tiles.height * TILE_SIZE**2 // _QUAD_PIXELS
+    shader = "sonar_sight" if LINE_OF_SIGHT in features else "sonar_plain"
+    device.compute(shader, quads, {**values, **placement}, features=features, cost=_QUAD_PIXELS * cost)
