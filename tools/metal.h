@@ -27,7 +27,9 @@ struct mat3 {
   vec3 operator[](int) const;
 };
 struct mat4 {
+  mat4();
   mat4(vec4, vec4, vec4, vec4);
+  vec4 operator[](int) const;
 };
 mat3 transpose(mat3);
 vec3 operator*(mat3, vec3);
@@ -77,7 +79,7 @@ extern vec4 gl_FragCoord, gl_Position;
 extern float gl_FragDepth;
 extern bool gl_FrontFacing;
 extern int gl_InstanceID, gl_VertexID;
-extern Vector<uint, 3> gl_GlobalInvocationID;
+extern Vector<uint, 3> gl_GlobalInvocationID, gl_LocalInvocationID, gl_WorkGroupID;
 
 #define vec2(...) construct<vec2>(__VA_ARGS__)
 #define vec3(...) construct<vec3>(__VA_ARGS__)

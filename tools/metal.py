@@ -18,7 +18,7 @@ from raymarch_addon.render.gpu.variants import variants_of
 
 _HEADER = Path(__file__).with_suffix(".h")
 _CLANG = ["clang", "-x", "c++", "-std=c++17", "-fsyntax-only", "-w", "-fno-lax-vector-conversions", "-fno-builtin"]
-_READ_WRITE_FORMATS = {"r32f", "rgba32f"}
+_READ_WRITE_FORMATS = {"r32f", "rgba16f", "rgba32f"}
 _FLOAT_LITERAL = re.compile(r"(?<![\w.])(\d+\.\d*(?:e[+-]?\d+)?|\d+e[+-]?\d+)(?![\w.])")
 # Clang lets some of these pass, as in a choice between two vectors, which Metal then makes for each component.
 _VECTOR_COMPARISON = re.compile(r"BinaryOperator .*<(.*)> '[^']*ext_vector_type[^']*' '(==|!=)'")
