@@ -53,6 +53,7 @@ READS_FULL_EXR_CHANNEL_NAMES = bpy.app.version >= (4, 5)  # before, it put each 
 EEVEE_OVERRIDES_MATERIALS = bpy.app.version >= (5, 0)
 EEVEE_TURNS_STUDIO_WITH_VIEW = bpy.app.version >= (5, 0)
 CYCLES_DEFAULT_IS_DIFFUSE = bpy.app.version < (5, 0)  # for surfaces without a material
+READS_HIDDEN_POINT_CLOUDS = bpy.app.version >= (4, 5)  # those that Geometry Nodes make of a mesh
 EXIT_EVENTS = ("exit_pre",) if hasattr(bpy.app.handlers, "exit_pre") else ()
 
 

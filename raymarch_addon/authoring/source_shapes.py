@@ -17,8 +17,8 @@ from ..scene.relations import sources_of
 from ..scene.shapes.fills import FillReader, is_filled
 from ..scene.values import column
 from .adding import attach, new_shape, reparent
-from .realizing import realize_sources
 from .sizes import inherited_scale
+from .source_modifiers import update_source_modifiers
 from .sources import hide_source
 
 _SAME_PLANE = 0.9999  # the cosine between two normals
@@ -95,13 +95,15 @@ def take_over(context: Context, shape: Object) -> None:
     """Makes a new shape stand in for the sources that it points at."""
     sdf = settings_of(shape).sdf
     sources = [source for source in sources_of(sdf) if sdf.source or is_filled(source)]
-    realize_sources()
+    update_source_modifiers()
     view_layer_of(context).update()
     evaluated = [source.evaluated_get(context.evaluated_depsgraph_get()) for source in sources]
     sdf.use_source_look = sdf.shape in {"EXTRUSION", "MESH"} and any(map(_has_look, (*sources, *evaluated)))
     materials = [slot.material for source in sources for slot in source.material_slots if slot.material]
     if sdf.use_source_look and materials:
         sdf.color = Color(base_color(materials[0]))  # for copying its material to other shapes
+    if sdf.shape == "MESH" and (source := sdf.source) and source.find_armature() and not source.library:
+        source.add_rest_position_attribute = True  # holds Generated coordinates in place through a subdivision
     _suit_size(context, shape)
     for source in sources:
         hide_source(source)

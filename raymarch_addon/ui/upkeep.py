@@ -7,7 +7,7 @@ from bpy.app.handlers import persistent
 from bpy.types import DepsgraphUpdate, Object, Scene
 
 from ..authoring.applying import compensate_applied_transform
-from ..authoring.realizing import realize_sources
+from ..authoring.source_modifiers import update_source_modifiers
 from ..authoring.sources import has_left_source, is_away, is_source, restore_sources
 from ..scene.access import original_of, present, view_layer_of
 from ..scene.properties.settings import role_of, settings_of
@@ -52,7 +52,7 @@ def _needs_tidying(update: DepsgraphUpdate) -> bool:
 def _tidy(scene: Scene, *_arguments: object) -> None:
     if not is_job_running():
         restore_sources()
-        realize_sources()
+        update_source_modifiers()
         show_wires(settings_of(scene))
 
 

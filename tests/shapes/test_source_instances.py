@@ -28,3 +28,20 @@ def test_uvs_alone_turn_source_look_on(scene):
         stage.select(source)
         bpy.ops.raymarch.add_shape(shape="MESH")
         assert bpy.context.object.raymarch.sdf.use_source_look == has_uvs
+
+
+def test_generated_coordinates_stay_on_a_subdivided_source_that_a_rig_moves(scene):
+    bpy.ops.object.armature_add()
+    rig, body = bpy.context.object, stage.cube()
+    body.vertex_groups.new(name="Bone").add(range(8), 1, "REPLACE")
+    body.modifiers.new("Rig", "ARMATURE").object = rig
+    body.modifiers.new("Smooth", "SUBSURF")
+    stage.select(body)
+    bpy.ops.raymarch.add_shape(shape="MESH")
+    poses = []
+    for step in (0, 2):
+        rig.pose.bones[0].location.x = step
+        poses.append(stage.read().solid.sources.looks.looks[0].mesh)
+    assert abs(poses[1].positions - poses[0].positions).max() > 1.9
+    assert abs(poses[1].generated - poses[0].generated).max() < 1e-5
+    assert abs(abs(poses[0].generated).max(axis=-1) - 1).max() < 1e-5  # They lie on the cube before it is smoothed.

@@ -301,9 +301,11 @@ def test_points_from_geometry_nodes(scene):
     source = stage.plane(2)
     source.modifiers.new("Points", "NODES").node_group, (node,) = node_tree("GeometryNodeMeshToPoints")
     node.inputs["Radius"].default_value = 0.3
-    source.hide_viewport = bpy.app.version >= (4, 5)
+    source.hide_viewport = True
     stage.shape("POINTS", source=source)
     assert stage.distances([(1, 1, 0), (-1, 1, 0.5)], prune=False) == pytest.approx([-0.3, 0.2], abs=1e-5)
+    node.mute = True
+    assert stage.distances([(1, 1, 0)], prune=False) == pytest.approx([-0.1], abs=1e-5)
 
 
 def test_living_particles(scene):
