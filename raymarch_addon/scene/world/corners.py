@@ -38,13 +38,15 @@ def _read(mesh: Mesh, owner: Object, wanted: CornerAttribute) -> Array | None:
 def _generated(mesh: Mesh, owner: Object) -> Array:
     """Returns the positions before any deformation, from 0 to 1 across the texture space.
 
-    Blender does not expose these. So where a modifier has changed the vertex count, the deformed positions stand in.
+    Blender does not expose these. So where a modifier has changed the vertex count, the rest positions stand in if
+    the object has Add Rest Position on, and otherwise the deformed ones.
     """
     original = original_of(owner).data
     if not isinstance(original, Mesh) or not original.vertices:
         original = mesh
     undeformed = original if len(original.vertices) == len(mesh.vertices) and not original.is_editmode else mesh
-    positions = column(undeformed.vertices, "co", "f4", 3)
+    has_rest = undeformed is mesh and owner.add_rest_position_attribute and "rest_position" in mesh.attributes
+    positions = attribute(mesh, "rest_position") if has_rest else column(undeformed.vertices, "co", "f4", 3)
     return (positions - original.texspace_location[:]) / original.texspace_size[:] / 2 + 0.5
 
 
