@@ -191,3 +191,7 @@ def test_normals_are_read_only_for_a_look_that_needs_them_and_follow_edits(scene
     mesh.shade_flat()
     mesh.update()
     assert geometry().normals is None
+    assert not reader.needs_own_depth(stage.read(reader))
+    mesh.shade_smooth()
+    mesh.update()
+    assert geometry().normals is not None

@@ -28,6 +28,7 @@ class Sonar:
     spared_bit: int = 0
     ramps: Array = field(default_factory=lambda: np.zeros((0, RAMP_STEPS, 4), "f4"))
     pattern_images: tuple[PatternImage, ...] = ()
+    needs_normals: bool = False  # it has shading, and some mesh may be smooth
     # Whether the render's own materials emit the rings. The layer then adds only what those cannot.
     is_in_meshes: bool = False
     is_in_shapes: bool = False
@@ -63,8 +64,8 @@ class Sonar:
         return bool(sticks.any()) or self.has_pattern(Pattern.WIREFRAME)
 
     @cached_property
-    def needs_normals(self) -> bool:
-        """Tells whether a look depends on how meshes are shaded: smooth, flat or with custom normals."""
+    def has_shading(self) -> bool:
+        """Tells whether a look depends on the surface's normal."""
         return bool(self.rings["incidence"].any() or self.rings["rim"].any())
 
     @property

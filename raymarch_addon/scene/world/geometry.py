@@ -16,6 +16,7 @@ from .corners import corner_values
 from .grease_pencil import read_grease_pencil
 from .hair import read_hair_curves
 from .pieces import Piece, spheres
+from .smoothness import is_flat_shaded
 
 GREASE_PENCIL_TYPES = {"GPENCIL", "GREASEPENCIL"}
 SURFACE_TYPES = {
@@ -93,7 +94,7 @@ def _mesh_pieces(
 def _vertices(mesh: Mesh, with_normals: bool) -> tuple[Array, Array | None, Array]:
     """Returns the positions and the shading normals of the vertices to draw, and the vertex of each face corner."""
     positions, vertices = attribute(mesh, "position"), attribute(mesh, ".corner_vert")
-    if not with_normals or (mesh.normals_domain == "FACE" and not mesh.has_custom_normals):
+    if not with_normals or is_flat_shaded(mesh):
         return positions, None, vertices
     if mesh.normals_domain == "POINT":
         return positions, column(mesh.vertex_normals, "vector", "f4", 3), vertices
