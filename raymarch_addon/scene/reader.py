@@ -26,6 +26,7 @@ from .tracking.objects import ObjectFinder, SceneObjects
 from .values import finite_setting
 from .world.lights import read_lighting
 from .world.meshes import MeshReader
+from .world.smoothness import SmoothnessSurvey
 
 
 class ReadOptions(NamedTuple):
@@ -50,6 +51,7 @@ class SceneReader:
         self._shapes = ShapeReader()
         self._emitters = EmitterReader()
         self._meshes: MeshReader | None = None
+        self._smoothness = SmoothnessSurvey()
         self._materials = MaterialLibrary("")
         self._shows_materials = False  # the view draws see-through materials or holdouts, and the scene has some
         self._links = Links()
@@ -161,6 +163,7 @@ class SceneReader:
         if not rings.size and not darkness:
             return None
         is_opaque = not scene.render.film_transparent
+        sonar = replace(sonar, needs_normals=sonar.has_shading and self._smoothness.has_smooth_surfaces())
         return replace(sonar, rings=rings, darkness=darkness, darkens_background=is_opaque, spared_bit=spared_bit)
 
 
