@@ -7,6 +7,10 @@
 // Beyond an edge, two triangles are equally near. These shares of the distance prefer the one that faces the point.
 #define SIDEWAYS_COST 0.05
 #define BEHIND_COST 0.02
+// In multiples of the lift: how far a distant point keeps off an edge, and the distances over which that sets in.
+#define WIDEST_INSET 2.0
+#define NEAREST_INSET 6.0
+#define FARTHEST_INSET 14.0
 
 #ifdef TEXTURES
 uniform ivec2 u_texturing_rows;  // of the table of materials, at which the preview's meshes and its images start
@@ -85,6 +89,20 @@ float tree_gap(int tree, int box, vec3 point)
   return box_gap(point, texturing_texel(tree + 2 * box).xyz, texturing_texel(tree + 2 * box + 1).xyz);
 }
 
+// Far from a mesh, a whole fan of points is nearest to one edge. Where a colour ends on that edge, the steps of its
+// texels would spread into stripes. So the farther the point, the more its shares keep off the triangle's sides.
+vec2 inset_shares(int node, NearestFacet nearest)
+{
+  int facet = max(nearest.facet, 0);
+  vec3 side = facet_second(facet) - facet_first(facet);
+  vec3 other_side = facet_third(facet) - facet_first(facet);
+  float inset = wearer_lift(node) * WIDEST_INSET * smoothstep(NEAREST_INSET, FARTHEST_INSET, nearest.gap / max(wearer_lift(node), 1e-30));
+  vec3 lengths = vec3(distance(side, other_side), length(other_side), length(side));
+  vec3 least = min(inset * lengths / max(length(cross(side, other_side)), 1e-30), 1.0 / 3.0);
+  vec3 shares = max(vec3(1.0 - nearest.shares.x - nearest.shares.y, nearest.shares), least);
+  return inset > 0.0 ? shares.yz / dot(shares, vec3(1.0)) : nearest.shares;
+}
+
 // Searches one chart, or with a negative one the whole mesh.
 NearestFacet nearest_facet(int node, vec3 point, float chart)
 {
@@ -122,5 +140,6 @@ NearestFacet nearest_facet(int node, vec3 point, float chart)
       walk = skip_subtree(walk);
     }
   }
+  nearest.shares = inset_shares(node, nearest);
   return nearest;
 }

@@ -300,3 +300,19 @@ def test_every_kind_of_node_is_copied_into_a_fade_with_its_settings(scene):
     assert kinds <= copies.keys()
     assert copies["ShaderNodeTexImage"].image_user.frame_offset == 3
     assert copies["ShaderNodeTexNoise"].noise_dimensions == "4D"
+
+
+def test_far_from_its_mesh_a_shape_does_not_spread_the_texels_on_an_edge(scene):
+    image = bpy.data.images.new("Faces", 512, 512, float_buffer=True)
+    v, u = (np.indices((512, 512)) + 0.5) / 512
+    is_white = (np.floor(4 * u - 0.5) + np.floor(4 * v)) % 2  # each face of the cube has one colour
+    image.pixels.foreach_set(np.dstack([is_white] * 3 + [0 * u + 1]).astype("f4").ravel())
+    cube = stage.cube()
+    cube.data.materials.append(unlit(kind="ShaderNodeTexImage", image=image))
+    melted(cube, melt=1)
+    stage.assign(stage.aim(scene.camera, (0, 0, 9)).data, type="ORTHO", ortho_scale=9.6)
+    picture = stage.render()
+    is_outer = np.hypot(*(np.indices((72, 96)) - np.reshape((35.5, 47.5), (2, 1, 1)))) > 25
+    shades = picture[is_outer & (picture[..., 3] > 0), 0]
+    assert 0.1 < (shades > 0.5).mean() < 0.9
+    assert (np.abs(shades - 0.5) < 0.45).mean() < 0.01
