@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 from math import floor, log10
+from operator import itemgetter
 
 import bpy
-from bpy.types import Depsgraph, Mesh, Object
+import numpy as np
+from bpy.types import Depsgraph, Mesh, Object, Scene
 
 from ..core.problems import RaymarchError, raise_fatal
 from ..scene.access import scene_of
 from ..scene.live_meshes import members_of, shapes_among
 from ..scene.properties.live_mesh import live_settings_of
-from ..scene.properties.settings import role_of
+from ..scene.properties.settings import role_of, settings_of
 from ..scene.reader import ReadOptions, SceneReader
 from ..scene.relations import ancestors
 
@@ -53,6 +55,16 @@ def new_live_mesh(depsgraph: Depsgraph, selected: list[Object], *, with_joined: 
 
 def _outermost(item: Object) -> Object:
     return [item, *(above for above in ancestors(item) if role_of(above) == "GROUP")][-1]
+
+
+def largest_source(mesh: Mesh, scene: Scene) -> tuple[Object | None, float]:
+    """Returns the live mesh's Mesh source that is largest in its own space, and half its longest side there."""
+    members = set(scene.objects if live_settings_of(mesh).use_all else members_of(mesh))
+    followed = (item for item in scene.objects if not members.isdisjoint([item, *ancestors(item)]))
+    shapes = [settings_of(item).sdf for item in followed if role_of(item) == "SHAPE"]
+    sources = [sdf.source for sdf in shapes if sdf.shape == "MESH" and sdf.source]
+    radii = [(source, float(np.ptp(source.bound_box, axis=0).max()) / 2) for source in sources]
+    return max(radii, key=itemgetter(1), default=(None, 0))
 
 
 def set_members(mesh: Mesh, objects: Iterable[Object]) -> None:

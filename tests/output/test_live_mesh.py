@@ -242,6 +242,15 @@ def test_every_side_of_a_box_gets_scattered_things(scene):
     assert per_side == pytest.approx((2 / 0.2) ** 2, rel=0.35)
 
 
+def test_a_source_in_millimetres_starts_with_as_many_scattered_things_as_a_box(scene):
+    bpy.ops.mesh.primitive_cube_add(size=200)
+    stage.shape("MESH", source=stage.assign(bpy.context.object, hide_render=True), scale=0.01, detail=16)
+    stage.select(stage.cube((0, 9, 0)), live())
+    bpy.ops.raymarch.add_live_scatter()
+    count = sum(own.is_instance for own in bpy.context.evaluated_depsgraph_get().object_instances)
+    assert count == pytest.approx(6 * (2 / 0.2) ** 2, rel=0.35)
+
+
 def test_a_viewports_depth_follows_what_nodes_make_of_it(scene):
     moving_ball()
     made = live()

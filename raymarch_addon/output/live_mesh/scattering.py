@@ -28,6 +28,8 @@ from ..nodes.formulas import (
 )
 from .writing import IS_EXPORTED, SHAPE_COPY, SHAPE_INDEX, SHAPE_POSITION, VELOCITY
 
+SPACING = 0.2
+
 _MARK = "raymarch_scatter"
 _IS_SCATTERED = "is_scattered"  # on merged instances, so that a further scatter leaves them bare
 _WORKING_ATTRIBUTES = ("place", "up", "cell", "group", "scale", "rotation")
@@ -37,7 +39,7 @@ _FADE = 0.38, 0.48  # of a cell, from its middle
 _SEAM_FADE = 0.05, 0.45  # of a cell, from the edge of a shape's share of the surface
 _INPUTS = {
     "Instance": ("Object", None, "What is scattered. Its Z axis follows the normal"),
-    "Spacing": ("Float", 0.2, "The distance between instances, in each shape's own space, where its radius is 1"),
+    "Spacing": ("Float", SPACING, "The distance between instances, in each shape's own space, where its radius is 1"),
     "Scale": ("Float", 1.0, "The size of the instances"),
     "Seed": ("Int", 0, "Chooses another arrangement"),
     "Merge": ("Bool", False, "Make the instances part of the mesh. A live mesh does so by itself for Alembic and USD"),

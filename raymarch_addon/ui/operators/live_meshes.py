@@ -10,6 +10,8 @@ from ...scene.properties.declare import field, with_properties
 from ...scene.properties.live_mesh import has_live_settings
 from .base import Operator, select_only, selected
 
+_LARGEST_USUAL_RADIUS = 5
+
 
 def selected_members(context: Context) -> list[Object]:
     """Returns the selected shapes, groups and instancers of shapes."""
@@ -94,11 +96,19 @@ class RAYMARCH_OT_add_live_scatter(Operator):
         return item is not None and not item.library and isinstance(item.data, Mesh)
 
     def run(self, context: Context) -> None:
-        from ...output.live_mesh.scattering import add_scatter
+        from ...authoring.live_meshes import largest_source
+        from ...output.live_mesh.scattering import SPACING, add_scatter
 
         item = present(active_object(context))
         others = (other for other in selected(context, "NONE") if other != item)
-        add_scatter(item, next(others, None))
+        source, radius = largest_source(data_of(item, Mesh), scene_of(context))
+        if not source or radius <= _LARGEST_USUAL_RADIUS:
+            add_scatter(item, next(others, None))
+            return
+        # The usual spacing could give a model in millimetres millions of things.
+        add_scatter(item, next(others, None), Spacing=SPACING * radius)
+        cause = f"{source.name} is {2 * radius:.3g} wide without its scale, so Spacing starts at {SPACING * radius:.2g}"
+        self.report({"WARNING"}, f"{cause}. Apply its scale to use one Spacing for it and other shapes")
 
 
 CLASSES = (RAYMARCH_OT_add_live_mesh, RAYMARCH_OT_assign_live_shapes, RAYMARCH_OT_add_live_scatter)
