@@ -463,3 +463,26 @@ def test_a_cut_out_material_stays_within_cycles_closures(scene, floor, capfd):
     scene.raymarch.darkness = 0.5
     assert_equals_layer(wrong=0.01)
     assert "closures" not in "".join(capfd.readouterr())
+
+
+@pytest.mark.parametrize("shapes", ["NATIVE", "LAYER"])
+def test_the_nodes_of_the_rings_change_no_shape_after_the_first_frame(scene, floor, tmp_path, shapes):
+    diffuse, plain = bpy.data.materials.new("As an SVG has"), bpy.data.materials.new("Without nodes")
+    tree = compat.ensure_node_tree(diffuse)
+    tree.links.new(tree.nodes.new("ShaderNodeBsdfDiffuse").outputs[0], tree.nodes["Material Output"].inputs[0])
+    plain.diffuse_color = (1, 0, 0, 1)
+    scene.world = stage.assign(bpy.data.worlds.new("World"), color=(0.2, 0.5, 1))
+    for paint, y in ((diffuse, 1), (plain, -2)):
+        bpy.ops.object.text_add(location=(-3, y, 1), radius=3)
+        text = stage.assign(painted(bpy.context.object, paint), hide_render=True)
+        stage.shape("EXTRUSION", (-3, y, 1), source=text, use_source_look=True, metallic=1)
+    stage.shape(location=(3, 0, 1), material=plain)
+    stage.link(bpy.data.objects.new("Sun", bpy.data.lights.new("Sun", "SUN")))
+    stage.emitter(speed=0)
+    stage.assign(scene.raymarch, render_shapes=shapes, shading="SCENE", darkness=0.1)
+    stage.assign(scene, frame_start=1, frame_end=2)
+    stage.assign(scene.render, engine="CYCLES", filepath=f"{tmp_path}/")
+    compat.set_file_format(scene.render.image_settings, "OPEN_EXR")
+    bpy.ops.raymarch.enable_render()
+    bpy.ops.render.render(animation=True)
+    assert stage.differing(stage.load(tmp_path / "0001.exr"), stage.load(tmp_path / "0002.exr")) == 0

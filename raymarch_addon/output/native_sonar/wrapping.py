@@ -11,7 +11,7 @@ from ...scene.access import array_values, default_value, has_mark, original_of, 
 from ...scene.materials.graph import feeding
 from ...scene.materials.receivers import can_emit_rings, output_target
 from ...scene.properties.settings import settings_of
-from ...scene.sonar.wave_marks import WRAPPER
+from ...scene.sonar.wave_marks import STANDS_FOR_NO_NODES, WRAPPER
 from ..nodes.formulas import SHADER, Input, add_node, call, feed, finish_group, new_group, outputs_of
 from ..renders import edits
 from ..renders.moment import Moment
@@ -111,7 +111,7 @@ class Wrapper:
 
     def _wrap(self, owner: Owner, plain: _PlainShader, with_rings: Callable[[NodeTree, NodeSocket], Node]) -> None:
         if owner.session_uid in self._wrapped:
-            for node in (node for node in present(owner.node_tree).nodes if has_mark(node, edits.STANDS_FOR_NO_NODES)):
+            for node in (node for node in present(owner.node_tree).nodes if has_mark(node, STANDS_FOR_NO_NODES)):
                 for name, value in plain.values.items():  # They may be keyed.
                     feed(node.inputs[name], value)
             return
@@ -121,7 +121,7 @@ class Wrapper:
             output: Node | None = tree.get_output_node(self._target)
             if not had_nodes:
                 shader = add_node(tree, plain.kind, plain.values)
-                shader[edits.STANDS_FOR_NO_NODES] = True
+                shader[STANDS_FOR_NO_NODES] = True
                 kind = "ShaderNodeOutputWorld" if isinstance(owner, World) else "ShaderNodeOutputMaterial"
                 output = add_node(tree, kind, {"Surface": shader.outputs[0]}, target=self._target)
             if output and feeding(surface := output.inputs["Surface"]):

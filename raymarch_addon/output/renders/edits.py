@@ -22,7 +22,7 @@ from ...scene.access import (
     targets_of,
 )
 from ...scene.materials.graph import passed_input
-from ...scene.sonar.wave_marks import WRAPPER
+from ...scene.sonar.wave_marks import STANDS_FOR_NO_NODES, WRAPPER
 from ...scene.surfaces import FADE
 
 ADDED = "raymarch_added"  # on a data-block: its `Purpose`
@@ -31,7 +31,6 @@ HAS_NODES = "raymarch_has_added_nodes"  # on a material or a world
 HAS_PROPERTIES = "raymarch_has_added_properties"  # on an object
 HAS_SLOT = "raymarch_has_added_slot"  # on an object's data
 ADDED_NODE = "raymarch_native_sonar"
-STANDS_FOR_NO_NODES = "raymarch_had_no_nodes"  # on the shader that stands in for a material or a world without nodes
 PROPERTY_PREFIX = "raymarch_link_"
 
 _ID = TypeVar("_ID", bound=ID)

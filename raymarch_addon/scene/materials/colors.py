@@ -4,9 +4,8 @@ from collections.abc import Iterable
 
 from bpy.types import Material
 
-from ... import compat
 from ..access import array_values, default_value
-from .graph import surface_shader
+from .graph import surface_shader, users_tree_of
 
 RGB = tuple[float, float, float]
 _WITHOUT_MATERIAL = (0.8, 0.8, 0.8)
@@ -22,7 +21,7 @@ def base_color(material: Material | None) -> RGB:
     """Returns the colour of its first shader node if that is a plain value, and else its viewport colour."""
     if not material:
         return _WITHOUT_MATERIAL
-    tree = compat.node_tree_of(material)
+    tree = users_tree_of(material)
     if tree and (shader := surface_shader(tree)):
         socket = shader.inputs.get("Base Color") or shader.inputs.get("Color")
         if socket and socket.type == "RGBA" and not socket.is_linked:

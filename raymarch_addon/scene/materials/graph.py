@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from bpy.types import Node, NodeGroupOutput, NodeSocket, NodeTree, ShaderNodeTree
+from bpy.types import Material, Node, NodeGroupOutput, NodeSocket, NodeTree, ShaderNodeTree, World
 
-from ..access import present
+from ... import compat
+from ..access import has_mark, present
 from ..sonar import wave_marks
 
 
@@ -91,6 +92,12 @@ def feeding(socket: NodeSocket) -> NodeSocket | None:
         else:
             return None
     return None
+
+
+def users_tree_of(owner: Material | World | None) -> ShaderNodeTree | None:
+    """Returns its nodes, or None if it has some only because native sonar needed them."""
+    tree = compat.node_tree_of(owner)
+    return None if not tree or any(has_mark(node, wave_marks.STANDS_FOR_NO_NODES) for node in tree.nodes) else tree
 
 
 def surface_shader(tree: ShaderNodeTree) -> Node | None:

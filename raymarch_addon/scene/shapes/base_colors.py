@@ -15,12 +15,11 @@ from bpy.types import (
 )
 from mathutils import Euler, Matrix
 
-from ... import compat
 from ...core.arrays import Array
 from ...core.texturing.base_colors import LARGEST_IMAGE_SIDE, packed_colors
 from ...core.texturing.looks import BaseColor, ColorImage
 from ..access import default_value, present
-from ..materials.graph import NodeGraph, SocketSource
+from ..materials.graph import NodeGraph, SocketSource, users_tree_of
 from ..world.images import derived_from, srgb_to_linear
 from .materials import preview_values
 
@@ -31,7 +30,7 @@ _MOST_VISITS = 64
 
 def read_base_color(material: Material, frame: int) -> BaseColor:
     """Where other nodes work on an image, it gives that image as it is."""
-    tree = compat.node_tree_of(material)
+    tree = users_tree_of(material)
     output = tree and (tree.get_output_node("ALL") or tree.get_output_node("CYCLES") or tree.get_output_node("EEVEE"))
     found = _Search(frame).color_at(NodeGraph(tree), output.inputs["Surface"]) if tree and output else None
     return found or BaseColor(tuple(np.asarray(preview_values(material)["color"]).tolist()))

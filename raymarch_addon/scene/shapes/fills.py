@@ -7,11 +7,11 @@ import numpy as np
 from bpy.types import Curve, Depsgraph, Material, Mesh, Object
 from mathutils import Matrix
 
-from ... import compat
 from ...core.arrays import Array
 from ...core.problems import RaymarchError
 from ...core.sources.curves import CurveSource, FilledSource, Look
-from ..access import array_values, data_of, default_value, original_of, present
+from ..access import array_values, data_of, default_value, original_of
+from ..materials.graph import surface_shader, users_tree_of
 from ..properties.shape import RaymarchShape
 from ..relations import ancestors, sources_of
 from ..tracking.changes import uid_of
@@ -185,10 +185,10 @@ def _look_of(material: Material | None) -> Look:
 
 
 def _plain_color(material: Material) -> tuple[float, ...] | None:
-    tree = compat.node_tree_of(material)
+    tree = users_tree_of(material)
     if not tree:
         return tuple(array_values(material.diffuse_color)[:3])
-    shaders = [present(link.from_node) for link in tree.links]
-    if [shader.type for shader in shaders] == ["BSDF_DIFFUSE"]:
-        return tuple(default_value(shaders[0].inputs["Color"])[:3])
+    shader = surface_shader(tree)
+    if shader and shader.type == "BSDF_DIFFUSE" and not any(socket.is_linked for socket in shader.inputs):
+        return tuple(default_value(shader.inputs["Color"])[:3])
     return None

@@ -2,9 +2,9 @@
 
 from bpy.types import Material, Node, NodeTree, ShaderNodeTree
 
-from ... import compat
 from ..access import default_value, present
 from ..materials.colors import base_color
+from ..materials.graph import users_tree_of
 
 PRINCIPLED_INPUTS = {
     "color": "Base Color",
@@ -19,7 +19,7 @@ PRINCIPLED_INPUTS = {
 def preview_values(material: Material) -> dict[str, object]:
     """Returns the values of the material's Principled BSDF, or else its shader's colour and its viewport finish."""
     values: dict[str, object] = {"reflectivity": 0, "emission": 0, "transmission": 0, "ior": 1.5}
-    shader = _principled(compat.node_tree_of(material))
+    shader = _principled(users_tree_of(material))
     if not shader:
         return values | {
             "color": base_color(material),

@@ -10,6 +10,7 @@ DIGEST = "raymarch_digest"  # on any image that the wave's nodes read: a hash of
 PLAIN = "raymarch_plain_table"  # on a tiled image: the plain one with the same texels
 TICKER = "Frame for Cycles"  # the name of the node whose driver makes a group count as animated
 WRAPPER = "raymarch_wrapper"  # on the node that adds native sonar to a shader during a render
+STANDS_FOR_NO_NODES = "raymarch_had_no_nodes"  # on the shader that stands in for a material or a world without nodes
 LINKS = "raymarch_link_bits"  # on an object or a face: a bit for each linked collection that it is in
 
 

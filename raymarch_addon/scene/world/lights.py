@@ -25,7 +25,7 @@ from ...core.world.lighting import Light, LightFlag, Lighting
 from ...lifetime import release_with_file
 from ..access import default_value, present
 from ..materials.colors import rgb
-from ..materials.graph import feeding, surface_shader
+from ..materials.graph import feeding, surface_shader, users_tree_of
 from ..tracking.objects import SceneObjects
 from .images import derived_from, derived_from_file, srgb_to_linear
 
@@ -38,7 +38,7 @@ def read_lighting(scene_objects: SceneObjects, scene: Scene, problems: list[Prob
     if not scene.world:
         return Lighting(lights, WHITE_SKY, (0, 0, 0))
     world = scene.world.evaluated_get(scene_objects.depsgraph)
-    tree = compat.node_tree_of(world)
+    tree = users_tree_of(world)
     if not tree:
         return Lighting(lights, WHITE_SKY, rgb(world.color[:]))
 
