@@ -19,7 +19,7 @@ from ..scene.sonar.firing import read_trains
 from ..scene.sonar.links import Links
 from ..scene.sonar.speed import read_odometer
 from ..scene.sonar.targets import surface_of, wave_distance
-from ..scene.sonar.walls import Sight, Walls
+from ..scene.sonar.walls import WallRules, Walls
 from ..scene.tracking.history import history
 from ..scene.tracking.other_frames import evaluating_other_frames, simulate_for
 from .meshing import MeshingRequest, polygonise, run_to_end
@@ -56,7 +56,7 @@ def measuring_distance(context: Context, emitter: Object, target: Object) -> Ite
     measured: dict[float, tuple[bytes, float]] = {}
 
     simulate_for(scene_of(context), [emitter, target])
-    first_seen = _sight_of(context, emitter, target) if look.line_of_sight else None
+    first_seen = _wall_test(context, emitter, target) if look.line_of_sight else None
     with evaluating_other_frames(scene_of(context), [emitter, target]) as depsgraph_at:
 
         def distance(fired: float, arrival: float, *, past_walls: bool = False) -> float:
@@ -75,19 +75,19 @@ def measuring_distance(context: Context, emitter: Object, target: Object) -> Ite
         yield distance
 
 
-def _sight_of(context: Context, emitter: Object, target: Object) -> Callable[[Array, float, Array], int | None]:
+def _wall_test(context: Context, emitter: Object, target: Object) -> Callable[[Array, float, Array], int | None]:
     """Returns a function from the emitter's place, a frame and some points to the first of those that it sees."""
     scene, links, look = scene_of(context), Links(), settings_of(look_owner(emitter)).sonar
     blockers = links.bit(settings_of(emitter).sonar.blockers)
     carrier = links.carrier_bit(rig_of(emitter)) if look.ignore_carrier else 0
-    sight = Sight(blockers, carrier, look.clearance, look.thin_size, look.range)
+    rules = WallRules(blockers, carrier, look.clearance, look.thin_size, look.range)
     walls = Walls(
         context.evaluated_depsgraph_get(), links, without=target.children_recursive * (role_of(target) == "GROUP")
     )
     walls.ask_for(np.arange(scene.frame_start, scene.frame_end + 1, dtype=float))
     history.work()
     depsgraph = context.evaluated_depsgraph_get()
-    return lambda place, frame, points: walls.first_seen(place, sight, frame, target.session_uid, depsgraph, points)
+    return lambda place, frame, points: walls.first_seen(place, rules, frame, target.session_uid, depsgraph, points)
 
 
 def _shape_surface(context: Context, shape: Object) -> tuple[Array, Array] | None:

@@ -29,7 +29,7 @@ from .links import Links
 from .scattered import Scatterers
 from .shape_surfaces import shape_surface
 from .targets import MISSED, FirstSeen, Touch, first_touch, surface_of
-from .walls import Sight, Walls
+from .walls import WallRules, Walls
 
 _TYPES_WITHOUT_ECHO = {"LIGHT", "CAMERA", "ARMATURE"}
 _MOST_ECHO_STRETCHES = 2**16
@@ -167,9 +167,9 @@ class EchoFinder:
         if walls.can_move and ring["is_pulse"]:
             arrival = frame_after(now.odometer, float(ring["fired"]), touch.travel)
             frame = frame if arrival is None else min(frame, float(ceil(arrival - 1e-3)))
-        sight = Sight(*(ring[name].item() for name in Sight._fields))
-        first_seen = partial(walls.first_seen, ring["matrix"][:3, 3], sight, frame, target.uid, now.depsgraph)
-        return self._touch(ring, target, matrix, first_seen, (sight, frame if walls.can_move else None))
+        rules = WallRules(*(ring[name].item() for name in WallRules._fields))
+        first_seen = partial(walls.first_seen, ring["matrix"][:3, 3], rules, frame, target.uid, now.depsgraph)
+        return self._touch(ring, target, matrix, first_seen, (rules, frame if walls.can_move else None))
 
     def _walls_in(self, depsgraph: Depsgraph) -> Walls:
         self._walls = self._walls or Walls(depsgraph, self._links)

@@ -34,7 +34,7 @@ _SOLID_SHAPES = {"SPHERE", "BOX", "CYLINDER", "CONE", "CAPSULE", "TAPERED_CAPSUL
 _MAKE_HOLES = {"SUBTRACT", "INTERSECT", "MORPH"}
 
 
-class Sight(NamedTuple):
+class WallRules(NamedTuple):
     """Holds an emitter's settings for Line of Sight."""
 
     blockers: int
@@ -131,11 +131,11 @@ class Walls:
         return [piece.geometry for piece in pieces if piece.slot is None]
 
     def first_seen(
-        self, emitter: Array, sight: Sight, frame: float, target: int, depsgraph: Depsgraph, points: Array
+        self, emitter: Array, rules: WallRules, frame: float, target: int, depsgraph: Depsgraph, points: Array
     ) -> int | None:
         """Returns the index of the first point that no wall hides on this frame. The target does not hide itself."""
         # As for the wave's shadows, an emitter on the floor looks from a little above it.
-        eye = emitter + (0, 0, min(0.1 * sight.clearance, 0.01 * sight.range))
+        eye = emitter + (0, 0, min(0.1 * rules.clearance, 0.01 * rules.range))
         matrices = self._matrices_at(frame)
         centres = np.einsum("nij,nj->ni", matrices[:, :3, :3], self._middles) + matrices[:, :3, 3] - eye
         radii = self._radii * lengths(matrices[:, :3, :3].reshape(-1, 9))
@@ -144,7 +144,7 @@ class Walls:
         for index, ray in enumerate((points - eye) * (1 - _SHORT_OF_POINT)):
             nearest = np.clip(centres @ ray / max(ray @ ray, 1e-30), 0, 1)[:, None] * ray
             near = rows[lengths(centres - nearest) < radii].tolist()
-            if not any(self._blocks(self._walls[row], matrices[row], eye, ray, sight, depsgraph) for row in near):
+            if not any(self._blocks(self._walls[row], matrices[row], eye, ray, rules, depsgraph) for row in near):
                 return index
         return None
 
@@ -155,16 +155,18 @@ class Walls:
                 matrices[self._holders == holder] = then @ to_holder @ matrices[self._holders == holder]
         return matrices
 
-    def _blocks(self, wall: _Wall, matrix: Array, eye: Array, ray: Array, sight: Sight, depsgraph: Depsgraph) -> bool:
+    def _blocks(
+        self, wall: _Wall, matrix: Array, eye: Array, ray: Array, rules: WallRules, depsgraph: Depsgraph
+    ) -> bool:
         links = self._links.of_instance(*wall.uids)
-        if links & sight.carrier or (sight.blockers and not links & sight.blockers) or not np.linalg.det(matrix):
+        if links & rules.carrier or (rules.blockers and not links & rules.blockers) or not np.linalg.det(matrix):
             return False
         if wall.geometry not in self._geometries:
             item = next((item for item in depsgraph.objects if uid_of(item) == wall.geometry), None)
             self._geometries[wall.geometry] = self._opaque_parts(item, depsgraph) if item else []
         start, end = transformed(np.linalg.inv(matrix), np.array([eye, eye + ray]))
-        thinnest = sight.thin_size / lengths(matrix[:3, :3].T).max()
-        clear = sight.clearance / max(float(lengths(ray)), 1e-30)
+        thinnest = rules.thin_size / lengths(matrix[:3, :3].T).max()
+        clear = rules.clearance / max(float(lengths(ray)), 1e-30)
         return any(
             (faces_emitter or share > clear) and breadths_of(geometry)[triangle] >= thinnest
             for geometry in self._geometries[wall.geometry]
