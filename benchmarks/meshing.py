@@ -72,7 +72,7 @@ def _finished(steps):
         return done.value
 
 
-def _mesh_now(package, scene):
+def mesh_now(package, scene):
     now = _module(package, "output.renders.moment").Moment.of_viewport(bpy.context.evaluated_depsgraph_get())
     frame = _module(package, "output.native_shapes.frames").ShapeFrame.through(scene.camera, now)
     return _finished(frame.mesh(_module(package, "render.meshing.islands").IslandMeshes()))
@@ -108,7 +108,7 @@ def native_meshing(options):
         scene = build()
         scene.frame_set(_FRAME)
         whole, outside, result = _measured(
-            checkout.load(), _mesh_now, scene, 100
+            checkout.load(), mesh_now, scene, 100
         )  # fine cells have a shader of their own
         if package:
             with earlier.instead(package):

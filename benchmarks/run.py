@@ -24,6 +24,7 @@ import interfaces  # noqa: E402
 import lattice  # noqa: E402
 import liquids  # noqa: E402
 import live_mesh  # noqa: E402
+import melting  # noqa: E402
 import meshing  # noqa: E402
 import native  # noqa: E402
 import native_sonar  # noqa: E402
@@ -35,7 +36,7 @@ import startup  # noqa: E402
 import timing  # noqa: E402
 
 ROWS = [*earlier.ROWS, *goals.GOALS, *startup.ROWS, *costs.COSTS, *native.ROWS, *native_sonar.ROWS, *operands.ROWS]
-ROWS += liquids.ROWS + preview.ROWS + live_mesh.ROWS + meshing.ROWS + lattice.ROWS + formulas.ROWS
+ROWS += liquids.ROWS + preview.ROWS + live_mesh.ROWS + meshing.ROWS + lattice.ROWS + formulas.ROWS + melting.ROWS
 
 
 def row(*cells):

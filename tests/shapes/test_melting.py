@@ -2,9 +2,14 @@
 
 import bpy
 import numpy as np
+import oracle
 import pytest
 import stage
 from test_shapes import assert_lipschitz
+from test_tracing import passes
+
+from raymarch_sonar.raymarch_addon.output.layer.passes import DATA
+from raymarch_sonar.raymarch_addon.render.meshing.sampler import Sampler
 
 pytestmark = pytest.mark.arithmetic
 
@@ -86,6 +91,42 @@ def test_it_is_no_steeper_than_a_distance_and_pruning_changes_nothing(scene):
         near = np.abs(exact) < 0.005
         assert stage.distances(POINTS[near]) == pytest.approx(exact[near], abs=1e-5)
         assert_lipschitz(rng, POINTS[np.abs(exact) < 0.1], prune=False)
+
+
+def test_the_puddle_stops_spreading_gently(scene):
+    item, offsets = OPERANDS["sphere"](), []
+    for item.raymarch.sdf.melt in np.linspace(0.06, 0.3, 25):
+        offsets.append(stage.read().solid.nodes["melt_offset"].max())
+    speeds = np.diff(offsets)
+    assert np.abs(np.diff(speeds)).max() < 0.15 * speeds.max()
+
+
+@pytest.mark.parametrize("melt", [0.15, 0.5, 1])
+def test_its_normals_are_those_of_its_distance_and_its_box_bounds_that(scene, melt):
+    table().raymarch.sdf.melt = melt
+    program, step = stage.read().solid, 1e-3
+    sampler, points = Sampler(stage.Device(stage.main_shaders()), program, prune=False), POINTS - program.origin
+    exact = sampler.distances(points)
+    beyond = oracle.norm(np.maximum(np.abs(points) - program.half_size, 0))
+    assert (exact * program.bounds.slack[0] >= beyond)[beyond > 0].all()
+    points = points[np.abs(exact) < 0.1]
+    slopes = [sampler.distances(points + step * axis) - sampler.distances(points - step * axis) for axis in np.eye(3)]
+    errors = oracle.norm(sampler.gradients(points, step)[:, :3] - np.transpose(slopes) / (2 * step))
+    assert (errors < 0.01).mean() > 0.97  # the rest lie on creases
+
+
+@pytest.mark.parametrize(("melt", "camera"), [(0.2, (1, -6, 0.5)), (0.5, (4, -3, 4)), (0.8, (0, -5, -3))])
+def test_rays_skip_none_of_its_surface(scene, melt, camera):
+    table().raymarch.sdf.melt = melt
+    stage.aim(scene.camera, camera, (0, 0, 0.6))
+    origins, directions = oracle.camera_rays(scene)
+    forward = np.array(scene.camera.matrix_world)[:3, 2]
+    t, pixel = passes(scene)[DATA][..., 3] / -(directions @ forward), 6 * (36 / 50) / 96
+    hit = t < 1e9
+    before = origins + np.linspace(2.5, np.minimum(t, 9) - pixel / 4, 60)[..., None] * directions
+    assert hit.sum() > 500
+    assert stage.distances(before.reshape(-1, 3), prune=False).min() > -pixel / 20
+    assert np.abs(stage.distances(oracle.points_at(origins, directions, t)[hit])).max() < pixel / 4
 
 
 def test_drips_hang_under_an_overhang_and_colours_run_into_the_puddle(scene):

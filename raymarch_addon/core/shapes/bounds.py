@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..arrays import Array, axes_of, determinants, lengths
-from .catalog import Operation
-from .melting import MeltPart, melt_margin, melt_stretch
+from .catalog import Joint, Operation
+from .melting import MeltPart, melt_detail, melt_margin, melt_stretch
 from .modifiers import DISPLACEMENTS, MODIFIERS, WARP_AMOUNTS, WARP_CORE, WARPS, Dimensions
 from .operands import MELT_VALUES, has_any, is_deforming, is_endless, levels, take
 from .placement import SMALLEST_SCALE, Placement
@@ -33,6 +33,7 @@ class Bounds:
         self.is_relief = operands["operation"] >= Operation.EMBOSS
         self.relief = self.is_relief * operands["relief"] * operands["inherited_scale"]
         self.swell = np.zeros(count)  # how far beyond its own surface it can change the result's
+        self._is_smooth = (operands["blend_type"] == Joint.SMOOTH) & ~self.is_relief
         self.erosion = np.zeros(count)
         self.influence = operands["influence"].astype(float)
         self.is_deformed = is_deforming(operands)
@@ -41,6 +42,7 @@ class Bounds:
         self.warp_radius = np.zeros(count)
         self.warp_stretch = np.ones(count)
         self.lipschitz = np.ones(count)
+        self._finest_feature = np.full(count, np.inf)
 
         boxless = (is_group | self.endless)[:, None]
         self.low = np.where(boxless, np.inf, placement.centre - placement.reach)
@@ -56,10 +58,16 @@ class Bounds:
                 self._warp(operands, deformed)
                 self._displace(operands, deformed[has_any(operands, _DISPLACEMENT_AMOUNTS)[deformed]])
                 self._fold(operands, deformed[operands["folds"][deformed] != 0])
-                self._melt(operands, deformed[operands["melt_part"][deformed] != 0])
+                if (melting := deformed[operands["melt_part"][deformed] != 0]).size:
+                    self._melt(operands, melting)
             self._fade(operands["operation"][rows], rows)
             if parents[rows[0]] >= 0:
                 self._gather(rows, parents[rows])
+
+    @property
+    def detail(self) -> Array:
+        """Returns the size of what each operand shapes. Cells much smaller than that prune it no better."""
+        return np.where(self.endless, 1e30, np.minimum(self.radius + self.blend, self._finest_feature))
 
     def _fade(self, operation: Array, rows: Array) -> None:
         """Caps the widths. A fading union or cut erodes its operand, and a relief flattens. The GPU mixes the rest."""
@@ -82,9 +90,13 @@ class Bounds:
         groups, starts, sizes = np.unique(parents, return_index=True, return_counts=True)
         # However long a chain of blends is, it swells by no more than its widest. A lone member has none.
         widest = np.maximum.reduceat(self.swell[rows], starts)
-        swell = (np.repeat(widest * (sizes > 1), sizes) * self.slack[rows])[:, None]
-        reach = lengths(self.centre[rows] - self.centre[parents]) + self.outer_radius[rows] + swell[:, 0]
+        swell = np.repeat(widest * (sizes > 1), sizes) * self.slack[rows]
+        reach = lengths(self.centre[rows] - self.centre[parents]) + self.outer_radius[rows] + swell
         self.outer_radius[groups] = np.maximum.reduceat(reach, starts)
+        # A short chain swells less, since a smooth blend adds a quarter of its width. Warps are sized by the sphere.
+        added = self.swell[rows] * np.where(self._is_smooth[rows], 0.25, 1)
+        added[starts] = 0
+        swell = (np.repeat(np.minimum(widest, np.add.reduceat(added, starts)), sizes) * self.slack[rows])[:, None]
         self.low[groups] = np.minimum.reduceat(self.low[rows] - swell, starts)
         self.high[groups] = np.maximum.reduceat(self.high[rows] + swell, starts)
         self.slack[groups] = np.maximum.reduceat(self.slack[rows], starts)
@@ -146,6 +158,7 @@ class Bounds:
         self.high[rows] += margin[:, None]
         self.outer_radius[rows] += margin
         self._inner_radius[rows] += nodes["melt_offset"]
+        self._finest_feature[rows] = melt_detail(nodes)
         self.warp_radius[rows], self.warp_stretch[rows] = _UNCLAMPED, melt_stretch(nodes)
         self.slack[rows] *= self.warp_stretch[rows]
         # Nothing lies under the floor, or above the puddle. An upright box can use that.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, axes_of, box_corners, lengths
+from ..arrays import Array, axes_of, box_corners, lengths, transformed
 from .bounds import Bounds
 from .catalog import CUTS, PLANE, SHAPE_NAMED, Operation
 from .operands import ends_of, is_deforming, parents_of, take, with_descendants
@@ -47,7 +47,7 @@ class SharedPeriod(NamedTuple):
     @property
     def steps(self) -> Array:
         """Returns columns that lead from one period to the next, and are zero along the axes that do not repeat."""
-        return self.lattice["matrix"][:3, :3] * (self.lattice["endless_axes"] >> np.arange(3) & 1)
+        return self.lattice["matrix"][:3, :3] * _repeating_axes(self.lattice)
 
     def whole_periods_in(self, offset: Array, spare: float) -> Array:
         """Returns a step of whole periods along the offset, which leaves at least `spare` of it."""
@@ -61,6 +61,11 @@ def endless_axes_of(operand: np.void) -> Array:
     matrix = operand["matrix"]
     has_volume = abs(np.linalg.det(matrix)) > SMALLEST_SCALE**3
     return operand["repeat_endless"] & (operand["repeat_offset"] != 0) & has_volume
+
+
+def _repeating_axes(lattice: np.void) -> Array:
+    """Marks the axes along which a group folds space."""
+    return lattice["endless_axes"] >> np.arange(3) & 1 != 0
 
 
 def period_of(rows: Array, operand: np.void) -> Period:
@@ -94,7 +99,7 @@ def _box_and_blend(rows: Array, matrix: Array) -> tuple[Array, Array, Array]:
     bounds = Bounds(rows, parents_of(rows["depth"]), place(rows))
     to_own = np.linalg.inv(turn @ matrix)
     corners = box_corners(*np.nan_to_num([bounds.low[0], bounds.high[0]], posinf=0, neginf=0))
-    corners = corners @ to_own[:3, :3].T + to_own[:3, 3]
+    corners = transformed(to_own, corners)
     blend = max(bounds.blend[0], bounds.color_blend[0]) * bounds.slack[0] * lengths(to_own[:3, :3])
     return corners.min(axis=0), corners.max(axis=0), blend
 
@@ -105,7 +110,7 @@ def shared_lattice(operands: Array, is_outside: Array) -> int | None:
     if not lattices.size:
         return None
     first = operands[lattices[0]]
-    is_endless = first["endless_axes"] >> np.arange(3) & 1 != 0
+    is_endless = _repeating_axes(first)
     steps = first["matrix"][:3, :3][:, is_endless]
     tolerance = _ROUNDING / 100 * lengths(steps.T).min()
     if (operands["endless_axes"][lattices] != first["endless_axes"]).any():

@@ -29,8 +29,9 @@ _DRIP_LENGTH, _DRIP_RADIUS, _DRIP_SPACING = 0.42, 0.055, 0.33  # any closer, and
 _SKIRT = 0.3  # the widest blend between the body and the puddle
 _FILLETS = 0.45  # sets the share of the volume that is in the drips and the skirt
 _OUTLINE = 1.25  # the length of a typical slice's outline, against the width and depth of its box together
-_ONSET = 0.12  # up to this much melt, the puddle widens evenly
+_ONSET = 0.24  # up to this much melt the puddle is held back, less and less
 _SQUASH = 0.6  # the share of its height that the body loses by slumping; it sinks for the rest
+_BULGE_ANGLE = 2.5  # the width of a bulge, in radians of the waves
 DRIP_SPACING = 2 * pi * _DRIP_SPACING / _WAVELENGTH  # in radians of the waves
 
 
@@ -102,7 +103,8 @@ class _Melt:
         perimeter = widening * _OUTLINE * float(self.sides[:2].sum()) * melt
         offset = (sqrt(perimeter**2 + 4 * pi * max(area - section, 0)) - perimeter) / (2 * pi)
         offset += 0.6 * self.depth * melt**4  # makes up for the rounded rim, which the skirt no longer fills
-        return offset * min(melt / _ONSET, 1) ** (2 / 3)  # a thin film would otherwise leap out at the first instant
+        onset = 1 - (1 - min(melt / _ONSET, 1)) ** 2  # a thin film would otherwise leap out at the first instant
+        return offset * onset ** (2 / 3)
 
     def _slumped(self, part: MeltPart, hanging: float) -> Array:
         rows = self._part(part, (self.spread, self.spread, self.squash), self.sinking + hanging)
@@ -128,9 +130,15 @@ def melt_stretch(nodes: Array) -> Array:
     return shear_stretch(1 + sqrt(2) * slope * nodes["melt_wobble"], SAG_FREQUENCY * slope * nodes["melt_sag"])
 
 
+def melt_detail(nodes: Array) -> Array:
+    """Returns the size of a part's bulges, which decide where it matters, however large the operand is."""
+    return _BULGE_ANGLE / np.maximum(nodes["melt_frequency"], 1e-30)
+
+
 def melt_margin(nodes: Array, slack: Array) -> Array:
     """Returns how far a part can reach beyond the copy that it is made from."""
-    return (nodes["melt_offset"] + 2 * nodes["melt_radius"]) * slack + nodes["melt_sag"] + 2 * nodes["melt_wobble"]
+    depth = np.where(nodes["melt_part"] == MeltPart.PUDDLE, 2 * nodes["melt_radius"], 0)
+    return nodes["melt_offset"] * slack + np.hypot(sqrt(2) * nodes["melt_wobble"], nodes["melt_sag"]) + depth
 
 
 def _set(rows: Array, **values: float) -> None:

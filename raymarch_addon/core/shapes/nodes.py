@@ -48,7 +48,7 @@ def node_table(operands: Array, placement: Placement, bounds: Bounds, origin: Ar
     nodes = NODE.zeros(len(operands))
     nodes["centre"], nodes["radius"] = placement.centre - origin, placement.size[:, 0]
     nodes["blend"] = bounds.blend
-    nodes["detail"] = np.where(bounds.endless, 1e30, bounds.radius + bounds.blend)
+    nodes["detail"] = bounds.detail
     nodes["operation"], nodes["joint"] = operands["operation"], operands["blend_type"]
     nodes["relief"], nodes["steps"] = bounds.relief, operands["steps"]
     nodes["color_blend"], nodes["has_color_blend"] = bounds.color_blend, operands["use_color_blend"]

@@ -43,6 +43,11 @@
 // Folds space, or undoes the warps. No group does both.
 vec3 enter_group(int entry, vec3 point)
 {
+#ifdef MELTS
+  if (node_melt_part(entry) != 0) {
+    return enter_melt(entry, point);
+  }
+#endif
 #ifdef LATTICES
   point -= node_endless_axes(entry) != 0 ? period_shift(entry, point) : vec3(0.0);
 #endif
@@ -55,11 +60,6 @@ vec3 enter_group(int entry, vec3 point)
     int folds = node_folds(entry);
     return point - 2.0 * (axes * (min(p, 0.0) * vec3(ivec3(folds, folds >> 1, folds >> 2) & 1)));
   }
-#ifdef MELTS
-  if (node_melt_part(entry) != 0) {
-    return node_centre(entry) + axes * warp_melt(entry, p);
-  }
-#endif
 #ifdef NO_MODIFIERS
 #else
   p *= soft_clamp_radius(node_radius(entry), length(p)) / max(length(p), 1e-20);
@@ -74,7 +74,7 @@ float leave_group(int entry, vec3 point, float value)
   vec3 offset = point - node_centre(entry);
 #ifdef MELTS
   if (node_melt_part(entry) != 0) {
-    return melted_distance(entry, offset * node_axes(entry), value);
+    return melt_slope(entry, point, vec4(value), false).w;
   }
 #endif
   float result = value;
@@ -96,6 +96,11 @@ float leave_group(int entry, vec3 point, float value)
 // The members are taken as flat over the stencil, so that they need not run again.
 vec4 group_slope(int entry, vec3 point, vec4 members, float width)
 {
+#ifdef MELTS
+  if (node_melt_part(entry) != 0) {
+    return melt_slope(entry, point, members, width > 0.0);
+  }
+#endif
   if (!is_deformed(entry)) {
     return members;
   }

@@ -93,12 +93,30 @@ int judge_sphere(int entry)
   return verdict;
 }
 
-// Says whether a group does more than join its members. A fold only moves the point. Its members' distances still join
-// the result as they are.
+bool joins_plainly(int entry)
+{
+  return node_operation(entry) == OPERATION_UNION && node_influence(entry) == 1.0 && node_erosion(entry) == 0.0 &&
+         node_shell(entry) == 0.0;
+}
+
+#ifdef MELTS
+#define is_cut_by_floor(entry) (node_melt_part(entry) == MELT_WHOLE)
+#else
+#define is_cut_by_floor(entry) false
+#endif
+
+// Says whether a group's members may matter at any distance. A fold only moves the point, and a floor only takes away.
 bool reshapes(int entry)
 {
-  bool joins_plainly = node_operation(entry) == OPERATION_UNION && node_influence(entry) == 1.0 && node_erosion(entry) == 0.0;
-  return !entry_is(entry, ENTRY_CONVEX) && !(is_folded(entry) && joins_plainly);
+  return !entry_is(entry, ENTRY_CONVEX) && !((is_folded(entry) || is_cut_by_floor(entry)) && joins_plainly(entry));
+}
+
+// Says whether a group, which has just closed, has its members' distance throughout the cell.
+bool only_joins(int entry, float members)
+{
+  float height = dot(pruning.point - node_centre(entry), node_axis_z(entry));
+  bool is_clear_of_floor = is_cut_by_floor(entry) && members + height > 2.0 * pruning.radius && joins_plainly(entry);
+  return entry_is(entry, ENTRY_CONVEX) || is_clear_of_floor;
 }
 
 void open_group(int entry)
@@ -162,10 +180,13 @@ int judge_operand(int entry)
 {
   int position = kept.count;
   float operand;
+  bool is_needless = false;  // as a group, if nothing stands before it
   float change = closes_group(entry) ? kept.change : pruning.radius;
   if (closes_group(entry)) {
     position = pruning.base - 1;
+    float members = kept.value;
     operand = close_group(entry);
+    is_needless = only_joins(entry, members);
   }
   else {
     operand = leaf_distance(entry);
@@ -197,7 +218,7 @@ int judge_operand(int entry)
   kept.change = starts || kept.value == OUT_OF_REACH ? change : max(kept.change, change);
   kept.value = apply_operation(entry, starts ? RS_FAR : kept.value, operand).x;
   kept.detail = min(kept.detail, node_detail(entry));
-  bool dissolves = starts && closes_group(entry) && entry_is(entry, ENTRY_CONVEX);
+  bool dissolves = starts && is_needless;
   kept.count += (dissolves ? -1 : 1) - (starts ? position - pruning.base : 0);
   return dissolves ? VERDICT_DISSOLVE : starts ? VERDICT_START : VERDICT_KEEP;
 }

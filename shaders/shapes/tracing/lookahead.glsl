@@ -63,7 +63,7 @@ Bound shape_bound(int entry, Stretch stretch)
 #ifdef RARE_MODIFIERS
 bool is_unforeseeable(int entry)
 {
-  return HAS_RARE_MODIFIER(entry) || node_folds(entry) != 0 || node_melt_part(entry) != 0 || node_endless_axes(entry) != 0;
+  return HAS_RARE_MODIFIER(entry) || node_folds(entry) != 0 || node_endless_axes(entry) != 0;
 }
 #else
 #define is_unforeseeable(entry) false
@@ -72,6 +72,14 @@ bool is_unforeseeable(int entry)
 // Returns the stretch as the group's members see it: the tangent of the curve that it is warped into.
 Stretch stretch_in_group(int entry, Stretch stretch)
 {
+#ifdef MELTS
+  if (node_melt_part(entry) != 0) {
+    Stretch in_copy;
+    in_copy.start = enter_melt(entry, stretch.start);
+    in_copy.travel = melted_travel(entry, stretch.start, stretch.travel);
+    return in_copy;
+  }
+#endif
   if (!is_warped(entry) && !is_unforeseeable(entry)) {
     return stretch;
   }
@@ -95,6 +103,12 @@ float warp_curvature(int entry, Stretch stretch)
 
 Bound group_bound(int entry, Stretch stretch, Bound members)
 {
+#ifdef MELTS
+  if (node_melt_part(entry) != 0) {
+    vec3 part = melt_bound(entry, stretch.start, stretch.travel, vec3(members.value, members.rise, members.sag));
+    return bound_of(part.x, part.y, part.z);
+  }
+#endif
   if (!is_deformed(entry) && !is_unforeseeable(entry)) {
     return members;
   }
