@@ -57,7 +57,7 @@ def catch_shadows(
                 values = {**shared, **level.values, **lamps}
                 if kept and recall and last and last.solids_version is recall.base:
                     earlier = kept_values(kept[0], grid.strides[0], last.view, view.position)
-                    depths = {"t_hits": shared["t_depth"], "u_hits_are_depths": True}
+                    depths = {"t_hits": shared["t_depth"], "u_on_meshes": True}
                     values |= recall_shadows(device, recall, level, {**values, **earlier, **depths})
                 outputs, features = [level.target, *kept], field.features
                 device.draw(

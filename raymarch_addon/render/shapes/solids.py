@@ -266,7 +266,7 @@ class SolidsTracer:
         for level in grid.levels(rays, targets, spans):
             own = {**values, **level.values}
             if recall:
-                own |= recall_shadows(device, recall, level, {**own, **kept, "u_hits_are_depths": False})
+                own |= recall_shadows(device, recall, level, {**own, **kept, "u_on_meshes": False})
             device.draw(
                 "shadows", [level.target], own, region=level.region, spans=level.spans, features=features, cost=cost
             )

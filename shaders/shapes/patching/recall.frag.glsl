@@ -9,12 +9,15 @@
 
 #define WIDEST_GAP 8.0  // in texel widths: a texel that lies farther before or behind is on another surface
 #define SURFACE_GAP 0.4  // the same for the mean of the four
-#define BLUR_WEAR 12.0
+#define LEAST_COSINE 0.9  // of the angle between the two views of a point
+// A texel is worn out at 1.
+#define BEND_WEAR 12.0  // for each unit by which a parabola corrects a share
+#define BLUR_WEAR 12.0  // and for each unit of contrast where none can
 #define STRETCH_WEAR 1.5
 #define EARLY_WEAR 0.4  // at which a texel is traced when its block has its turn
 
 uniform sampler2D t_hits;
-uniform bool u_hits_are_depths;
+uniform bool u_on_meshes;  // then the hits are depths, and the kept texels twice as wide
 uniform sampler2D t_kept;
 uniform int u_kept_stride;
 uniform mat4 u_to_kept;  // from a point to its texel there times w, its depth, and w
@@ -39,60 +42,100 @@ bool has_turn(ivec2 pixel)
   return ((block.x + 2 * block.y + u_turn) & 3) == 0;
 }
 
+// The last frame's texels round a point, mirrored so that the nearest comes first.
+struct Taps {
+  Shadows square;  // the four round it
+  Shadows beyond;  // the two behind the nearest, along x and along y
+  vec2 share;      // how far the point lies from the nearest
+  vec4 gaps;       // how far each of the square lies behind the point, in texel widths
+  vec2 slope;      // of those, in the picture's own axes
+};
+
+Taps taps_round(vec2 place, float t, float width)
+{
+  ivec2 nearest = ivec2(floor(place + 0.5));
+  ivec2 towards = 2 * ivec2(step(vec2(nearest), place)) - 1;
+  vec4 a = pixel_texel(t_kept, nearest);
+  vec4 b = pixel_texel(t_kept, nearest + ivec2(towards.x, 0));
+  vec4 c = pixel_texel(t_kept, nearest + ivec2(0, towards.y));
+  vec4 d = pixel_texel(t_kept, nearest + towards);
+  vec4 e = pixel_texel(t_kept, nearest - ivec2(towards.x, 0));
+  vec4 f = pixel_texel(t_kept, nearest - ivec2(0, towards.y));
+  Taps taps;
+  taps.share = abs(place - vec2(nearest));
+  taps.gaps = clamp((vec4(a.w, b.w, c.w, d.w) - t) / width, -2.0 * WIDEST_GAP, 2.0 * WIDEST_GAP);
+  vec4 is_near = step(abs(taps.gaps), vec4(WIDEST_GAP));
+  vec2 behind = clamp((vec2(e.w, f.w) - t) / width, -2.0 * WIDEST_GAP, 2.0 * WIDEST_GAP);
+  taps.square = shadows_of(a, b, c, d);
+  taps.square.weights = tent_weights(taps.share) * is_near;
+  taps.beyond = shadows_of(e, f, a, a);
+  taps.beyond.weights = vec4(step(abs(behind), vec2(WIDEST_GAP)), 0.0, 0.0) * is_near.x * is_near.yzxx;
+  taps.slope = vec2(towards) * mix(taps.gaps.x - behind, taps.gaps.yz - taps.gaps.x, is_near.yz);
+  return taps;
+}
+
+// Returns a slot's blocked share, or -1 if the surface faces away, and the wear that resampling it adds.
+vec2 resampled(Taps taps, int slot)
+{
+  vec4 shares = blocked_shares(taps.square, slot);
+  vec4 weights = known_weights(taps.square, shares);
+  float known = dot(weights, vec4(1.0));
+  if (known < 0.1) {
+    return vec2(-1.0, 0.0);
+  }
+  float mean = dot(weights, shares) / known;
+  float contrast = dot(weights, abs(shares - mean)) / known;
+  // A straight line between two texels would blur. A parabola through three does not, where the third can be trusted.
+  vec4 beyond = blocked_shares(taps.beyond, slot);
+  vec2 has_third = known_weights(taps.beyond, beyond).xy * step(0.999, known);
+  vec2 bends = 0.5 * taps.share * (1.0 - taps.share) * has_third * (beyond.xy + shares.yz - 2.0 * shares.x);
+  float wear = BEND_WEAR * (abs(bends.x) + abs(bends.y)) + BLUR_WEAR * contrast * (1.0 - has_third.x * has_third.y);
+  return vec2(unit_clamp(mean - clamp(bends.x + bends.y, -contrast, contrast)), wear);
+}
+
 Slots recalled_slots(ivec2 pixel, Ray ray, float t)
 {
   Slots slots = unknown_slots();
   vec3 point = ray.origin + t * ray.direction;
   vec4 seen = u_to_kept * vec4(point, 1.0);
-  vec2 place = seen.xy / seen.w;
-  vec2 last = vec2(textureSize(t_kept, 0) - 1);
-  if (!(seen.w > 0.0 && all(lessThan(abs(place - 0.5 * last), 0.5 * last + 0.01)))) {
-    return slots;
-  }
-  ivec2 corner = ivec2(floor(place));
-  vec4 a = pixel_texel(t_kept, corner);
-  vec4 b = pixel_texel(t_kept, corner + ivec2(1, 0));
-  vec4 c = pixel_texel(t_kept, corner + ivec2(0, 1));
-  vec4 d = pixel_texel(t_kept, corner + ivec2(1, 1));
-  Shadows kept = shadows_of(a, b, c, d);
-
   vec3 sight = u_kept_eye.w * point - u_kept_eye.xyz;
-  float width = u_kept_zoom * seen.w;
-  vec4 gaps = (vec4(a.w, b.w, c.w, d.w) - (u_kept_eye.w > 0.0 && !u_hits_are_depths ? length(sight) : seen.z)) / width;
-  gaps = clamp(gaps, -2.0 * WIDEST_GAP, 2.0 * WIDEST_GAP);
-  kept.weights = tent_weights(place) * step(abs(gaps), vec4(WIDEST_GAP));
-  float cover = dot(kept.weights, vec4(1.0));
-  if (!(cover > 0.3 && abs(dot(kept.weights, gaps)) < SURFACE_GAP * cover + 2.0 * cover * (1.0 - cover))) {
+  vec2 place = seen.xy / seen.w;
+  vec2 middle = 0.5 * vec2(textureSize(t_kept, 0) - 1);
+  bool was_in_view = seen.w > 0.0 && all(lessThan(abs(place - middle), middle + 0.01));
+  if (!was_in_view || dot(normalize(sight), ray.direction) < LEAST_COSINE) {
     return slots;
   }
-  kept.weights /= cover;
+  float width = u_kept_zoom * seen.w;
+  Taps taps = taps_round(place, u_kept_eye.w > 0.0 && !u_on_meshes ? length(sight) : seen.z, width);
+  float cover = dot(taps.square.weights, vec4(1.0));
+  taps.square.weights /= max(cover, 1e-30);
+  if (!(cover > 0.3 && abs(dot(taps.square.weights, taps.gaps)) < SURFACE_GAP + 2.0 * (1.0 - cover))) {
+    return slots;
+  }
+  taps.beyond.weights *= step(0.999, cover);
 
-  // The picture of a surface stretches as the camera nears it, and as it turns from a steep slope towards the camera.
-  vec2 share = fract(place);
-  float blur = dot(share, 1.0 - share) + (1.0 - cover);
-  float slope = dot(kept.weights, abs(gaps)) / max(sqrt(blur), 0.05);
+  // The picture of a surface stretches as the camera nears it, and as it turns towards the camera.
+  // It is seen edge-on once it has shrunk by 1.
+  vec4 onwards = u_to_kept * vec4(ray.direction, 0.0);
+  float shrinking = dot(taps.slope, onwards.xy - place * onwards.w) * u_kept_zoom;
   float zoom = width / (float(u_kept_stride) * pixel_width(t / ray.per_depth));
-  float stretch = abs(zoom - 1.0) + (1.0 + slope) * distance(normalize(sight), ray.direction);
+  float wear = STRETCH_WEAR * (max(zoom - 1.0, 0.0) + max(-shrinking, 0.0)) + step(0.5, shrinking);
 
-  float contrast = 0.0;
+  float blur = 0.0;
   Slots found = slots;
   for (int slot = first_slot(); slot <= u_lamps.y - u_lamps.x; slot++) {
-    vec4 shares = blocked_shares(kept, slot);
-    vec4 weights = known_weights(kept, shares);
-    float known = dot(weights, vec4(1.0));
-    bool faces_away = known < 0.1;
-    float mean = dot(weights, shares) / max(known, 1e-30);
+    vec2 kept = resampled(taps, slot);
     if (slot > 0 && (lamp_flags(slot - 1) & LIGHT_SHADOWS) == 0) {
       found = with_slot(found, slot, 0);
     }
-    else if (u_ball_count == 0 || !has_changed(point, slot, faces_away)) {
-      found = with_slot(found, slot, faces_away ? UNKNOWN_SHADOW : as_byte(mean));
-      contrast = max(contrast, faces_away ? 0.0 : dot(weights, abs(shares - mean)) / known);
+    else if (u_ball_count == 0 || !has_changed(point, slot, kept.x < 0.0)) {
+      found = with_slot(found, slot, kept.x < 0.0 ? UNKNOWN_SHADOW : as_byte(kept.x));
+      blur = max(blur, kept.y);
     }
   }
-  float wear = dot(kept.weights, blocked_shares(kept, WEAR_SLOT)) + BLUR_WEAR * contrast + STRETCH_WEAR * stretch;
-  bool is_worn = wear > (has_turn(pixel) && stretch + blur > 0.01 ? EARLY_WEAR : 1.0);
-  if (!is_worn && found.wanted != slots.wanted) {
+  bool has_moved = taps.share.x + taps.share.y > 0.01;
+  wear += (u_on_meshes ? 2.0 : 1.0) * blur + dot(taps.square.weights, blocked_shares(taps.square, WEAR_SLOT));
+  if (wear < (has_moved && has_turn(pixel) ? EARLY_WEAR : 1.0) && found.wanted != slots.wanted) {
     slots = with_slot(found, WEAR_SLOT, as_byte(wear));
   }
   return slots;
@@ -117,7 +160,7 @@ void main()
   o_recalled = vec4(0.0);
   if (t < RS_FAR) {
     Ray ray = camera_ray(pixel);
-    t *= u_hits_are_depths ? ray.per_depth : 1.0;
+    t *= u_on_meshes ? ray.per_depth : 1.0;
     Slots slots = recalled_slots(pixel, ray, t);
     if (u_refines && slots.wanted != 0) {
       slots = refined_slots(slots, coarser_shadows(texel, t, footprint_at(ray, t)));
