@@ -135,7 +135,7 @@ def plain_loops(options):
 
 class _IdleBatch:
     def __init__(self, **_options):
-        self.draw = self.draw_instanced = lambda *_, **__: None
+        self.draw = self.draw_instanced = self.draw_range = lambda *_, **__: None
 
 
 class _IdleFramebuffer:

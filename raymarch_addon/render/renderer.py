@@ -29,11 +29,11 @@ CROP_OVERLAP = 16  # pixels round a tile or strip: filters and outlines look at 
 
 
 class Renderer:
-    def __init__(self, shaders: Shaders) -> None:
+    def __init__(self, shaders: Shaders, *, is_for_one_frame: bool = False) -> None:
         self.device = Device(shaders)
         self._rasteriser = MeshRasteriser(self.device)
         self._solids = SolidsTracer(self.device, self._rasteriser)
-        self._sonar = SonarPainter(self.device, self._rasteriser)
+        self._sonar = SonarPainter(self.device, self._rasteriser, is_for_one_frame=is_for_one_frame)
 
     def draw(
         self,

@@ -4,6 +4,8 @@
 
 uniform sampler2D t_depth;
 uniform sampler2D t_hits;
+uniform bool u_has_meshes;
+uniform bool u_has_shapes;
 uniform ivec2 u_corner;
 
 out vec4 o_depth;
@@ -11,7 +13,7 @@ out vec4 o_depth;
 void main()
 {
   ivec2 pixel = ivec2(gl_FragCoord.xy) - u_corner;
-  float t = pixel_texel(t_hits, pixel).x;
-  float shape_depth = t < RS_FAR ? t / length(camera_travel(pixel)) : RS_FAR;
-  o_depth = vec4(min(pixel_texel(t_depth, pixel).x, shape_depth));
+  float depth = u_has_meshes ? texelFetch(t_depth, pixel, 0).x : RS_FAR;
+  float t = u_has_shapes ? pixel_texel(t_hits, pixel).x : RS_FAR;
+  o_depth = vec4(t < RS_FAR ? min(t / length(camera_travel(pixel)), depth) : depth);
 }

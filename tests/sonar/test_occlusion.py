@@ -6,9 +6,13 @@ import numpy as np
 import oracle
 import pytest
 import stage
+from grass_walk import grass_walk
 
 from raymarch_sonar.raymarch_addon.core.world.meshes import Geometry, Meshes, Triangles
 from raymarch_sonar.raymarch_addon.core.world.thinness import split_thin
+from raymarch_sonar.raymarch_addon.render.renderer import Renderer
+from raymarch_sonar.raymarch_addon.render.world import mesh_depth
+from raymarch_sonar.raymarch_addon.scene.world.cameras import camera_view
 
 EVEN = {"amplitude": 99, "exponent": 0.1, "falloff": 0, "line_of_sight": True}
 
@@ -106,3 +110,25 @@ def test_a_pulse_that_ends_redraws_no_other_pulses_maps(scene):
         faces.append(counter.draw()["map_face"])
     assert faces[0] >= 18
     assert sum(faces[1:]) <= 24  # two new pulses, and two that move into the places of those that ended
+
+
+def test_a_render_draws_only_the_blockers_that_a_pulse_has_reached_and_gets_the_same_picture(scene, monkeypatch):
+    grass_walk(blades=9000, line_of_sight=True, shadow_softness=0.2, speed=2)[0].frame_set(30)
+    scene = bpy.context.scene
+    scene.render.resolution_percentage = 10
+    bpy.data.objects["Grass"].scale.y = -1.2
+    depsgraph, reader = bpy.context.evaluated_depsgraph_get(), stage.SceneReader()
+    frame, view = stage.read(reader), camera_view(depsgraph, scene, scene.camera)
+
+    def drawn(**options):
+        renderer = Renderer(stage.main_shaders(), **options)
+        layer = renderer.draw(frame, view, lambda: reader.read_meshes(depsgraph))
+        return renderer.device.read(layer.color), renderer.device.counts["triangles"]
+
+    (reached, fewest), (clustered, fewer) = drawn(is_for_one_frame=True), drawn()
+    monkeypatch.setattr(mesh_depth, "_MANY_MAPS", np.inf)
+    whole, every = drawn()
+    assert whole[..., 3].max() > 0.5
+    assert np.array_equal(clustered, whole)
+    assert stage.differing(reached, whole) < 0.001
+    assert fewest < 0.7 * fewer < 0.7 * 0.5 * every

@@ -4,12 +4,13 @@ import numpy as np
 
 from ..arrays import Array, axes_of
 from ..texels import Layout
-from .forms import FORMS
+from .forms import FORM_NUMBERED, FORMS
 from .looks import LOOK_SETTINGS, Pattern
 
 MAX_EMITTERS = 8192
 MAX_RINGS = 16_384
 _FAINTEST = 1 / 512
+_IS_TURNING = np.array([FORM_NUMBERED[number].is_turning for number in range(len(FORMS))])
 
 
 LOOK = np.dtype(list(LOOK_SETTINGS.items()))
@@ -74,7 +75,7 @@ _COPIED_LOOKS = (
 
 
 def is_turning(looks: Array) -> Array:
-    return np.isin(looks["form"], [form.number for form in FORMS.values() if form.is_turning])
+    return _IS_TURNING[looks["form"]]
 
 
 def period_of(looks: Array) -> Array:

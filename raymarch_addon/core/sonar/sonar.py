@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..texels import copy_table
+from .forms import FORM_NUMBERED
 from .looks import RAMP_STEPS, Pattern, PatternSpace
 from .pattern_images import PatternImage
 from .rings import ring_table
@@ -82,6 +83,14 @@ class Sonar:
     def needs_layer(self) -> bool:
         """Tells whether it has a look that no material can give."""
         return self.has_pattern(Pattern.OUTLINES) or bool(self.rings["shell"].any() or self.rings["through"].any())
+
+    @cached_property
+    def reaches(self) -> Array:
+        """Returns how far each ring shows from its origin now. It is infinite for any but a pulse of a bounded form."""
+        rings = self.rings
+        is_bounded = np.array([FORM_NUMBERED[form].is_bounded for form in rings["form"].tolist()], bool)
+        front = rings["travelled"] + self._table["ahead"] * rings["interval"] + rings["noise"]
+        return np.where(rings["is_pulse"] & is_bounded, front, np.inf)
 
     def part(self, chosen: Array, shares: Array | float = 1.0) -> Sonar:
         """Returns some of its rings, for the layer alone, each at a share of its strength."""

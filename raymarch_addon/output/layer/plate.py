@@ -60,8 +60,9 @@ def draw_plate(
     rects = _tile_rects(area)
     pad = 0 if rects == [exposures[0].view.rect] else CROP_OVERLAP
     # Pruning and shadow maps follow the exposure, so tiles take each exposure together, as many as memory allows.
-    together = _TILES_TOGETHER if len({exposure.frame for exposure in exposures}) > 1 else 1
-    renderer = Renderer(main_shaders())
+    is_still = len({exposure.frame for exposure in exposures}) == 1
+    together = 1 if is_still else _TILES_TOGETHER
+    renderer = Renderer(main_shaders(), is_for_one_frame=is_still)
     try:
         for first in range(0, len(rects), together):
             batch = rects[first : first + together]

@@ -18,6 +18,7 @@ from ..world.distance_maps import DistanceMapAtlas, DistanceMaps, ShadowView, ma
 from ..world.mesh_depth import MeshRasteriser
 
 _MAP_SIZE = 512
+_PAST_THE_FRONT = 1.1  # the filter and the taps of soft shadows look a little beyond a wave
 
 
 class _FiringSpot(NamedTuple):
@@ -48,7 +49,10 @@ class LineOfSightMapper:
         self._atlas = DistanceMapAtlas(device, rasteriser, "sight maps")
         self._cubes: list[_Cube] = []  # in the order of the atlas
 
-    def draw(self, frame: Frame, rings: Array, load_meshes: Callable[[], Meshes]) -> LineOfSight:
+    def draw(
+        self, frame: Frame, rings: Array, load_meshes: Callable[[], Meshes], reaches: Array | None = None
+    ) -> LineOfSight:
+        """With `reaches`, the maps leave out whatever lies farther from each ring's origin."""
         firsts = np.full((len(rings), 2), -1)
         rows_of: dict[_FiringSpot, list[int]] = {}
         for row in np.flatnonzero(rings["line_of_sight"]).tolist():
@@ -66,10 +70,14 @@ class LineOfSightMapper:
         if not cubes:
             return LineOfSight(None, *firsts.T)
         size = map_size(6 * len(cubes), _MAP_SIZE)
+        depths = {
+            spot: _depth_of(spot, rings[rows], None if reaches is None else reaches[rows])
+            for spot, rows in rows_of.items()
+        }
         shadow_views = [
             ShadowView(view, meshes, chosen, field, spot.clearance)
             for spot, meshes, chosen, field in cubes
-            for view in cube_views(np.array(spot.position), size, min(spot.far * 1e-5, 1e-3), spot.far)
+            for view in cube_views(np.array(spot.position), size, min(spot.far * 1e-5, 1e-3), depths[spot])
         ]
         return LineOfSight(self._atlas.draw(shadow_views), *firsts.T)
 
@@ -93,6 +101,15 @@ def _in_old_places(cubes: list[_Cube], old: list[_Cube]) -> list[_Cube]:
     kept = set(old[: len(cubes)]).intersection(cubes)
     others = (cube for cube in cubes if cube not in kept)
     return [old[place] if place < len(old) and old[place] in kept else next(others) for place in range(len(cubes))]
+
+
+def _depth_of(spot: _FiringSpot, rings: Array, reaches: Array | None) -> float:
+    """Returns how deep the maps must be for these rings, which all left the spot."""
+    if reaches is None:
+        return spot.far
+    farthest = (reaches * (_PAST_THE_FRONT + rings["shadow_softness"])).max()
+    lift = spot.position[2] - rings["matrix"][0, 2, 3]
+    return float(np.clip(farthest + lift, 1e-3 * spot.far, spot.far))
 
 
 def _spot_of(ring: Array) -> _FiringSpot:

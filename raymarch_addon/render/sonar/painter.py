@@ -40,13 +40,16 @@ class Rings:
 
 
 class SonarPainter:
-    def __init__(self, device: Device, rasteriser: MeshRasteriser) -> None:
+    def __init__(self, device: Device, rasteriser: MeshRasteriser, *, is_for_one_frame: bool) -> None:
+        """For one frame, the maps of a pulse need not last its life, and end where it has got to."""
         self._device = device
+        self._is_for_one_frame = is_for_one_frame
         self._rasteriser = rasteriser
         self._mapper = LineOfSightMapper(device, rasteriser)
 
     def prepare(self, frame: Frame, sonar: Sonar, view: View, load_meshes: Callable[[], Meshes]) -> Rings:
-        return self._upload("rings", sonar, self._mapper.draw(frame, sonar.rings, load_meshes), view)
+        reaches = sonar.reaches if self._is_for_one_frame and sonar.has_looks else None
+        return self._upload("rings", sonar, self._mapper.draw(frame, sonar.rings, load_meshes, reaches), view)
 
     def _upload(self, name: str, sonar: Sonar, line_of_sight: LineOfSight, view: View) -> Rings:
         device = self._device

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from math import isqrt
 from typing import NamedTuple
 
 import numpy as np
+from gpu.types import GPUTexture
 
 from ...core.arrays import Array
 from ...core.rect import Rect
@@ -81,22 +83,35 @@ class DistanceMapAtlas:
         layout = size, device.cached(f"{self._name} texture", atlas, object)
         drawn = self._keys if layout == self._layout else []
         self._keys = []
-        views = MAP_VIEW.zeros(len(shadow_views))
-        for index, (view, meshes, chosen, field, clearance) in enumerate(shadow_views):
-            row = views[index]
-            row["right"], row["up"], row["forward"] = (view.camera[:3, :3] * (1, 1, -1)).T
-            row["zoom"], row["is_perspective"] = view.projection[0, 0], view.is_perspective
-            if index < len(drawn) and drawn[index] == keys[index]:
-                continue
-            depth = self._rasteriser.draw(f"{self._name} depth", meshes, view, chosen, clearance)
-            hits = device.no_depth
-            if field:
-                rays = Rays(view, field.program.rect_in(view))
-                hits = trace(device, self._name, field, rays, Tracing(), clearance).texture
-            region = Rect(index % columns * size, index // columns * size, size, size)
-            mesh_depth = depth.texture if depth else device.no_depth
-            values = {**camera_values(view), "t_depth": mesh_depth, "t_hits": hits, "u_corner": region[:2]}
-            device.draw("map_face", [atlas], values, region=region)
+        stale = [index for index, key in enumerate(keys) if index >= len(drawn) or drawn[index] != key]
+        for _, run in groupby(stale, lambda index: _blockers_of(shadow_views[index], index)):
+            places = list(run)
+            _, meshes, chosen, field, clearance = shadow_views[places[0]]
+            views = [shadow_views[index].view for index in places]
+            depths = self._rasteriser.draw_maps(f"{self._name} depth", meshes, views, chosen, clearance)
+            for index, view, depth in zip(places, views, depths, strict=True):
+                region = Rect(index % columns * size, index // columns * size, size, size)
+                mesh_depth = depth.texture if depth else device.no_depth
+                hits = device.no_depth
+                if field:
+                    rays = Rays(view, field.program.rect_in(view))
+                    hits = trace(device, self._name, field, rays, Tracing(), clearance).texture
+                values = {**camera_values(view), "t_depth": mesh_depth, "t_hits": hits, "u_corner": region[:2]}
+                values |= {"u_has_meshes": depth is not None, "u_has_shapes": field is not None}
+                device.draw("map_face", [atlas], values, region=region)
         self._keys, self._layout = list(keys), layout
-        eyes = np.array([shadow_view.view.position for shadow_view in shadow_views])
-        return DistanceMaps({"t_maps": atlas, "u_map_size": size}, eyes, views)
+        return _distance_maps(atlas, [shadow_view.view for shadow_view in shadow_views])
+
+
+def _blockers_of(shadow_view: ShadowView, index: int) -> object:
+    """Returns a key that is equal for up to six maps in a row that hold the same things."""
+    _, meshes, chosen, *rest = shadow_view
+    return index // 6, meshes, id(chosen), *rest
+
+
+def _distance_maps(atlas: GPUTexture, views: Sequence[View]) -> DistanceMaps:
+    cameras, rows = np.array([view.camera for view in views]), MAP_VIEW.zeros(len(views))
+    rows["right"], rows["up"], rows["forward"] = cameras[:, :3, 0], cameras[:, :3, 1], -cameras[:, :3, 2]
+    rows["zoom"] = [view.projection[0, 0] for view in views]
+    rows["is_perspective"] = [view.is_perspective for view in views]
+    return DistanceMaps({"t_maps": atlas, "u_map_size": views[0].size[0]}, cameras[:, :3, 3], rows)

@@ -1,25 +1,27 @@
 """Runs our own depth pass, for renders, for viewports that have no depth, and for shadows and line of sight."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import gpu
 import numpy as np
-from gpu.types import GPUBatch, GPUIndexBuf, GPUTexture
+from gpu.types import GPUBatch, GPUIndexBuf, GPUTexture, GPUVertBuf
 
-from ...core.arrays import Array, lengths
+from ...core.arrays import Array
 from ...core.sampling import Sample
 from ...core.view import View
+from ...core.world.clusters import Clusters
 from ...core.world.meshes import Geometry, Meshes, Triangles
 from ...core.world.opacity import MAX_IMAGES, Opacity, OpacityImage
-from ..gpu.constants import INSTANCE
 from ..gpu.device import NO_DEPTH, Device, TextureFormat, Values, bound_framebuffer, vertex_buffer
 from ..gpu.stub_gaps import as_buffer
 from ..gpu.variants import SHADING_NORMALS
+from .placement import Placement, place
 
-# Multiplying by a prime shuffles evenly spread seeds, and leaves one half as it is.
-_STRIDES = np.array([1, 131, 149, 151, 137, 139, 157, 191])
+_MANY_TRIANGLES = 8192
+_MANY_MAPS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,18 @@ class MeshDepth:
 
     texture: GPUTexture
     error: tuple[float, float] = (0, 0)  # how far off it may be: a constant, and a share of the depth squared
+
+
+class _Options(NamedTuple):
+    sample: Sample = Sample()
+    with_normals: bool = False
+    clearance: float = 0.0
+    is_map: bool = False
+
+
+class _ClusteredBatch(NamedTuple):
+    clusters: Clusters
+    batch: GPUBatch
 
 
 def depth_format(has_normals: bool) -> TextureFormat:
@@ -40,6 +54,9 @@ class MeshRasteriser:
         # Each lives as long as the scene reader keeps its source.
         self._batches: WeakKeyDictionary[Geometry, GPUBatch] = WeakKeyDictionary()
         self._loose_batches: WeakKeyDictionary[Geometry, GPUBatch] = WeakKeyDictionary()  # sharing no vertex
+        self._clustered_batches: WeakKeyDictionary[Geometry, _ClusteredBatch] = WeakKeyDictionary()
+        self._maps_drawn: WeakKeyDictionary[Geometry, int] = WeakKeyDictionary()
+        self._vertices: WeakKeyDictionary[Geometry, GPUVertBuf] = WeakKeyDictionary()
         self._indices: WeakKeyDictionary[Triangles, GPUIndexBuf] = WeakKeyDictionary()
         self._normals: WeakKeyDictionary[Geometry, GPUTexture] = WeakKeyDictionary()
         self._textures: WeakKeyDictionary[Geometry | Opacity | OpacityImage, GPUTexture] = WeakKeyDictionary()
@@ -50,7 +67,6 @@ class MeshRasteriser:
         meshes: Meshes,
         view: View,
         chosen: Array,
-        clearance: float = 0.0,
         sample: Sample = Sample(),
         *,
         with_normals: bool = False,
@@ -59,29 +75,54 @@ class MeshRasteriser:
 
         Over all the samples, a surface is there as often as it is opaque.
         """
+        (placement,) = place(self._device, meshes, [view], chosen, sample.seed)
+        return self._draw(name, meshes, view, placement, _Options(sample=sample, with_normals=with_normals))
+
+    def draw_maps(
+        self, name: str, meshes: Meshes, views: Sequence[View], chosen: Array, clearance: float
+    ) -> Iterator[MeshDepth | None]:
+        """Draws the depth for each view in turn. Each is valid until the next."""
+        options = _Options(clearance=clearance, is_map=True)
+        for view, placement in zip(views, place(self._device, meshes, views, chosen), strict=True):
+            yield self._draw(name, meshes, view, placement, options)
+
+    def _draw(self, name: str, meshes: Meshes, view: View, placement: Placement, options: _Options) -> MeshDepth | None:
         device, shaders = self._device, self._device.shaders
-        rows = np.flatnonzero(_in_view(meshes, view) & chosen)
-        if not rows.size:
+        if not placement.runs:
             return None
-        values = {**self._placement(meshes, rows, view, sample.seed), "u_clearance": clearance}
-        target = device.target(name, view.size, depth_format(with_normals))
-        features = frozenset({SHADING_NORMALS} if with_normals else ())
+        target = device.target(name, view.size, depth_format(options.with_normals))
+        features = frozenset({SHADING_NORMALS} if options.with_normals else ())
         sorter = device.target(f"{name} order", view.size, "DEPTH_COMPONENT32F")
         with bound_framebuffer([target], sorter) as framebuffer:
             gpu.state.blend_set("NONE")
             gpu.state.depth_test_set("LESS")
             gpu.state.depth_mask_set(True)
             framebuffer.clear(color=NO_DEPTH, depth=1.0)
-            for index, first, count in _runs(meshes.which[rows]):
-                geometry, opacity = meshes.geometries[index], meshes.opacities[index]
+            for run in placement.runs:
+                geometry, opacity = meshes.geometries[run.geometry], meshes.opacities[run.geometry]
                 batch = self._batch(geometry)
+                clustered = self._clustered(geometry) if options.is_map and run.length == 1 else None
                 shader = (
                     shaders.variant("cutout", features, opacity.code) if opacity else shaders.variant("mesh", features)
                 )
-                material = self._material_values(geometry, opacity, sample) if opacity else {}
-                normals = self._normal_values(geometry) if with_normals else {}
-                _buffer = shader.bind({**values, **material, **normals, "u_first_instance": first})
-                batch.draw_instanced(shader.program, instance_count=int(count))
+                _buffer = shader.bind(
+                    {
+                        **placement.values,
+                        **(self._material_values(geometry, opacity, options.sample) if opacity else {}),
+                        **(self._normal_values(geometry) if options.with_normals else {}),
+                        "u_clearance": options.clearance,
+                        "u_first_instance": run.first,
+                    }
+                )
+                if clustered:
+                    for first, end in clustered.clusters.runs_within(
+                        placement.planes @ meshes.matrices[run.row]
+                    ).tolist():
+                        clustered.batch.draw_range(shader.program, elem_start=3 * first, elem_count=3 * (end - first))
+                        device.counts["triangles"] += end - first
+                else:
+                    batch.draw_instanced(shader.program, instance_count=run.length)
+                    device.counts["triangles"] += run.length * len(geometry.triangles.corners)
             gpu.state.depth_test_set("NONE")
             gpu.state.depth_mask_set(False)
         device.counts["mesh"] += 1
@@ -89,51 +130,43 @@ class MeshRasteriser:
 
     def draw_details(self, target: GPUTexture, meshes: Meshes, view: View, nearest: Values) -> None:
         """Runs shaders/world/mesh_details.frag.glsl over the meshes. `nearest` says which of them show."""
-        rows = np.flatnonzero(_in_view(meshes, view) & meshes.is_seen)
-        values = {**self._placement(meshes, rows, view), **nearest}
+        (placement,) = place(self._device, meshes, [view], meshes.is_seen)
         shader = self._device.shaders["mesh_details"]
         with bound_framebuffer([target]):
             gpu.state.blend_set("NONE")
-            for index, first, count in _runs(meshes.which[rows]):
-                geometry = meshes.geometries[index]
+            for run in placement.runs:
+                geometry = meshes.geometries[run.geometry]
                 if geometry not in self._loose_batches:
                     corners = geometry.positions[geometry.triangles.corners.ravel()]
                     self._loose_batches[geometry] = GPUBatch(type="TRIS", buf=vertex_buffer(local_position=corners))
                     self._device.counts["bytes uploaded"] += corners.nbytes
-                _buffer = shader.bind({**values, "u_first_instance": first})
-                self._loose_batches[geometry].draw_instanced(shader.program, instance_count=int(count))
-
-    def _placement(self, meshes: Meshes, rows: Array, view: View, seed: float = -1) -> Values:
-        instances = INSTANCE.zeros(len(rows))
-        for index, axis in enumerate("xyz"):
-            instances[f"axis_{axis}"] = meshes.matrices[rows, :3, index]
-        instances["origin"] = meshes.matrices[rows, :3, 3] - view.position
-        instances["links"] = meshes.links[rows]
-        instances["handedness"] = meshes.handedness[rows] * np.sign(np.linalg.det(view.camera))
-        instances["least_opacity"] = _least_opacities(rows, seed)
-        near, far = view.clip
-        steepness = 1 / near if view.is_perspective else 1 / (far - near)
-        return {
-            "t_instances": self._device.upload_table(instances),
-            "u_to_view": np.linalg.inv(view.camera[:3, :3]),
-            "u_from_view": view.camera[:3, :3],
-            "u_camera_position": view.position,
-            "u_is_perspective": view.is_perspective,
-            "u_projection": view.projection,
-            "u_depth_scale": (near, steepness, np.log2(1 + (far - near) * steepness) * 1.001),
-        }
+                _buffer = shader.bind({**placement.values, **nearest, "u_first_instance": run.first})
+                self._loose_batches[geometry].draw_instanced(shader.program, instance_count=run.length)
 
     def _batch(self, geometry: Geometry) -> GPUBatch:
         if geometry not in self._batches:
             triangles = geometry.triangles
             if triangles not in self._indices:
-                self._indices[triangles] = GPUIndexBuf(type="TRIS", seq=as_buffer(triangles.corners))
-                self._device.counts["bytes uploaded"] += triangles.corners.nbytes
-            vertices = vertex_buffer(local_position=geometry.positions)
+                self._indices[triangles] = self._index_buffer(triangles.corners)
+            self._vertices[geometry] = vertices = vertex_buffer(local_position=geometry.positions)
             self._batches[geometry] = GPUBatch(type="TRIS", buf=vertices, elem=self._indices[triangles])
             self._device.counts["bytes uploaded"] += geometry.positions.nbytes
             self._device.counts["mesh uploads"] += 1
         return self._batches[geometry]
+
+    def _index_buffer(self, corners: Array) -> GPUIndexBuf:
+        self._device.counts["bytes uploaded"] += corners.nbytes
+        return GPUIndexBuf(type="TRIS", seq=as_buffer(corners))
+
+    def _clustered(self, geometry: Geometry) -> _ClusteredBatch | None:
+        """Returns a large geometry in clusters, once it has been in so many maps that sorting it pays."""
+        if len(geometry.triangles.corners) >= _MANY_TRIANGLES and geometry not in self._clustered_batches:
+            self._maps_drawn[geometry] = self._maps_drawn.get(geometry, 0) + 1
+            if self._maps_drawn[geometry] > _MANY_MAPS:
+                clusters = Clusters.of(geometry)
+                batch = GPUBatch(type="TRIS", buf=self._vertices[geometry], elem=self._index_buffer(clusters.corners))
+                self._clustered_batches[geometry] = _ClusteredBatch(clusters, batch)
+        return self._clustered_batches.get(geometry)
 
     def _normal_values(self, geometry: Geometry) -> Values:
         device = self._device
@@ -159,21 +192,3 @@ class MeshRasteriser:
             "u_attribute_count": len(geometry.attributes),
             **{f"t_image{slot}": image for slot, image in enumerate(images)},
         }
-
-
-def _runs(which: Array) -> Iterator[tuple[int, int, int]]:
-    """Returns each geometry, with its first instance and their number."""
-    return zip(*np.unique(which, return_index=True, return_counts=True), strict=True)
-
-
-def _least_opacities(rows: Array, seed: float) -> Array:
-    """Returns an opacity threshold for each instance's front and back. They differ, so that stacked panes hide more."""
-    layers = 2 * rows[:, None] + (0, 1)
-    return _STRIDES[layers % len(_STRIDES)] * (seed if seed >= 0 else 0.5) % 1
-
-
-def _in_view(meshes: Meshes, view: View) -> Array:
-    clip = view.projection @ np.linalg.inv(view.camera)
-    planes = np.concatenate([clip[3] + clip[:3], clip[3] - clip[:3]])
-    centres, radii = meshes.bounding_spheres
-    return (centres @ planes[:, :3].T + planes[:, 3] >= -radii[:, None] * lengths(planes[:, :3])).all(axis=1)

@@ -49,9 +49,11 @@ def draw_probe(
         colors = device.upload_table(np.column_stack([meshes.colors[meshes.which], meshes.links]))
         centres, radii = meshes.bounding_spheres
         far = float((lengths(centres - centre) + radii).max()) + scale
-        for view in cube_views(centre, PROBE_SIZE * 2 // 3, min(1e-5 * far, 1e-2 * scale), far):
-            # The probe sees out of a mesh that it happens to lie in.
-            if depth := rasteriser.draw("mesh probe depth", numbered, view, np.ones(count, bool), clearance=2 * scale):
+        views = cube_views(centre, PROBE_SIZE * 2 // 3, min(1e-5 * far, 1e-2 * scale), far)
+        # The probe sees out of a mesh that it happens to lie in.
+        depths = rasteriser.draw_maps("mesh probe depth", numbered, views, np.ones(count, bool), clearance=2 * scale)
+        for view, depth in zip(views, depths, strict=True):
+            if depth:
                 values = {"t_depth": depth.texture, "t_colors": colors, "u_to_view": view.camera[:3, :3].T}
                 device.draw("probe_face", [target], {**camera_values(view), **values})
         return MeshProbe(target, centre, scale)
