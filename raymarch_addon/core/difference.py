@@ -20,7 +20,7 @@ from .texels import Layout, copy_table
 BALL = Layout("ball", "vec3 centre, float radius", "float slack")
 
 # A field that is not named here may act anywhere. Name it once the bounds are known to hold all that it does.
-_PLACEMENT = ("centre", "axis_x", "axis_y", "axis_z", "size_x", "size_y", "size_z", "parameters", "rounding", "shape")
+_PLACEMENT = ("centre", "axis_x", "axis_y", "axis_z", "size_y", "size_z", "parameters", "rounding", "shape")
 _JOINT = ("blend", "joint", "relief", "steps", "color_blend", "has_color_blend")
 _RESHAPING = ("radius", "distance_scale", "shell", "erosion", "influence", "warp_stretch", "folds")
 _MODIFIERS = ("twist", "bend", "noise_height", "noise_frequency", "taper", "taper_length")

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array
 from .bounds import Bounds
-from .catalog import ALL_SHAPES, SPHERE, Operation
+from .catalog import ALL_SHAPES, SPHERE, Joint, Operation
 from .effective import effective_operands, is_averaged
 from .operands import (
     ends_of,
@@ -28,29 +28,34 @@ class EntryFlag(IntFlag):
     CONVEX = 2
     OPEN = 4
     CLOSE = 8
-    START = 16  # set by pruning: nothing before it in its group matters
-    WRAPS = 32  # a group that deforms one shape, in the next row. It stands for both, and CONVEX is the shape's
+    PLAIN = 16  # it joins by a smooth union at full influence, and only a deformation changes its distance
+    WRAPS = 32  # a group that deforms one shape, in the next row. It stands for both; see `with_wrappers`
 
 
 def entry_codes(operands: Array, placement: Placement, bounds: Bounds) -> Array:
     """Returns each operand's list entry. On a group, CONVEX says that it merely joins its members."""
-    plain = (operands["operation"] == Operation.UNION) & (operands["shell"] == 0) & (operands["influence"] == 1)
+    joins = (operands["operation"] == Operation.UNION) & (operands["shell"] == 0) & (operands["influence"] == 1)
     is_group = operands["is_group"]
-    convex = plain & np.where(is_group, ~bounds.is_deformed, _CONVEX[operands["shape"]])
-    sphere = convex & ~is_group & (operands["shape"] == SPHERE) & (operands["blend_type"] == 0)
-    sphere &= (placement.slack < 1 + 1e-5) & ~operands["use_color_blend"]
+    convex = joins & np.where(is_group, ~bounds.is_deformed, _CONVEX[operands["shape"]])
+    is_smooth = joins & (operands["blend_type"] == Joint.SMOOTH) & ~operands["use_color_blend"]
+    sphere = is_smooth & ~is_group & (operands["shape"] == SPHERE) & (placement.slack < 1 + 1e-5)
+    plain = is_smooth & (bounds.erosion == operands["dilation"]) & (is_group | (placement.distance_scale == 1))
     flags = sphere * EntryFlag.SPHERE.value | convex * EntryFlag.CONVEX.value | is_group * EntryFlag.OPEN.value
-    return np.arange(len(operands)) << ENTRY_SHIFT | flags
+    return np.arange(len(operands)) << ENTRY_SHIFT | flags | plain * EntryFlag.PLAIN.value
 
 
 def with_wrappers(codes: Array, parents: Array, bounds: Bounds) -> Array:
-    """Gives each deformed shape one entry in place of three, which shortens every list that it is in."""
+    """Gives each deformed shape one entry in place of three, which shortens every list that it is in.
+
+    It is CONVEX if the shape is, and PLAIN if both are.
+    """
     groups = np.flatnonzero(bounds.is_deformed)
     if not groups.size:
         return codes
     wrappers = groups[(member_counts(parents)[groups] == 1) & (codes[groups + 1] & EntryFlag.OPEN.value == 0)]
     codes = codes.copy()
-    codes[wrappers] = wrappers << ENTRY_SHIFT | EntryFlag.WRAPS.value | codes[wrappers + 1] & EntryFlag.CONVEX.value
+    inherited = codes[wrappers + 1] & (EntryFlag.CONVEX.value | codes[wrappers] & EntryFlag.PLAIN.value)
+    codes[wrappers] = wrappers << ENTRY_SHIFT | EntryFlag.WRAPS.value | inherited
     codes[wrappers + 1] = _NO_ENTRY
     return codes
 

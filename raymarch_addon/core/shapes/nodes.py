@@ -20,17 +20,18 @@ def _fields_of(modifiers: Sequence[Modifier]) -> list[str]:
     return [f"float {name}" for modifier in modifiers for name in modifier.node_fields]
 
 
+# Fetching texels takes much of a ray's time. A sphere needs the first two, and a plain shape the first five.
 NODE = Layout(
     "node",
-    "vec3 centre, float radius",  # a sphere's own, or the one within which a group is warped
-    "float blend, float detail, int operation, int joint",  # cells much smaller than `detail` prune no better
-    "vec3 axis_x, float size_x",  # the axes map an offset from the centre into its own space
+    "vec3 centre, float radius",  # a shape's size along x, or the radius within which a group is warped
+    "vec3 axis_x, float blend",  # the axes map an offset from the centre into its own space
     "vec3 axis_y, float size_y",
     "vec3 axis_z, float size_z",
     "vec2 parameters, float rounding, int shape",
-    "float distance_scale, float shell, float erosion, float influence",
+    "int operation, int joint, float influence, float detail",  # cells much smaller than `detail` prune no better
+    "float distance_scale, float shell, float erosion, float warp_stretch",
     *packed(_fields_of(COMMON_MODIFIERS)),
-    *packed(["float warp_stretch", *_fields_of(RARE_MODIFIERS), "int folds"]),
+    *packed([*_fields_of(RARE_MODIFIERS), "int folds"]),
     "float relief, float steps, float color_blend, bool has_color_blend",
     *packed(["int melt_part", *(f"float {name}" for name in MELT_VALUES), "int endless_axes"]),
 )
@@ -53,7 +54,8 @@ def node_table(operands: Array, placement: Placement, bounds: Bounds, origin: Ar
     nodes["relief"], nodes["steps"] = bounds.relief, operands["steps"]
     nodes["color_blend"], nodes["has_color_blend"] = bounds.color_blend, operands["use_color_blend"]
     for index, axis in enumerate("xyz"):
-        nodes[f"axis_{axis}"], nodes[f"size_{axis}"] = placement.to_local[:, index], placement.size[:, index]
+        nodes[f"axis_{axis}"] = placement.to_local[:, index]
+    nodes["size_y"], nodes["size_z"] = placement.size[:, 1], placement.size[:, 2]
     for number in np.flatnonzero(np.bincount(operands["shape"])):
         for slot, name in enumerate(ALL_SHAPES[number].parameters):
             np.copyto(nodes["parameters"][:, slot], operands[name], where=operands["shape"] == number)

@@ -155,6 +155,8 @@ MACROS = {
     "RARE_SHAPE_CASES(shape, p, size, parameters, rounding)": _cases(catalog.RARE),
     "BALLOON_SHAPE": catalog.INFLATED_EXTRUSION,
     "MESH_SHAPE": catalog.MESH,
+    "TORUS_SHAPE": catalog.SHAPE_NAMED["TORUS"].number,
+    "EXTRUSION_SHAPE": catalog.EXTRUSION,
     "FORMULA_SHAPE": catalog.FORMULA,
     "CLOUD_SHAPE": catalog.POINTS,
     **{name: getattr(base_colors, name) for name in ("COLOR_GAMMA", "IMAGE_SIDE_SHIFT")},

@@ -58,7 +58,7 @@ void join_operand(int entry)
   cloud_color = vec3(0.0);  // or the last cloud's would be held in registers
   cloud_cutoff = RS_FAR;
   // Outside a branch, the compiler would hold these fields in registers until the join, whatever the shape.
-  if (node_shape(shape_of(entry)) == CLOUD_SHAPE && !entry_is(entry, ENTRY_START)) {
+  if (node_shape(shape_of(entry)) == CLOUD_SHAPE) {
     bool only_joins = node_operation(entry) == OPERATION_UNION && node_influence(entry) == 1.0;
     cloud_cutoff = only_joins ? field_result + joint_width(entry) : RS_FAR;
   }

@@ -38,11 +38,14 @@
 #define add_displacements(result, entry, p) COMMON_DISPLACEMENTS(result, entry, p)
 #define displacement_height(entry) COMMON_DISPLACEMENT_HEIGHT(entry)
 #endif
-#define is_deformed(entry) (is_warped(entry) || is_displaced(entry) || is_folded(entry))
+#define is_deformed(entry) (may_deform(entry) && (is_warped(entry) || is_displaced(entry) || is_folded(entry)))
 
 // Folds space, or undoes the warps. No group does both.
 vec3 enter_group(int entry, vec3 point)
 {
+  if (!may_deform(entry)) {
+    return point;
+  }
 #ifdef MELTS
   if (node_melt_part(entry) != 0) {
     return enter_melt(entry, point);
@@ -72,6 +75,7 @@ vec3 enter_group(int entry, vec3 point)
 float leave_group(int entry, vec3 point, float value)
 {
   vec3 offset = point - node_centre(entry);
+  vec3 p = offset * node_axes(entry);
 #ifdef MELTS
   if (node_melt_part(entry) != 0) {
     return melt_slope(entry, point, vec4(value), false).w;
@@ -86,7 +90,7 @@ float leave_group(int entry, vec3 point, float value)
 #ifdef NO_MODIFIERS
 #else
 #ifdef DEFORMATIONS
-  add_displacements(result, entry, offset * node_axes(entry))
+  add_displacements(result, entry, p)
 #endif
 #endif
   return result;
@@ -122,5 +126,5 @@ vec4 group_slope(int entry, vec3 point, vec4 members, float width)
 // Returns the entry that holds the shape itself.
 int shape_of(int entry)
 {
-  return wraps_shape(entry) ? entry + (1 << ENTRY_SHIFT) : entry;
+  return wraps_shape(entry) ? entry + (1 << ENTRY_SHIFT) - ENTRY_WRAPS : entry;
 }

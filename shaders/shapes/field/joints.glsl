@@ -59,11 +59,15 @@ vec3 relief_of(int entry, float a, float b)
 // of its gradient and of the old one. Those are negative where a cut turns them round.
 vec4 apply_operation(int entry, float a, float b)
 {
+  if (entry_is(entry, ENTRY_PLAIN)) {
+    vec3 least = blended_min(a, b, node_blend(entry), false);
+    return vec4(least, 1.0 - least.z);
+  }
   int operation = node_operation(entry);
   float influence = node_influence(entry);
   float flip = adds(operation) ? 1.0 : -1.0;
   float facing = operation == OPERATION_SUBTRACT || is_relief(operation) ? flip : 1.0;
-  if (entry_is(entry, ENTRY_START) || a == RS_FAR) {
+  if (a == RS_FAR) {
     return vec4(facing * b, 1.0, facing, 0.0);
   }
   vec3 operand = is_relief(operation) ? relief_of(entry, flip * a, b) : vec3(b, 0.0, 1.0);

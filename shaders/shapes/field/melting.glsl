@@ -146,13 +146,3 @@ vec3 melted_travel(int entry, vec3 point, vec3 travel)
 {
   return node_axes(entry) * (warp_melt(entry, above_floor(entry, point)).jacobian * (travel * node_axes(entry)));
 }
-
-// Turns the copy's value, rise and sag along that tangent into the part's, as shapes/tracing/lookahead.glsl defines them.
-vec3 melt_bound(int entry, vec3 point, vec3 travel, vec3 copy)
-{
-  Melted part = melted(entry, above_floor(entry, point), copy.x);
-  vec3 own_travel = travel * node_axes(entry);
-  float own_rise = part.per_drips > 0.0 ? -part.per_drips * length(travel) : dot(part.gradient, own_travel);
-  float sag = copy.z + 0.5 * dot(own_travel.xy, own_travel.xy) * melt_curvature(entry);
-  return vec3(part.value, part.per_copy * copy.y + own_rise, part.per_copy * sag);
-}

@@ -22,6 +22,8 @@ vec4 node_texel(int entry, int slot)
   return table_texel(t_nodes, (entry >> ENTRY_SHIFT) * NODE_TEXELS + slot);
 }
 
+#define node_size_x(entry) node_radius(entry)
+
 bool entry_is(int entry, int flag)
 {
   return (entry & flag) != 0;
@@ -145,9 +147,22 @@ vec4 shape_slope(int entry, vec3 point, float width)
   return vec4(width > 0.0 ? node_axes(entry + tap - 4) * (values.xyz - values.w) / stencil : vec3(0.0), values.w);
 }
 
+// Says whether an entry is a group that may move its members or displace their surface. It fetches nothing.
+bool may_deform(int entry)
+{
+#ifdef DEFORMATIONS
+  return entry_is(entry, ENTRY_WRAPS) || (entry_is(entry, ENTRY_OPEN | ENTRY_CLOSE) && !entry_is(entry, ENTRY_CONVEX));
+#else
+  return false;
+#endif
+}
+
 // Applies the node's distance scale, shell and erosion to a gradient and its distance.
 vec4 apply_shell(int entry, vec4 slope)
 {
+  if (entry_is(entry, ENTRY_PLAIN) && !may_deform(entry)) {
+    return slope;
+  }
   vec4 scaled = slope * node_distance_scale(entry);
   float shell = node_shell(entry);
   bool is_hollow = shell > 0.0 && scaled.w < -0.5 * shell;

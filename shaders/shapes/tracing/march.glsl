@@ -135,8 +135,8 @@ void take_step(float signed_value, float clear)
   ray_march.previous = vec2(t, value);
   ray_march.has_landed = is_at_surface;
   // Distance to a convex shape is convex along a ray, so there the secant never overshoots.
-  float leap = max(entry_is(ray_march.lone, ENTRY_CONVEX) ? to_surface : 0.0, clear);
-  float stride = max(value, ray_march.side > 0.0 ? min(leap, ray_march.cell_end - t) : 0.0);
+  float leap = max(entry_is(ray_march.lone, ENTRY_CONVEX) && ray_march.side > 0.0 ? to_surface : 0.0, clear);
+  float stride = max(value, min(leap, ray_march.cell_end - t));
   // Only the slope can tell that a stride of a whole tolerance will not pass through a foil.
   stride = max(stride, has_slope ? least : max(0.05 * least, rounding_error()));
   // A ray that runs out of steps is skimming a surface. It goes on in growing strides until the distance changes
@@ -185,7 +185,7 @@ void step_among_spheres()
     here = blended_min(here, operand, blend, false).x;
     there = blended_min(there, operand + slope * rest, blend, false).x;
   } while (++next < ray_march.cell.first + ray_march.cell.count);
-  take_step(here, there > 0.0 ? rest : rest * here / max(here - there, 1e-30));
+  take_step(here, here <= 0.0 ? 0.0 : there > 0.0 ? rest : rest * here / (here - there));
 }
 
 #ifdef CLOUDS
@@ -225,8 +225,9 @@ void step_among_shapes()
   }
 #endif
   float rest = min(min(ray_march.cell_end, ray_march.end) - ray_march.t, u_longest_look);
-  Bound bound = field_bound(ray_march.cell, ray_march.origin, ray_march.direction, ray_march.t, rest);
-  take_step(bound.value, rest * clear_share(bound));
+  float side = IS_REFLECTED && ray_march.side < 0.0 ? -1.0 : 1.0;  // few of the camera's rays start inside
+  Bound bound = field_bound(ray_march.cell, ray_march.origin, ray_march.direction, ray_march.t, rest, side);
+  take_step(bound.x, rest * clear_share(side * bound));
 }
 
 void start_at(float t, float side)
