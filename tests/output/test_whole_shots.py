@@ -51,3 +51,5 @@ def test_every_frame_renders_and_leaves_the_file_as_it_was(startup_scene, tmp_pa
     assert np.isfinite(frames).all()
     assert np.abs(frames - (1, 0, 1)).mean(axis=(1, 2, 3)).min() > 0.1, "a frame is magenta"
     assert np.abs(np.diff(frames, axis=0)).max() > 0.05, "nothing happens"
+    scene.frame_set(scene.frame_start + len(frames) // 2)
+    assert stage.differing(stage.render()[..., :3], frames[len(frames) // 2], 0.05) < 0.01, "a still differs"

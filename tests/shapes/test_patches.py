@@ -156,3 +156,19 @@ def test_no_surface_moves_outside_the_balls(scene, seed):
     is_safe = (gaps.min(axis=1, initial=np.inf) > np.maximum(before, 0) + 0.01) & (before > -0.01)
     assert is_safe.mean() > 0.3
     assert after[is_safe] == pytest.approx(before[is_safe], abs=5e-4)
+
+
+def test_mirrors_that_all_move_keep_their_probe_until_they_rest(scene):
+    scene = scenes.clump(reflectivity=0.6, roughness=0)
+    stage.assign(scene.raymarch, shadows=False, ambient_occlusion=False)
+    scene.render.resolution_percentage = 12
+    stage.cube((0, 2.5, 0), 0.7)
+    kept, whole = counts.Counter(scene), counts.Counter(scene)
+    assert kept.draw(patches=True)["probe_face"] > 0
+    scene.frame_set(scenes.FRAMES)
+    assert "probe_face" not in kept.draw(patches=True)
+    whole.draw()
+    assert not kept.layer.solids.is_exact
+    assert stage.differing(picture_of(kept), picture_of(whole), 0.08) < 0.003
+    kept.draw()
+    assert np.array_equal(picture_of(kept), picture_of(whole))

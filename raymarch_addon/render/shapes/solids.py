@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gpu.types import GPUTexture
 
-from ...core.arrays import lengths
+from ...core.arrays import Array, lengths
 from ...core.difference import NO_DIFFERENCE, Difference, difference
 from ...core.shapes.program import ShapeProgram
 from ...core.style import Shading, Style
@@ -30,6 +30,7 @@ from .tracing import Rays, SurfaceHits, hits_target, trace
 _REACH_PER_SIZE = 0.7  # how far occlusion and penumbras reach, for shapes of typical size
 _MOST_REACHED = 0.75  # of the shapes; a change that reaches more leaves too little to repay the marking
 _PROBE_DRIFT = 0.5  # in typical sizes
+_PROBE_GROWTH = 0.2  # of the typical size
 
 
 class SolidsInputs(NamedTuple):
@@ -68,7 +69,9 @@ class Solids:
     def is_exact(self) -> bool:
         """Says whether it owes nothing to earlier frames."""
         light = self.inputs.illumination
-        return not (self.patch or self.recall or self.field.is_patched) and (not light or light.is_exact)
+        has_old_probe = self.probe and not _is_at(self.probe, *_probe_place(self.inputs, self.surface.rays.view))
+        is_carried_over = self.patch or self.recall or self.field.is_patched or has_old_probe
+        return not is_carried_over and (not light or light.is_exact)
 
     @property
     def surface(self) -> SurfaceHits:
@@ -113,7 +116,7 @@ class SolidsTracer:
         device, view = self._device, rays.view
         change = last and _local_change(last.inputs, inputs)
         is_patched = last and change and not change.is_empty and last.inputs.setup == inputs.setup
-        probe = self._probe(meshes, inputs, view, last.probe if last and is_patched else None) if meshes else None
+        probe = self._probe(meshes, inputs, view, last.probe if last else None) if meshes else None
         patch = recall = None
         if last and change:
             changes = upload_changes(device, change, view.position, inputs.style, inputs.field.reach)
@@ -154,10 +157,9 @@ class SolidsTracer:
         return SolidsInputs(program, field, materials, colors, illumination, style, *choices, setup, shadow_setup)
 
     def _probe(self, meshes: Meshes, inputs: SolidsInputs, view: View, last: MeshProbe | None) -> MeshProbe | None:
-        """Draws the meshes from among the mirrors. The `last` probe stays near there, so that they can keep theirs."""
-        middle, size = inputs.program.centre_of_reflectors(), inputs.field.program.typical_size
-        centre = view.position if middle is None else middle
-        if last and lengths(centre - last.centre) < _PROBE_DRIFT * size:
+        """Draws the meshes from among the mirrors. The `last` probe serves for as long as it is near there."""
+        centre, size = _probe_place(inputs, view)
+        if last and _is_at(last, centre, size, _PROBE_DRIFT, _PROBE_GROWTH):
             centre, size = last.centre, last.scale
         return draw_probe(self._device, self._rasteriser, meshes, centre, size)
 
@@ -271,6 +273,16 @@ class SolidsTracer:
                 "shadows", [level.target], own, region=level.region, spans=level.spans, features=features, cost=cost
             )
         return targets[-1]
+
+
+def _probe_place(inputs: SolidsInputs, view: View) -> tuple[Array, float]:
+    """Returns the centre and the scale that a new mesh probe gets."""
+    middle = inputs.program.centre_of_reflectors()
+    return view.position if middle is None else middle, inputs.field.program.typical_size
+
+
+def _is_at(probe: MeshProbe, centre: Array, size: float, drift: float = 0, growth: float = 0) -> bool:
+    return lengths(centre - probe.centre) <= drift * size and isclose(probe.scale, size, rel_tol=growth)
 
 
 def _surface_target(device: Device, rays: Rays) -> GPUTexture:
