@@ -1,5 +1,6 @@
 """Holds everything that one picture depends on, apart from the view and the meshes."""
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 
 from .formulas.unmeshable import SolidSplit
@@ -22,6 +23,7 @@ class Frame:
     owners: tuple[str, ...] = ()  # the names of the objects that operands' `owner` counts
     problems: tuple[Problem, ...] = ()
     split: SolidSplit | None = None  # set where an engine renders only some of the solids
+    with_unseen: CompiledShapes | None = None  # set where `shapes` lacks some that the camera misses
 
     @property
     def solid(self) -> ShapeProgram | None:
@@ -63,6 +65,13 @@ class Frame:
         if self.sonar or (self.solid and (has_meshes or self.split) and self.style.occludes):
             return view.rect
         return enclosing(program.rect_in(view) for program in (self.solid, self.volume) if program)
+
+    def seen_without(self, names: Container[str]) -> "Frame":
+        """Returns the frame for a camera that misses the shapes of these objects. They still block waves."""
+        unseen = [owner for owner, name in enumerate(self.owners) if name in names]
+        if not (self.shapes and unseen):
+            return self
+        return replace(self, shapes=self.shapes.without(unseen), with_unseen=self.shapes)
 
     def held_out(self, *, needs_surface: bool) -> "Frame":
         """Returns the frame for a render that draws the solid shapes itself, as far as they can be meshed."""

@@ -12,7 +12,7 @@ from .catalog import Operation
 from .compiling import compile_program
 from .effective import active_operands, effective_operands
 from .modifiers import WARP_AMOUNTS
-from .operands import has_any, is_endless, with_ancestors, with_descendants
+from .operands import has_any, is_endless, take, with_ancestors, with_descendants
 from .program import ShapeProgram
 
 
@@ -48,6 +48,12 @@ class CompiledShapes:
             return []
         endless = warped[with_ancestors(is_endless(rows), rows["depth"])[warped]]
         return sorted(set(rows["owner"][endless].tolist()))
+
+    def without(self, owners: list[int]) -> "CompiledShapes":
+        """Returns the shapes without the outermost unions of these owners."""
+        rows = take(self._operands, np.arange(len(self._operands)))
+        rows["mute"] |= np.isin(rows["owner"], owners) & (rows["depth"] == 0) & (rows["operation"] == Operation.UNION)
+        return CompiledShapes(rows, self._sources)
 
     def to_mesh(self) -> Solid | None:
         return Solid.of(self._operands, self._solid_rows, self._sources)

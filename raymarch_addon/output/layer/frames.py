@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Depsgraph, Object, Scene
 
 from ...core.arrays import Array
 from ...core.frame import Frame
@@ -16,11 +16,12 @@ from ...core.sampling import Sample, samples
 from ...core.sonar.looks import BlendMode
 from ...core.view import View
 from ...core.world.meshes import Meshes
-from ...scene.access import present
+from ...scene.access import present, view_layer_of
 from ...scene.properties.settings import settings_of
 from ...scene.relations import file_has_roles
 from ...scene.world.cameras import border_of, shutter_span
 from ...scene.world.lenses import Eye, read_eye
+from ...scene.world.visibility import camera_sees_shapes_of
 from ..modes import ENGINE, has_native_shapes, has_native_sonar, needs_layer
 from ..renders.main_thread import part_of
 from ..renders.moment import Moment
@@ -106,6 +107,8 @@ class LayerFrame(ShutterReader):
     def _share_of_layer(self, moment: Moment) -> Frame:
         """Leaves out what the engine renders itself."""
         frame, is_native = moment.frame, has_native_shapes(moment.scene, moment.engine)
+        if is_native and frame.shapes:
+            frame = frame.seen_without(_unseen_empties(moment.depsgraph))
         if frame.sonar and self._is_sonar_native:
             frame = frame.with_sonar_in_materials(has_bare_meshes=moment.meshes.has_bare, has_native_shapes=is_native)
         return frame.held_out(needs_surface=self._needs_surface) if is_native else frame
@@ -170,6 +173,12 @@ class LayerFrame(ShutterReader):
             pictures[MATTE][..., 0] = np.where(depth < NO_SHAPE, depth, 0)
             if self._keeps_added_light:
                 pictures[MATTE][..., 3] = pictures[LAYER][..., :3].max(axis=-1).clip(0, 1)
+
+
+def _unseen_empties(depsgraph: Depsgraph) -> set[str]:
+    layer = view_layer_of(depsgraph)
+    empties = (item for item in depsgraph.objects if item.type == "EMPTY" or item.is_instancer)
+    return {empty.name for empty in empties if not camera_sees_shapes_of(empty, layer)}
 
 
 def _may_appear(scene: Scene, engine: str) -> bool:

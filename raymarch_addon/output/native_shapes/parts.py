@@ -14,6 +14,7 @@ from ...scene.access import original_of, present, scene_of, view_layer_of
 from ...scene.properties.settings import role_of, settings_of
 from ...scene.properties.shape import RAY_VISIBILITY
 from ...scene.tracking.changes import find, uid_of
+from ...scene.world.visibility import camera_sees_shapes_of
 
 _COPIED = (*RAY_VISIBILITY, "is_holdout", "is_shadow_catcher", "pass_index", "lightgroup")
 _MOST_OWN_OBJECTS = 100  # any further groups share one, as loose shapes do
@@ -63,7 +64,7 @@ def read_parts(depsgraph: Depsgraph, solid: Solid, owners: tuple[str, ...]) -> t
 def _settings(empty: Object, view_layer: ViewLayer) -> tuple[tuple[str, object], ...]:
     settings = {name: getattr(empty, name) for name in _COPIED}
     settings["is_holdout"] |= original_of(empty).holdout_get(view_layer=view_layer)
-    settings["visible_camera"] &= not original_of(empty).indirect_only_get(view_layer=view_layer)
+    settings["visible_camera"] = camera_sees_shapes_of(empty, view_layer)
     return tuple(settings.items())
 
 

@@ -88,7 +88,8 @@ class LineOfSightMapper:
         return self._device.cached(name, meshes.key_of(blocks), lambda: split_thin(meshes, blocks, spot.thin_size))
 
     def _blocking_field(self, frame: Frame, spot: _FiringSpot) -> PrunedField | None:
-        program = frame.shapes.blockers(spot.blockers, spot.carrier) if frame.shapes else None
+        shapes = frame.with_unseen or frame.shapes
+        program = shapes.blockers(spot.blockers, spot.carrier) if shapes else None
         if program is None:
             return None
         if program is frame.solid:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bpy.types import Depsgraph, Material, Object
+from bpy.types import Depsgraph, Material, Object, ViewLayer
 
 from ... import compat
 from ...core.world.meshes import BARE_BIT, HOLDOUT_BIT, UNDARKENED_BIT
@@ -30,6 +30,11 @@ def ray_visibility_of(item: Object, holder: Object, depsgraph: Depsgraph, engine
         is_seen &= not original.indirect_only_get(view_layer=layer)
         links |= (UNDARKENED_BIT | BARE_BIT) * (item.is_shadow_catcher or holder.is_shadow_catcher)
     return RayVisibility(links, is_seen, casts_shadow)
+
+
+def camera_sees_shapes_of(empty: Object, view_layer: ViewLayer) -> bool:
+    """Says whether a render shows the native shapes of an outermost empty directly."""
+    return empty.visible_camera and not original_of(empty).indirect_only_get(view_layer=view_layer)
 
 
 def material_override(depsgraph: Depsgraph, engine: str) -> Material | None:
