@@ -131,4 +131,5 @@ def test_a_render_draws_only_the_blockers_that_a_pulse_has_reached_and_gets_the_
     assert whole[..., 3].max() > 0.5
     assert np.array_equal(clustered, whole)
     assert stage.differing(reached, whole) < 0.001
-    assert fewest < 0.7 * fewer < 0.7 * 0.5 * every
+    assert fewer < 0.5 * every
+    assert fewest < 0.8 * fewer

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Array, axes_of, determinants, lengths
-from .catalog import Joint, Operation
+from .catalog import Operation
 from .melting import MeltPart, melt_detail, melt_margin, melt_stretch
 from .modifiers import DISPLACEMENTS, MODIFIERS, WARP_AMOUNTS, WARP_CORE, WARPS, Dimensions
 from .operands import MELT_VALUES, has_any, is_deforming, is_endless, levels, take
@@ -33,7 +33,6 @@ class Bounds:
         self.is_relief = operands["operation"] >= Operation.EMBOSS
         self.relief = self.is_relief * operands["relief"] * operands["inherited_scale"]
         self.swell = np.zeros(count)  # how far beyond its own surface it can change the result's
-        self._is_smooth = (operands["blend_type"] == Joint.SMOOTH) & ~self.is_relief
         self.erosion = np.zeros(count)
         self.influence = operands["influence"].astype(float)
         self.is_deformed = is_deforming(operands)
@@ -90,13 +89,9 @@ class Bounds:
         groups, starts, sizes = np.unique(parents, return_index=True, return_counts=True)
         # However long a chain of blends is, it swells by no more than its widest. A lone member has none.
         widest = np.maximum.reduceat(self.swell[rows], starts)
-        swell = np.repeat(widest * (sizes > 1), sizes) * self.slack[rows]
-        reach = lengths(self.centre[rows] - self.centre[parents]) + self.outer_radius[rows] + swell
+        swell = (np.repeat(widest * (sizes > 1), sizes) * self.slack[rows])[:, None]
+        reach = lengths(self.centre[rows] - self.centre[parents]) + self.outer_radius[rows] + swell[:, 0]
         self.outer_radius[groups] = np.maximum.reduceat(reach, starts)
-        # A short chain swells less, since a smooth blend adds a quarter of its width. Warps are sized by the sphere.
-        added = self.swell[rows] * np.where(self._is_smooth[rows], 0.25, 1)
-        added[starts] = 0
-        swell = (np.repeat(np.minimum(widest, np.add.reduceat(added, starts)), sizes) * self.slack[rows])[:, None]
         self.low[groups] = np.minimum.reduceat(self.low[rows] - swell, starts)
         self.high[groups] = np.maximum.reduceat(self.high[rows] + swell, starts)
         self.slack[groups] = np.maximum.reduceat(self.slack[rows], starts)

@@ -282,7 +282,7 @@ def _probe_place(inputs: SolidsInputs, view: View) -> tuple[Array, float]:
 
 
 def _is_at(probe: MeshProbe, centre: Array, size: float, drift: float = 0, growth: float = 0) -> bool:
-    return lengths(centre - probe.centre) <= drift * size and isclose(probe.scale, size, rel_tol=growth)
+    return float(lengths(centre - probe.centre)) <= drift * size and isclose(probe.scale, size, rel_tol=growth)
 
 
 def _surface_target(device: Device, rays: Rays) -> GPUTexture:

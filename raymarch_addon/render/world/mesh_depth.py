@@ -18,7 +18,7 @@ from ...core.world.opacity import MAX_IMAGES, Opacity, OpacityImage
 from ..gpu.device import NO_DEPTH, Device, TextureFormat, Values, bound_framebuffer, vertex_buffer
 from ..gpu.stub_gaps import as_buffer
 from ..gpu.variants import SHADING_NORMALS
-from .placement import Placement, place
+from .draw_lists import DrawList, draw_lists_of
 
 _MANY_TRIANGLES = 8192
 _MANY_MAPS = 6
@@ -75,20 +75,20 @@ class MeshRasteriser:
 
         Over all the samples, a surface is there as often as it is opaque.
         """
-        (placement,) = place(self._device, meshes, [view], chosen, sample.seed)
-        return self._draw(name, meshes, view, placement, _Options(sample=sample, with_normals=with_normals))
+        (draw_list,) = draw_lists_of(self._device, meshes, [view], chosen, sample.seed)
+        return self._draw(name, meshes, view, draw_list, _Options(sample=sample, with_normals=with_normals))
 
     def draw_maps(
         self, name: str, meshes: Meshes, views: Sequence[View], chosen: Array, clearance: float
     ) -> Iterator[MeshDepth | None]:
         """Draws the depth for each view in turn. Each is valid until the next."""
         options = _Options(clearance=clearance, is_map=True)
-        for view, placement in zip(views, place(self._device, meshes, views, chosen), strict=True):
-            yield self._draw(name, meshes, view, placement, options)
+        for view, draw_list in zip(views, draw_lists_of(self._device, meshes, views, chosen), strict=True):
+            yield self._draw(name, meshes, view, draw_list, options)
 
-    def _draw(self, name: str, meshes: Meshes, view: View, placement: Placement, options: _Options) -> MeshDepth | None:
+    def _draw(self, name: str, meshes: Meshes, view: View, draw_list: DrawList, options: _Options) -> MeshDepth | None:
         device, shaders = self._device, self._device.shaders
-        if not placement.runs:
+        if not draw_list.runs:
             return None
         target = device.target(name, view.size, depth_format(options.with_normals))
         features = frozenset({SHADING_NORMALS} if options.with_normals else ())
@@ -98,7 +98,7 @@ class MeshRasteriser:
             gpu.state.depth_test_set("LESS")
             gpu.state.depth_mask_set(True)
             framebuffer.clear(color=NO_DEPTH, depth=1.0)
-            for run in placement.runs:
+            for run in draw_list.runs:
                 geometry, opacity = meshes.geometries[run.geometry], meshes.opacities[run.geometry]
                 batch = self._batch(geometry)
                 clustered = self._clustered(geometry) if options.is_map and run.length == 1 else None
@@ -107,7 +107,7 @@ class MeshRasteriser:
                 )
                 _buffer = shader.bind(
                     {
-                        **placement.values,
+                        **draw_list.values,
                         **(self._material_values(geometry, opacity, options.sample) if opacity else {}),
                         **(self._normal_values(geometry) if options.with_normals else {}),
                         "u_clearance": options.clearance,
@@ -116,7 +116,7 @@ class MeshRasteriser:
                 )
                 if clustered:
                     for first, end in clustered.clusters.runs_within(
-                        placement.planes @ meshes.matrices[run.row]
+                        draw_list.planes @ meshes.matrices[run.row]
                     ).tolist():
                         clustered.batch.draw_range(shader.program, elem_start=3 * first, elem_count=3 * (end - first))
                         device.counts["triangles"] += end - first
@@ -130,17 +130,17 @@ class MeshRasteriser:
 
     def draw_details(self, target: GPUTexture, meshes: Meshes, view: View, nearest: Values) -> None:
         """Runs shaders/world/mesh_details.frag.glsl over the meshes. `nearest` says which of them show."""
-        (placement,) = place(self._device, meshes, [view], meshes.is_seen)
+        (draw_list,) = draw_lists_of(self._device, meshes, [view], meshes.is_seen)
         shader = self._device.shaders["mesh_details"]
         with bound_framebuffer([target]):
             gpu.state.blend_set("NONE")
-            for run in placement.runs:
+            for run in draw_list.runs:
                 geometry = meshes.geometries[run.geometry]
                 if geometry not in self._loose_batches:
                     corners = geometry.positions[geometry.triangles.corners.ravel()]
                     self._loose_batches[geometry] = GPUBatch(type="TRIS", buf=vertex_buffer(local_position=corners))
                     self._device.counts["bytes uploaded"] += corners.nbytes
-                _buffer = shader.bind({**placement.values, **nearest, "u_first_instance": run.first})
+                _buffer = shader.bind({**draw_list.values, **nearest, "u_first_instance": run.first})
                 self._loose_batches[geometry].draw_instanced(shader.program, instance_count=run.length)
 
     def _batch(self, geometry: Geometry) -> GPUBatch:

@@ -147,20 +147,26 @@ vec4 shape_slope(int entry, vec3 point, float width)
   return vec4(width > 0.0 ? node_axes(entry + tap - 4) * (values.xyz - values.w) / stencil : vec3(0.0), values.w);
 }
 
-// Says whether an entry is a group that may move its members or displace their surface. It fetches nothing.
-bool may_deform(int entry)
+// Says whether a group may move its members or displace their surface. It fetches nothing.
+bool may_deform(int group)
 {
 #ifdef DEFORMATIONS
-  return entry_is(entry, ENTRY_WRAPS) || (entry_is(entry, ENTRY_OPEN | ENTRY_CLOSE) && !entry_is(entry, ENTRY_CONVEX));
+  return entry_is(group, ENTRY_WRAPS) || !entry_is(group, ENTRY_CONVEX);
 #else
   return false;
 #endif
 }
 
+// Says whether `apply_shell` would change nothing. It fetches nothing either.
+bool keeps_its_distance(int entry)
+{
+  return entry_is(entry, ENTRY_PLAIN) && !(entry_is(entry, ENTRY_OPEN | ENTRY_CLOSE | ENTRY_WRAPS) && may_deform(entry));
+}
+
 // Applies the node's distance scale, shell and erosion to a gradient and its distance.
 vec4 apply_shell(int entry, vec4 slope)
 {
-  if (entry_is(entry, ENTRY_PLAIN) && !may_deform(entry)) {
+  if (keeps_its_distance(entry)) {
     return slope;
   }
   vec4 scaled = slope * node_distance_scale(entry);

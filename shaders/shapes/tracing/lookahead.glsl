@@ -191,7 +191,7 @@ Bound union_bound(Bound first, Bound second, float blend, bool chamfer, float si
 
 Bound shelled_bound(int entry, Bound operand, float span, float side)
 {
-  if (entry_is(entry, ENTRY_PLAIN) && !may_deform(entry)) {
+  if (keeps_its_distance(entry)) {
     return operand;
   }
   vec4 own = apply_shell(entry, vec4(1.0, 0.0, 0.0, operand.x));

@@ -24,7 +24,7 @@ class InstanceRun(NamedTuple):
     row: int  # of the first one in the meshes
 
 
-class Placement(NamedTuple):
+class DrawList(NamedTuple):
     """Holds what one view draws."""
 
     values: Values  # for shaders/world/instances.glsl and mesh_depth.glsl
@@ -32,8 +32,10 @@ class Placement(NamedTuple):
     planes: Array  # of its frustum, facing inwards
 
 
-def place(device: Device, meshes: Meshes, views: Sequence[View], chosen: Array, seed: float = -1) -> list[Placement]:
-    """Returns a placement for each view. They share one table, so a cube's six faces cost little more than one."""
+def draw_lists_of(
+    device: Device, meshes: Meshes, views: Sequence[View], chosen: Array, seed: float = -1
+) -> list[DrawList]:
+    """Returns one for each view. They share one table, so a cube's six faces cost little more than one."""
     cameras = np.array([view.camera for view in views])
     to_views = np.linalg.inv(cameras)
     clip = np.array([view.projection for view in views]) @ to_views
@@ -57,7 +59,7 @@ def place(device: Device, meshes: Meshes, views: Sequence[View], chosen: Array, 
     for seer, *run in np.column_stack([seers[firsts], which[firsts], firsts, counts, rows[firsts]]).tolist():
         runs[seer].append(InstanceRun(*run))
     return [
-        Placement({"t_instances": table, "u_to_view": to_view[:3, :3], **_view_values(view)}, own_runs, own_planes)
+        DrawList({"t_instances": table, "u_to_view": to_view[:3, :3], **_view_values(view)}, own_runs, own_planes)
         for view, to_view, own_runs, own_planes in zip(views, to_views, runs, planes, strict=True)
     ]
 
