@@ -62,6 +62,7 @@ template<int N> constexpr int components<Mask<N>> = N;
 template<typename T, int N> Mask<N> equal(Vector<T, N>, Vector<T, N>);
 template<typename T, int N> Mask<N> notEqual(Vector<T, N>, Vector<T, N>);
 template<typename T, int N> Mask<N> greaterThan(Vector<T, N>, Vector<T, N>);
+template<typename T, int N> Mask<N> lessThan(Vector<T, N>, Vector<T, N>);
 template<int N> bool all(Mask<N>);
 template<int N> bool any(Mask<N>);
 
