@@ -12,7 +12,7 @@ from raymarch_sonar.raymarch_addon.render.shapes import tracing
 pytestmark = pytest.mark.arithmetic
 
 CLEAR_GLASS = {"transmission": 1, "ior": 1, "roughness": 0}  # so that refracted rays go straight on
-PIXEL = 7 * (36 / 50) / 96
+PIXEL = 36 / 50 / 96  # its width at a distance of 1
 
 
 def heap(rng):
@@ -48,14 +48,16 @@ def test_rays_stop_at_the_first_surface_on_both_sides(scene, monkeypatch, build,
     origins, directions = oracle.camera_rays(scene)
 
     def distances(first, last, chosen):
-        points = origins + np.linspace(first, last, 50)[..., None] * directions
-        return stage.distances(points[:, chosen].reshape(-1, 3), prune=False)
+        """In pixels, at points from the first place to the last along the chosen rays."""
+        along = np.linspace(first, last, 50)[:, chosen]
+        points = origins[chosen] + along[..., None] * directions[chosen]
+        return stage.distances(points.reshape(-1, 3), prune=False) / (PIXEL * along.ravel())
 
-    is_deep = (inside > 3 * PIXEL) & (inside < 10)
+    # The tolerance of a hit is a quarter of a pixel.
+    assert distances(np.full_like(entering, 3), np.minimum(entering, 11), entering > 0).min() > -1 / 4
+    is_deep = (inside > 3 * PIXEL * entering) & (inside < 10)
     assert is_deep.sum() > 300
-    # A ray may clip a corner that is narrower than its tolerance, a quarter of a pixel.
-    assert distances(np.full_like(entering, 3), np.minimum(entering, 11) - PIXEL / 4, entering > 0).min() > -PIXEL / 8
-    leaving = np.where(is_deep, entering + inside, 0)
+    entering, leaving = np.where(is_deep, [entering, entering + inside], 0)
     # A refracted ray starts a quarter of a pixel under the surface.
-    assert distances(entering * is_deep + PIXEL, leaving - PIXEL, is_deep).max() < PIXEL / 3
-    assert np.abs(distances(leaving, leaving, is_deep)).max() < PIXEL
+    assert distances(entering * (1 + PIXEL), leaving * (1 - PIXEL), is_deep).max() < 1 / 3
+    assert np.abs(distances(leaving, leaving, is_deep)).max() < 1

@@ -227,64 +227,86 @@ Stretch stretch_of(vec3 origin, vec3 direction, float t, float rest)
   return stretch;
 }
 
-// The outermost stretch is made again from the ray, which saves registers. Only those within groups are kept.
+// Holds the stretch in the space of the open groups, and what gives back the one outside when a group ends.
+Stretch own_stretch;
 #ifdef DEEP_GROUPS
-#define kept_stretch(depth) outer_stretches[max(depth - 1, 0)]
+Stretch outer_stretches[STACK_SIZE];
 #else
-#define kept_stretch(depth) outer_stretches[0]
+int outer_group;  // a stack would take too many registers, so the ray enters this again
 #endif
+
+// Follows an entry into or out of its group, and returns the stretch that its shape sees. `depth` counts the groups round it.
+Stretch follow_entry(int entry, int depth, Stretch of_ray)
+{
+  int entered = opens_group(entry) || wraps_shape(entry) ? entry : ENTRY_NONE;
+#ifdef DEEP_GROUPS
+  if (opens_group(entry)) {
+    outer_stretches[depth] = own_stretch;
+  }
+  else if (closes_group(entry)) {
+    own_stretch = outer_stretches[depth];
+  }
+#else
+  outer_group = opens_group(entry) && depth == 0 ? entry : outer_group;
+  if (closes_group(entry)) {
+    own_stretch = of_ray;
+    entered = depth > 0 ? outer_group : ENTRY_NONE;
+  }
+#endif
+  Stretch inner = own_stretch;
+  if (entered != ENTRY_NONE) {
+    inner = stretch_in_group(entered, own_stretch);
+  }
+  if (!wraps_shape(entry)) {
+    own_stretch = inner;
+  }
+  return inner;
+}
 
 Bound field_bound(Cell cell, vec3 origin, vec3 direction, float t, float rest, float side)
 {
-  Stretch stretch = stretch_of(origin, direction, t, rest);
+  own_stretch = stretch_of(origin, direction, t, rest);
   Bound result = Bound(RS_FAR);
   Bound outer_bounds[STACK_SIZE];
-  Stretch outer_stretches[STACK_SIZE - 1];
   int depth = 0;
-  int next = cell.first;
-  int end = cell.first + cell.count;
+  int index = 0;  // an end of the list would take one more register
   do {
-    int entry = list_entry(next);
+    int entry = list_entry(cell.first + index);
     if (entry_is(entry, ENTRY_SPHERE)) {
       do {
-        result = union_bound(result, sphere_bound(entry, stretch, side), node_blend(entry), false, side);
-        entry = ++next < end ? list_entry(next) : ENTRY_NONE;
+        result = union_bound(result, sphere_bound(entry, own_stretch, side), node_blend(entry), false, side);
+        entry = ++index < cell.count ? list_entry(cell.first + index) : ENTRY_NONE;
       } while (entry_is(entry, ENTRY_SPHERE));
     }
-    if (opens_group(entry) || wraps_shape(entry)) {
-      stack_push(outer_bounds, depth, result)
+    depth -= int(closes_group(entry));
+    Stretch inner = own_stretch;
 #ifdef DEFORMATIONS
-      kept_stretch(depth) = stretch;
-      stretch = stretch_in_group(entry, stretch);
+    float zero = float(min(depth, 0));  // keeps the compiler from holding the ray's stretch in registers
+    inner = follow_entry(entry, depth, stretch_of(origin, direction, t + zero, rest + zero));
 #endif
+    if (opens_group(entry)) {
+      stack_push(outer_bounds, depth, result)
       depth++;
       result = Bound(RS_FAR);
     }
-    if (!opens_group(entry) && entry != ENTRY_NONE) {
+    else if (entry != ENTRY_NONE) {
       Bound operand = result;
-      if (!closes_group(entry)) {
-        operand = shape_bound(shape_of(entry), stretch, side);
-      }
-      if (wraps_shape(entry)) {
-        operand = shelled_bound(shape_of(entry), operand, length(stretch.travel), side);
-      }
-      if (closes_group(entry) || wraps_shape(entry)) {
-        depth--;
-#ifdef DEFORMATIONS
-        // Adding a depth of 0 keeps the compiler from holding the first result.
-        stretch = stretch_of(origin, direction, t + float(depth), rest + float(depth));
-#ifdef GROUPS
-        if (depth > 0) {
-          stretch = kept_stretch(depth);
-        }
-#endif
-#endif
-        operand = group_bound(entry, stretch, operand, side);
+      float inner_span = length(inner.travel);
+      if (closes_group(entry)) {
         stack_pop(outer_bounds, depth, result)
       }
-      result = joined_bound(entry, result, operand, length(stretch.travel), side);
+      else {
+        operand = shape_bound(shape_of(entry), inner, side);
+      }
+      if (wraps_shape(entry)) {
+        operand = shelled_bound(shape_of(entry), operand, inner_span, side);
+      }
+      if (closes_group(entry) || wraps_shape(entry)) {
+        operand = group_bound(entry, own_stretch, operand, side);
+      }
+      result = joined_bound(entry, result, operand, length(own_stretch.travel), side);
     }
-  } while (++next < end);
+  } while (++index < cell.count);
   return result;
 }
 
