@@ -1,5 +1,7 @@
 """What a frame costs a real card in waits, transfers, compiles and memory. Each function yields rows like a goal's."""
 
+import time
+
 import bpy
 import counts
 import gpu
@@ -53,11 +55,12 @@ def memory(_options):
     if not bpy.app.background:
         device = _moving_frame(scenes.example("mirror_spheres"), overlays=True)[0]
         pixels = bpy.context.region.width * bpy.context.region.height
-        moving = device.gpu_bytes / pixels
-        device.target("viewport total", (bpy.context.region.width, bpy.context.region.height))
-        result = (
-            f"**{moving:.0f}** moving, **{device.gpu_bytes / pixels:.0f}** while refining, with pools and shadow maps"
-        )
+        moving, refining = device.gpu_bytes / pixels, 0
+        while (due := overlay.viewport_of(bpy.context.region).refine_at) is not None:
+            time.sleep(max(due - time.perf_counter(), 0))
+            interfaces.redraw()
+            refining = max(refining, device.gpu_bytes / pixels)
+        result = f"**{moving:.0f}** moving, **{refining:.0f}** while refining, with pools and shadow maps"
         yield "GPU bytes a pixel, Mirror Spheres in the viewport", "128", result
 
 

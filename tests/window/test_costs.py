@@ -77,6 +77,7 @@ def test_a_heavy_scene_refines_in_strips_to_the_same_picture():
     stage.assign(bpy.context.scene.raymarch, shading="NORMALS", viewport_samples=3)
     screen.space().overlay.show_overlays = False
     whole = yield from screen.picture()
+    whole_bytes = screen.viewport().renderer.device.gpu_bytes
     original = pacing.DrawTimeForecast.strips, pacing.DrawTimeForecast.resolution
     pacing.DrawTimeForecast.strips, pacing.DrawTimeForecast.resolution = lambda *_: 4, lambda *_: 0.125
     try:
@@ -86,6 +87,7 @@ def test_a_heavy_scene_refines_in_strips_to_the_same_picture():
         pacing.DrawTimeForecast.strips, pacing.DrawTimeForecast.resolution = original
     assert screen.viewport().renderer.device.counts["trace"] >= 1 + 3 * 4
     assert stage.differing(in_strips, whole, 0.02) < 0.001
+    assert screen.viewport().renderer.device.gpu_bytes < 0.6 * whole_bytes  # earlier strips leave no targets behind
 
 
 @steps

@@ -185,6 +185,7 @@ class Canvas:
         draw_strip = partial(draw, crop=strip, full_height=height)
         layer, _ = self._timed(draw_strip, work * strip.height / height, is_part=True)
         samples.add_rows(layer.color, strip.y, end)
+        self.renderer.device.free_unused()  # strips differ in height, and each height has targets of its own
 
     def _timed(
         self, draw: Draw, work: float, *, is_part: bool = False, resolution: float = 1.0
