@@ -11,7 +11,7 @@
 #define SURFACE_GAP 0.4  // the same for the mean of the four
 #define LEAST_COSINE 0.9  // of the angle between the two views of a point
 // A texel is worn out at 1.
-#define BEND_WEAR 12.0  // for each unit by which a parabola corrects a share
+#define BEND_WEAR 16.0  // for each unit by which a parabola corrects a share
 #define BLUR_WEAR 12.0  // and for each unit of contrast where none can
 #define STRETCH_WEAR 1.5
 #define EARLY_WEAR 0.4  // at which a texel is traced when its block has its turn
