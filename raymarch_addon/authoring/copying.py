@@ -5,7 +5,9 @@ from bpy.types import Object
 from ..core.shapes.catalog import CHANNELS
 from ..core.sonar.looks import LOOK_SETTINGS
 from ..scene.formulas.sliders import copy_sliders
+from ..scene.materials.colors import base_color
 from ..scene.properties.settings import role_of, settings_of
+from ..scene.relations import worn_source_material
 
 # Each object's place in the order is its own, and a pulse's strength belongs to its keys.
 _NEVER_COPIED = {"order", "pulse", "dependency"}
@@ -27,5 +29,7 @@ def copy_settings(original: Object, others: list[Object], *, only_look: bool) ->
         for name in names:
             if name not in kept and getattr(model, name) != other:
                 setattr(target, name, getattr(model, name))
+        if only_look and not is_emitter and (worn := worn_source_material(model)):
+            target.color = base_color(worn)  # the original does not show its own
         if not (is_emitter or only_look):
             copy_sliders(original, other)

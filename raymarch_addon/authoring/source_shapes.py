@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import bpy
 import numpy as np
 from bpy.types import Collection, Context, Curve, Mesh, Object
-from mathutils import Color, Matrix, Vector
+from mathutils import Matrix, Vector
 
 from ..core.arrays import Array, lengths, transformed
 from ..core.problems import RaymarchError
 from ..scene.access import matrix_axis, scene_of, view_layer_of
-from ..scene.materials.colors import base_color
 from ..scene.properties.settings import settings_of
 from ..scene.properties.shape import RaymarchShape
 from ..scene.relations import sources_of
@@ -99,9 +98,6 @@ def take_over(context: Context, shape: Object) -> None:
     view_layer_of(context).update()
     evaluated = [source.evaluated_get(context.evaluated_depsgraph_get()) for source in sources]
     sdf.use_source_look = sdf.shape in {"EXTRUSION", "MESH"} and any(map(_has_look, (*sources, *evaluated)))
-    materials = [slot.material for source in sources for slot in source.material_slots if slot.material]
-    if sdf.use_source_look and materials:
-        sdf.color = Color(base_color(materials[0]))  # for copying its material to other shapes
     if sdf.shape == "MESH" and (source := sdf.source) and source.find_armature() and not source.library:
         source.add_rest_position_attribute = True  # holds Generated coordinates in place through a subdivision
     _suit_size(context, shape)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import bpy
-from bpy.types import ID, Collection, NodeTree, Object, ParticleSettings, Scene
+from bpy.types import ID, Collection, Material, NodeTree, Object, ParticleSettings, Scene
 
 from ..core.shapes.catalog import SHAPE_NAMED
 from ..core.shapes.order import OrderEntry, in_order
@@ -42,6 +42,16 @@ def sources_of(sdf: RaymarchShape) -> list[Object]:
         curves = original_of(sdf.source_collection).all_objects
         return [item for item in curves if item.type in SHAPE_NAMED[sdf.shape].sources]
     return [sdf.source] if sdf.source else []
+
+
+def can_wear_source(sdf: RaymarchShape) -> bool:
+    return sdf.shape == "EXTRUSION" or (sdf.shape == "MESH" and not sdf.keep_source)
+
+
+def worn_source_material(sdf: RaymarchShape) -> Material | None:
+    """Returns the first material that a shape takes from its sources in place of its own colour."""
+    sources = sources_of(sdf) if sdf.use_source_look and can_wear_source(sdf) else []
+    return next((slot.material for source in sources for slot in source.material_slots if slot.material), None)
 
 
 def has_nodes(item: Object) -> bool:

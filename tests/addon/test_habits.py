@@ -1,6 +1,9 @@
 """Blender's own ways of working, applied to shapes: Add, Apply, Delete, Append and Ctrl L."""
 
+from operator import attrgetter
+
 import bpy
+import native_rings
 import numpy as np
 import oracle
 import pytest
@@ -127,6 +130,24 @@ def test_empties_from_a_file_without_wires_take_the_scenes_switch(scene, tmp_pat
     scene.raymarch.show_wires = True
     bpy.ops.wm.append(directory=f"{tmp_path}/library.blend/Object/", filename="Emitter", link=link)
     assert scene.objects["Emitter"].empty_display_size == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "add_source"), [("MESH", "mesh.primitive_cube_add"), ("EXTRUSION", "object.text_add")]
+)
+def test_copying_a_material_passes_on_the_colour_that_shows(scene, kind, add_source):
+    attrgetter(add_source)(bpy.ops)()
+    paint = native_rings.material(Base_Color=(1, 1, 1, 1))
+    bpy.context.object.data.materials.append(paint)
+    bpy.ops.raymarch.add_shape(shape=kind)
+    melted, other = bpy.context.object, stage.shape()
+    own = melted.raymarch.sdf.color[:]
+    assert max(own) - min(own) > 0.2, "it has no colour of its own"
+    paint.node_tree.nodes["Principled BSDF"].inputs["Base Color"].default_value = (0, 0, 1, 1)
+    stage.select(other, melted)
+    for melted.raymarch.sdf.use_source_look, shown in ((True, (0, 0, 1)), (False, own)):
+        bpy.ops.raymarch.copy_settings(only_look=True)
+        assert other.raymarch.sdf.color[:] == shown
 
 
 def test_copying_settings_and_setting_the_operation(scene):

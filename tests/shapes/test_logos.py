@@ -76,7 +76,6 @@ def test_one_shape_has_the_colors_and_the_outline_of_the_drawing(scene, tmp_path
     imported(tmp_path, FACE)
     logo = melted(inflate=inflate, rounding=0)
     assert [item for item in scene.objects if item.raymarch.role != "NONE"] == [logo]
-    assert logo.raymarch.sdf.color[:] == pytest.approx(RED)  # what Copy Shape Material passes on
     places = np.random.default_rng(0).uniform((10, 10), (250, 190), (4000, 2))
     places[:200] = places[:200] / 8 + (70, 78)  # round the pupil
     fills = [

@@ -10,7 +10,7 @@ from ...output.modes import has_native_shapes
 from ...scene.access import present, scene_of
 from ...scene.properties.settings import role_of, settings_of
 from ...scene.properties.shape import RAY_VISIBILITY, RaymarchShape
-from ...scene.relations import ancestors, group_of, sources_of
+from ...scene.relations import ancestors, can_wear_source, group_of, worn_source_material
 from ..presets import RAYMARCH_MT_material_presets, RAYMARCH_OT_save_material_preset
 from .formula_panel import draw_formula, draw_render_as
 from .sections import Section, fields, labelled_row, preset_row
@@ -121,9 +121,8 @@ def _draw_material(layout: UILayout, context: Context) -> None:
 
 def _draw_surface(layout: UILayout, shape: Object) -> None:
     sdf = settings_of(shape).sdf
-    can_wear_source = sdf.shape == "EXTRUSION" or (sdf.shape == "MESH" and not sdf.keep_source)
-    is_dressed = can_wear_source and sdf.use_source_look and any(own.active_material for own in sources_of(sdf))
-    column = fields(layout, sdf, *(("use_source_look",) if can_wear_source else ()))
+    is_dressed = worn_source_material(sdf) is not None
+    column = fields(layout, sdf, *(("use_source_look",) if can_wear_source(sdf) else ()))
     fields(column, sdf, "color").active = not (is_dressed or _has_material(shape))
     column.prop(sdf, "material")
     preset_row(layout, RAYMARCH_MT_material_presets, RAYMARCH_OT_save_material_preset)
