@@ -473,7 +473,8 @@ def test_the_nodes_of_the_rings_change_no_shape_after_the_first_frame(scene, flo
     plain.diffuse_color = (1, 0, 0, 1)
     scene.world = stage.assign(bpy.data.worlds.new("World"), color=(0.2, 0.5, 1))
     for paint, y in ((diffuse, 1), (plain, -2)):
-        bpy.ops.object.text_add(location=(-3, y, 1), radius=3)
+        bpy.ops.object.text_add(location=(-3, y, 1))
+        bpy.context.object.data.size = 3
         text = stage.assign(painted(bpy.context.object, paint), hide_render=True)
         stage.shape("EXTRUSION", (-3, y, 1), source=text, use_source_look=True, metallic=1)
     stage.shape(location=(3, 0, 1), material=plain)
