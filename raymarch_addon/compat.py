@@ -50,6 +50,7 @@ NODE_VERSION = "{}.{}".format(*bpy.app.version)  # nodes change from one release
 VORONOI_USES_PCG = bpy.app.version >= (5, 0)
 STROKES_CHOOSE_FILLS = bpy.app.version >= (5, 1)  # before, Grease Pencil's materials did
 READS_FULL_EXR_CHANNEL_NAMES = bpy.app.version >= (4, 5)  # before, it put each part's name before them again
+THREADS_SHARE_WRITE_BAN = bpy.app.version < (5, 2)
 EEVEE_OVERRIDES_MATERIALS = bpy.app.version >= (5, 0)
 EEVEE_TURNS_STUDIO_WITH_VIEW = bpy.app.version >= (5, 0)
 CYCLES_DEFAULT_IS_DIFFUSE = bpy.app.version < (5, 0)  # for surfaces without a material

@@ -1,5 +1,9 @@
 """F12 in the real window, where it runs on a thread of its own."""
 
+import sys
+import threading
+import time
+
 import bpy
 import numpy as np
 import pytest
@@ -9,6 +13,7 @@ from screen import steps
 
 from raymarch_sonar.raymarch_addon import compat
 from raymarch_sonar.raymarch_addon.output.layer import graph
+from raymarch_sonar.raymarch_addon.output.renders.session import RenderSession
 
 
 def f12(**options):
@@ -119,3 +124,39 @@ def test_a_script_renders_one_file_after_another_with_no_redraw_between(tmp_path
         bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
         assert stage.differing(stage.render(), expected) == 0
     yield
+
+
+@steps
+def test_a_slow_panel_as_the_engine_starts_leaves_the_file_writable(monkeypatch):
+    """Blender's own race: an engine that starts within a panel's draw later restores that draw's ban on writing."""
+    scene, usual_interval = small_shot(), sys.getswitchinterval()
+    stage.assign(scene.render, resolution_percentage=15)
+    stage.assign(scene.cycles, samples=64, use_adaptive_sampling=False)
+    is_starting, is_drawing = threading.Event(), threading.Event()
+
+    def serve_and_wait_for_the_draw(*arguments, serve=RenderSession.serve):
+        serve(*arguments)
+        is_starting.set()
+        is_drawing.wait(10)
+
+    def draw_slowly(_header, _context):
+        if is_starting.is_set() and not is_drawing.is_set():
+            is_drawing.set()
+            end = time.perf_counter() + 0.15
+            while time.perf_counter() < end:
+                pass
+
+    def has_ended():
+        if not is_drawing.is_set():
+            screen.area().tag_redraw()
+        return not bpy.app.is_job_running("RENDER")
+
+    monkeypatch.setattr(RenderSession, "serve", serve_and_wait_for_the_draw)
+    bpy.types.VIEW3D_HT_header.append(draw_slowly)
+    bpy.context.preferences.view.render_display_type = "NONE"
+    bpy.ops.render.render("INVOKE_DEFAULT")
+    yield from screen.until(has_ended)
+    bpy.types.VIEW3D_HT_header.remove(draw_slowly)
+    assert is_drawing.is_set()
+    scene.frame_end = 7
+    yield from screen.until(lambda: sys.getswitchinterval() == usual_interval)

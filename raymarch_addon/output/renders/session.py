@@ -15,7 +15,7 @@ from ...scene.tracking import changes
 from ...scene.tracking.jobs import is_job_running, is_render_job_running
 from ...scene.tracking.other_frames import evaluate_edits
 from ..status import status
-from . import deadlock, edits, main_thread, overrides
+from . import deadlock, edits, main_thread, overrides, write_ban
 from .failures import add_failure_card, report_failure
 from .main_thread import CancelledError, Steps
 from .progress import Escapes, escapes, with_progress
@@ -109,6 +109,7 @@ class RenderSession:
         if bpy.app.background:
             _announce_gpu()
         deadlock.listen_for_commands()
+        write_ban.let_draws_finish()
         self._escapes = escapes()
         camera = edit._strip_camera(scene) if edit else overrides.viewport_camera()
         self._camera = camera.session_uid if camera else None
@@ -177,6 +178,7 @@ def restore() -> None:
 
 
 def _give_back() -> None:
+    write_ban.switch_threads_as_usual()
     edits.undo_all()
     if _unclosed:
         from ...scene.tracking.history import history
@@ -217,6 +219,7 @@ def shut_down() -> None:
     if is_render_job_running():  # it still reads what was added, which is never saved, and goes with the file
         running.clear()
         _unclosed.clear()
+        write_ban.switch_threads_as_usual()
     else:
         restore()
         edits.remove(edits.Purpose.LINGERING)
