@@ -71,6 +71,14 @@ def heights(places, highest):
     return low
 
 
+def test_copying_a_logos_material_passes_on_its_first_color(scene, tmp_path):
+    imported(tmp_path, FACE)
+    logo, other = melted(), stage.shape()
+    stage.select(other, logo)
+    bpy.ops.raymarch.copy_settings(only_look=True)
+    assert other.raymarch.sdf.color[:] == pytest.approx(RED)
+
+
 @pytest.mark.parametrize("inflate", [0, 1])
 def test_one_shape_has_the_colors_and_the_outline_of_the_drawing(scene, tmp_path, inflate):
     imported(tmp_path, FACE)

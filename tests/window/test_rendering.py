@@ -158,5 +158,5 @@ def test_a_slow_panel_as_the_engine_starts_leaves_the_file_writable(monkeypatch)
     yield from screen.until(has_ended)
     bpy.types.VIEW3D_HT_header.remove(draw_slowly)
     assert is_drawing.is_set()
-    scene.frame_end = 7
+    scene.frame_end = 7  # raises while the ban holds
     yield from screen.until(lambda: sys.getswitchinterval() == usual_interval)
